@@ -1,0 +1,31 @@
+"""Array kernels: arrays in, fresh arrays out, and no notion of gradients.
+
+Each kernel has a definition in `portable`, and may have a faster one in `native`.
+"""
+
+from .convolution import conv, conv_bias_grad, conv_input_grad, conv_weight_grad
+from .fusion import fused
+from .geometry import pooled_size
+from .optimizers import adam_step, sgd_step
+from .pooling import avg_pool, avg_pool_grad, max_pool, max_pool_grad
+from .portable.matmul import matmul
+from .runtime import get_num_threads, kernel_context, set_num_threads
+
+__all__ = [
+    "adam_step",
+    "avg_pool",
+    "avg_pool_grad",
+    "conv",
+    "conv_bias_grad",
+    "conv_input_grad",
+    "conv_weight_grad",
+    "fused",
+    "get_num_threads",
+    "kernel_context",
+    "matmul",
+    "max_pool",
+    "max_pool_grad",
+    "pooled_size",
+    "set_num_threads",
+    "sgd_step",
+]

@@ -1,0 +1,67 @@
+"""Sizes of sliding windows, and the checks that every convolution and pooling kernel relies on."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+Shape = tuple[int, ...]
+
+
+class Window(NamedTuple):
+    """A window that slides over the spatial dimensions, with one entry per dimension in each field."""
+
+    size: Shape
+    kernel: Shape
+    stride: Shape
+    padding: Shape
+    dilation: Shape
+    out: Shape
+
+
+def pooled_size(size: int, kernel: int, stride: int, padding: int, dilation: int, ceil_mode: bool) -> int:
+    """How many places a window takes along one dimension: less than 1 if it does not fit."""
+    room = size + 2 * padding - dilation * (kernel - 1) - 1
+    if not ceil_mode:
+        return room // stride + 1
+    count = -(-room // stride) + 1
+    # The last window may hang over the edge, but may not start in the far padding.
+    return count - 1 if (count - 1) * stride >= size + padding else count
+
+
+def _window(size: Shape, *options: Shape, ceil_mode: bool) -> Window:
+    if not size or any(len(option) != len(size) for option in options):
+        raise ValueError(f"expected one kernel size, stride, padding and dilation for each of {size}")
+    size, kernel, stride, padding, dilation = (tuple(map(int, each)) for each in (size, *options))
+    if min(kernel + stride + dilation) < 1 or min(padding + size) < 0:
+        raise ValueError("kernel sizes, strides and dilations must be positive, and padding not negative")
+    out = tuple(map(pooled_size, size, kernel, stride, padding, dilation, [ceil_mode] * len(size)))
+    if min(out) < 1:
+        raise ValueError(f"a kernel of size {kernel} does not fit in an input of size {size}")
+    return Window(size, kernel, stride, padding, dilation, out)
+
+
+@lru_cache(maxsize=256)
+def conv_window(
+    input_shape: Shape, weight_shape: Shape, stride: Shape, padding: Shape, dilation: Shape, groups: int
+) -> Window:
+    """The window of a convolution, once its operands are known to agree."""
+    window = _window(input_shape[2:], weight_shape[2:], stride, padding, dilation, ceil_mode=False)
+    if groups < 1 or weight_shape[0] % groups or weight_shape[1] * groups != input_shape[1]:
+        raise ValueError(f"a weight of shape {weight_shape} in {groups} groups does not fit {input_shape}")
+    return window
+
+
+@lru_cache(maxsize=256)
+def pool_window(
+    input_shape: Shape, kernel: Shape, stride: Shape, padding: Shape, dilation: Shape, ceil_mode: bool
+) -> Window:
+    """The window of a pooling."""
+    window = _window(input_shape[2:], kernel, stride, padding, dilation, ceil_mode=ceil_mode)
+    if min(window.size) < 1:
+        raise ValueError(f"cannot pool an input of shape {input_shape}")
+    return window
+
+
+def check_gradient(shape: Shape, expected: Shape) -> None:
+    """Refuse a gradient that does not have its result's shape."""
+    if shape != expected:
+        raise ValueError(f"expected a gradient of shape {expected}, but got {shape}")
