@@ -8,7 +8,7 @@ from .fusion import fused
 from .geometry import pooled_size
 from .optimizers import adam_step, sgd_step
 from .pooling import avg_pool, avg_pool_grad, max_pool, max_pool_grad
-from .portable.matmul import matmul
+from .products import matmul
 from .runtime import get_num_threads, kernel_context, set_num_threads
 
 __all__ = [

@@ -1,9 +1,24 @@
 """Convolution: checks the operands, and picks the kernel."""
 
+from math import prod
+from typing import Any
+
 import numpy as np
 
-from .geometry import Shape, check_gradient, conv_window
+from .geometry import Shape, Window, as_planes, check_gradient, conv_window, plane_window
 from .portable import conv as portable
+from .products import matmul
+from .runtime import native_for
+
+
+def _direct(window: Window, filters: int, *arrays: np.ndarray | None) -> Any:
+    """The native kernels, unless unfolding the input for a matrix product is the better way."""
+    if len(window.size) > 2 or not prod(window.size):
+        return None
+    # Direct kernels fill their vectors from one plane, and compute a margin as wide as the window.
+    width, margin = window.out[-1], (window.kernel[-1] - 1) * window.dilation[-1] // window.stride[-1]
+    wasteful = prod(window.out) < 8 or margin > 3 * width
+    return None if wasteful and filters >= 32 else native_for(*arrays)  # type: ignore[arg-type]
 
 
 def conv(
@@ -19,7 +34,10 @@ def conv(
     window = conv_window(x.shape, weight.shape, stride, padding, dilation, groups)
     if bias is not None and bias.shape != weight.shape[:1]:
         raise ValueError(f"a bias of shape {bias.shape} does not fit a weight of shape {weight.shape}")
-    return portable.conv(x, weight, bias, window, groups)
+    if kernels := _direct(window, len(weight) // groups, x, weight, bias):
+        out = kernels.conv(as_planes(x), weight, bias, plane_window(window), groups)
+        return out.reshape(len(x), len(weight), *window.out)
+    return portable.conv(x, weight, bias, window, groups, matmul)
 
 
 def conv_input_grad(
@@ -34,7 +52,10 @@ def conv_input_grad(
     """The transpose of `conv` as a linear map of its input."""
     window = conv_window(input_shape, weight.shape, stride, padding, dilation, groups)
     check_gradient(g.shape, (input_shape[0], len(weight), *window.out))
-    return portable.conv_input_grad(g, weight, window, groups)
+    if kernels := _direct(window, len(weight) // groups, g, weight):
+        out = kernels.conv_input_grad(as_planes(g), as_planes(weight), plane_window(window), groups)
+        return out.reshape(input_shape)
+    return portable.conv_input_grad(g, weight, window, groups, matmul)
 
 
 def conv_weight_grad(
@@ -49,9 +70,13 @@ def conv_weight_grad(
     """The transpose of `conv` as a linear map of its weight."""
     window = conv_window(x.shape, weight_shape, stride, padding, dilation, groups)
     check_gradient(g.shape, (len(x), weight_shape[0], *window.out))
-    return portable.conv_weight_grad(g, x, weight_shape, window, groups)
+    if kernels := _direct(window, weight_shape[0] // groups, g, x):
+        return kernels.conv_weight_grad(
+            as_planes(g), as_planes(x), weight_shape, plane_window(window), groups
+        )
+    return portable.conv_weight_grad(g, x, weight_shape, window, groups, matmul)
 
 
 def conv_bias_grad(g: np.ndarray) -> np.ndarray:
     """The sum of `g` over everything but its channels."""
-    return portable.conv_bias_grad(g)
+    return (native_for(g) or portable).conv_bias_grad(g)

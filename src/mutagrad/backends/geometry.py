@@ -3,6 +3,8 @@
 from functools import lru_cache
 from typing import NamedTuple
 
+import numpy as np
+
 Shape = tuple[int, ...]
 
 
@@ -33,6 +35,8 @@ def _window(size: Shape, *options: Shape, ceil_mode: bool) -> Window:
     size, kernel, stride, padding, dilation = (tuple(map(int, each)) for each in (size, *options))
     if min(kernel + stride + dilation) < 1 or min(padding + size) < 0:
         raise ValueError("kernel sizes, strides and dilations must be positive, and padding not negative")
+    if max(kernel + stride + dilation + padding) >= 2**31:
+        raise ValueError("kernel sizes, strides, dilations and padding must fit in 32 bits")
     out = tuple(map(pooled_size, size, kernel, stride, padding, dilation, [ceil_mode] * len(size)))
     if min(out) < 1:
         raise ValueError(f"a kernel of size {kernel} does not fit in an input of size {size}")
@@ -59,6 +63,23 @@ def pool_window(
     if min(window.size) < 1:
         raise ValueError(f"cannot pool an input of shape {input_shape}")
     return window
+
+
+@lru_cache(maxsize=256)
+def plane_window(window: Window) -> Window:
+    """A window in one or two dimensions, in two: a line is a plane with one row."""
+    if len(window.size) == 2:
+        return window
+    return Window(*((first, *rest) for first, rest in zip((1, 1, 1, 0, 1, 1), window)))
+
+
+def as_planes(array: np.ndarray) -> np.ndarray:
+    """The view of an array that goes with `plane_window`."""
+    return array if array.ndim == 4 else array[:, :, None]
+
+
+def outside_plane(size: int) -> IndexError:
+    return IndexError(f"a pooling index is outside its plane of {size} elements")
 
 
 def check_gradient(shape: Shape, expected: Shape) -> None:

@@ -1,18 +1,18 @@
 """Optimizer steps. Each update is one formula, which runs on NumPy or becomes one native loop."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
 from typing import Any
 
 import numpy as np
 
-from .portable.update import update
+from .fusion import fused_update
+from .settings import fitted
 
 Arrays = Sequence[np.ndarray]
 
 
-@cache
-def _sgd_rule(decays: bool, has_momentum: bool, nesterov: bool, maximize: bool, first: bool) -> Callable:
+@fitted
+def _sgd_update(decays: bool, has_momentum: bool, nesterov: bool, maximize: bool, first: bool) -> Callable:
     def rule(xp: Any, g: Any, p: Any, *rest: Any) -> tuple:
         *buffers, lr, momentum, undamped, weight_decay = rest
         if maximize:
@@ -24,11 +24,11 @@ def _sgd_rule(decays: bool, has_momentum: bool, nesterov: bool, maximize: bool, 
         buffer = g if first else buffers[0] * momentum + undamped * g
         return p - lr * (g + momentum * buffer if nesterov else buffer), buffer
 
-    return rule
+    return fused_update(rule, 2 if has_momentum else 1)
 
 
-@cache
-def _adam_rule(decays: bool, decoupled: bool, amsgrad: bool, maximize: bool) -> Callable:
+@fitted
+def _adam_update(decays: bool, decoupled: bool, amsgrad: bool, maximize: bool) -> Callable:
     def rule(xp: Any, g: Any, p: Any, mean: Any, square: Any, *rest: Any) -> tuple:
         *peaks, step_size, correction, rate1, beta2, rate2, eps, decay = rest
         if maximize:
@@ -44,7 +44,7 @@ def _adam_rule(decays: bool, decoupled: bool, amsgrad: bool, maximize: bool) -> 
         scale = xp.sqrt(peaks[0] if amsgrad else square) * correction + eps
         return p - step_size * mean / scale, mean, square, *peaks
 
-    return rule
+    return fused_update(rule, 4 if amsgrad else 3)
 
 
 def sgd_step(
@@ -61,11 +61,11 @@ def sgd_step(
     first: bool,
 ) -> None:
     """One step of SGD, in place. With `first`, the momentum buffers start from the gradients."""
-    rule = _sgd_rule(weight_decay != 0, buffers is not None, nesterov, maximize, first)
+    update = _sgd_update(weight_decay != 0, buffers is not None, nesterov, maximize, first)
     numbers = float(lr), float(momentum), 1.0 - float(dampening), float(weight_decay)
     state = [params] if buffers is None else [params, buffers]
-    for g, *arrays in zip(grads, *state, strict=True):
-        update(rule, g, arrays, numbers)
+    for arrays in zip(grads, *state, strict=True):
+        update(*arrays, *numbers)
 
 
 def adam_step(
@@ -85,7 +85,7 @@ def adam_step(
     maximize: bool,
 ) -> None:
     """One step of Adam, in place. `steps` counts this step too, and `decoupled` makes it AdamW."""
-    rule = _adam_rule(weight_decay != 0, decoupled, max_exp_avg_sqs is not None, maximize)
+    update = _adam_update(weight_decay != 0, decoupled, max_exp_avg_sqs is not None, maximize)
     lr, beta1, beta2 = float(lr), float(beta1), float(beta2)
     shared = (
         1 - beta1,
@@ -95,5 +95,5 @@ def adam_step(
         float(1 - lr * weight_decay if decoupled else weight_decay),
     )
     state = [params, exp_avgs, exp_avg_sqs] + ([] if max_exp_avg_sqs is None else [max_exp_avg_sqs])
-    for step, g, *arrays in zip(map(float, steps), grads, *state, strict=True):
-        update(rule, g, arrays, (lr / (1 - beta1**step), (1 - beta2**step) ** -0.5, *shared))
+    for step, *arrays in zip(map(float, steps), grads, *state, strict=True):
+        update(*arrays, lr / (1 - beta1**step), (1 - beta2**step) ** -0.5, *shared)

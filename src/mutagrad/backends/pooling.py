@@ -1,9 +1,22 @@
 """Pooling: checks the operands, and picks the kernel."""
 
+from math import prod
+from typing import Any
+
 import numpy as np
 
-from .geometry import Shape, check_gradient, pool_window
+from .geometry import Shape, Window, check_gradient, pool_window
 from .portable import pool as portable
+from .runtime import native_for
+
+
+def _kernels(window: Window, array: np.ndarray) -> Any:
+    """Native kernels index a plane with 32 bits, and need every window to meet the input."""
+    meets = all(
+        padding <= (kernel - 1) * dilation and dilation <= size
+        for size, kernel, _, padding, dilation, _ in zip(*window)
+    )
+    return (len(window.size) <= 2 and prod(window.size) < 2**31 and meets and native_for(array)) or portable
 
 
 def max_pool(
@@ -11,14 +24,14 @@ def max_pool(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The maximum of each window of `x` (batch, channel, *spatial), and its index in the flattened plane."""
     window = pool_window(x.shape, kernel, stride, padding, dilation, ceil_mode)
-    return portable.max_pool(x, window)
+    return _kernels(window, x).max_pool(x, window)
 
 
 def max_pool_grad(g: np.ndarray, indices: np.ndarray, input_shape: Shape) -> np.ndarray:
     """Add each element of `g` at its index, in planes of zeros."""
     check_gradient(g.shape, (*input_shape[:2], *indices.shape[2:]))
     check_gradient(g.shape, indices.shape)
-    return portable.max_pool_grad(g, indices, input_shape)
+    return (native_for(g) or portable).max_pool_grad(g, indices, input_shape)
 
 
 def avg_pool(
@@ -32,7 +45,8 @@ def avg_pool(
 ) -> np.ndarray:
     """The mean of each window of `x` (batch, channel, *spatial)."""
     window = pool_window(x.shape, kernel, stride, padding, (1,) * len(kernel), ceil_mode)
-    return portable.avg_pool(x, window, portable.divisors(window, count_include_pad, divisor_override))
+    divisor = portable.divisors(window, count_include_pad, divisor_override)
+    return _kernels(window, x).avg_pool(x, window, divisor)
 
 
 def avg_pool_grad(
@@ -48,4 +62,5 @@ def avg_pool_grad(
     """The transpose of `avg_pool`."""
     window = pool_window(input_shape, kernel, stride, padding, (1,) * len(kernel), ceil_mode)
     check_gradient(g.shape, (*input_shape[:2], *window.out))
-    return portable.avg_pool_grad(g, window, portable.divisors(window, count_include_pad, divisor_override))
+    divisor = portable.divisors(window, count_include_pad, divisor_override)
+    return _kernels(window, g).avg_pool_grad(g, window, divisor)

@@ -1,26 +1,54 @@
-"""What kernels run in: their context and their threads."""
+"""What kernels run in: their context, their threads, and whether they can be native."""
 
 import contextvars
-import os
+import operator
+from importlib import import_module
+from typing import Any
 
 import numpy as np
 
-_threads = os.cpu_count() or 1
+from . import settings
+
+_NATIVE_DTYPES = frozenset(map(np.dtype, (np.float32, np.float64)))
+
+
+@settings.fitted
+def native() -> Any:
+    """The package of native kernels, or None where there are none."""
+    return settings.target() and import_module(".native", __package__)
+
+
+def native_for(first: np.ndarray, *others: np.ndarray | None) -> Any:
+    """The package of native kernels if they can take these arrays, or else None."""
+    dtype = first.dtype
+    if dtype not in _NATIVE_DTYPES:
+        return None
+    for array in (first, *others):
+        # An aligned array's strides are whole elements.
+        if array is not None and not (array.dtype == dtype and array.size and array.flags.aligned):
+            return None
+    return native()
 
 
 def kernel_context() -> contextvars.Context:
-    """A new context in which NumPy gives no floating-point warnings."""
+    """A new context in which NumPy gives no floating-point warnings, and allocates from the buffer pool."""
     context = contextvars.Context()
     context.run(np.seterr, all="ignore")
+    if kernels := native():
+        context.run(kernels.allocator.install)
     return context
 
 
 def get_num_threads() -> int:
     """How many threads a kernel may use, the caller's included."""
-    return _threads
+    return settings.threads()
 
 
 def set_num_threads(count: int) -> None:
-    """Set how many threads a kernel may use."""
-    global _threads
-    _threads = count
+    """Set how many threads a kernel may use, and BLAS too."""
+    if operator.index(count) < 1:
+        raise ValueError(f"expected a positive number of threads, but got {count}")
+    from threadpoolctl import threadpool_limits
+
+    settings.set_threads(count)
+    threadpool_limits(settings.threads(), user_api="blas")

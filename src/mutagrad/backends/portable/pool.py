@@ -5,7 +5,7 @@ from math import prod
 
 import numpy as np
 
-from ..geometry import Shape, Window
+from ..geometry import Shape, Window, outside_plane
 from .arrays import frame, padded, taps, widened
 
 
@@ -26,7 +26,7 @@ def max_pool(x: np.ndarray, window: Window) -> tuple[np.ndarray, np.ndarray]:
 def max_pool_grad(g: np.ndarray, indices: np.ndarray, input_shape: Shape) -> np.ndarray:
     planes, plane = prod(input_shape[:2]), prod(input_shape[2:])
     if indices.size and not 0 <= indices.min() <= indices.max() < plane:
-        raise IndexError(f"a pooling index is outside its plane of {plane} elements")
+        raise outside_plane(plane)
     flat = indices.reshape(planes, prod(g.shape[2:])) + np.arange(planes)[:, None] * plane
     out = np.zeros(planes * plane, g.dtype)
     np.add.at(out, flat.ravel(), g.ravel())

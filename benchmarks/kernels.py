@@ -1,0 +1,147 @@
+"""Time each kernel beside PyTorch's: python benchmarks/kernels.py [WORD ...]
+
+Only the rows whose names contain one of the words are run.
+"""
+
+import sys
+import time
+from functools import partial
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+
+from mutagrad import backends
+
+ROUNDS, SECONDS = 3, 0.04
+rng = np.random.default_rng(0)
+
+
+def floats(*shape, dtype=np.float32):
+    """The same values as an array and as a tensor."""
+    array = rng.standard_normal(shape, dtype).copy()
+    return array, torch.tensor(array)
+
+
+def linear(rows, inputs, outputs, dtype=np.float32):
+    shapes = (rows, inputs), (outputs, inputs), (outputs,), (rows, outputs)
+    (x, tx), (w, tw), (b, tb), (g, tg) = (floats(*shape, dtype=dtype) for shape in shapes)
+    name, work = f"linear {rows}x{inputs} to {outputs} {np.dtype(dtype)}", rows * inputs * outputs
+    yield f"{name} forward", partial(backends.matmul, x, w.T, b), partial(F.linear, tx, tw, tb), work
+    yield f"{name} input", partial(backends.matmul, g, w), partial(torch.mm, tg, tw), work
+    yield f"{name} weight", partial(backends.matmul, g.T, x), partial(torch.mm, tg.T, tx), work
+
+
+def conv(batch, channels, side, filters, kernel, stride=1, padding=0, groups=1):
+    x, tx = floats(batch, channels, side, side)
+    w, tw = floats(filters, channels // groups, kernel, kernel)
+    options = (stride, stride), (padding, padding), (1, 1), groups
+    g, tg = floats(*F.conv2d(tx, tw, None, *options).shape)
+    name = f"conv {batch}x{channels}x{side}x{side} to {filters} k{kernel} s{stride} g{groups}"
+    work = g.size * w[0].size
+
+    def backward(*wanted):
+        arguments = tg, tx, tw, None, *options[:3], False, (0, 0), groups, (*wanted, False)
+        return partial(torch.ops.aten.convolution_backward, *arguments)
+
+    ours = partial(backends.conv, x, w, None, *options)
+    yield f"{name} forward", ours, partial(F.conv2d, tx, tw, None, *options), work
+    yield (
+        f"{name} input",
+        partial(backends.conv_input_grad, g, w, x.shape, *options),
+        backward(True, False),
+        work,
+    )
+    yield (
+        f"{name} weight",
+        partial(backends.conv_weight_grad, g, x, w.shape, *options),
+        backward(False, True),
+        work,
+    )
+
+
+def after_conv(*shape):
+    """What follows a convolution in a small network."""
+    (x, tx), (g, tg), size = floats(*shape), floats(*shape), "x".join(map(str, shape))
+    yield f"bias gradient {size}", partial(backends.conv_bias_grad, g), partial(tg.sum, (0, 2, 3)), 0
+    rule = backends.fused(lambda xp, g, out: xp.where(out <= 0, 0, g), np)
+    yield f"relu rule {size}", partial(rule, g, x), partial(torch.ops.aten.threshold_backward, tg, tx, 0), 0
+    options = (2, 2), (2, 2), (0, 0), (1, 1), False
+    ours, theirs = partial(backends.max_pool, x, *options), partial(F.max_pool2d_with_indices, tx, *options)
+    yield f"max pool {size}", ours, theirs, 0
+    maxima, indices = theirs()
+    theirs = partial(torch.ops.aten.max_pool2d_with_indices_backward, maxima, tx, *options, indices)
+    yield f"max pool {size} gradient", partial(backends.max_pool_grad, *ours(), shape), theirs, 0
+    ours = partial(backends.avg_pool, x, *options[:3], False, True, None)
+    yield f"average pool {size}", ours, partial(F.avg_pool2d, tx, 2), 0
+
+
+def tanh_rule(size):
+    (g, tg), (y, ty) = floats(size), floats(size)
+    rule = backends.fused(lambda xp, g, out: g * (1 - out * out), np)
+    yield f"tanh rule {size}", partial(rule, g, y), partial(torch.ops.aten.tanh_backward, tg, ty), 0
+
+
+def adam(count, size):
+    (params, tensors), (grads, tensor_grads) = (zip(*[floats(size) for _ in range(count)]) for _ in range(2))
+    for tensor, grad in zip(tensors, tensor_grads):
+        tensor.grad = grad
+    means, squares = ([np.zeros_like(param) for param in params] for _ in range(2))
+    options = {"lr": 1e-3, "beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "weight_decay": 0}
+    arguments = params, grads, means, squares, None, [9.0] * count
+    ours = partial(backends.adam_step, *arguments, decoupled=False, maximize=False, **options)
+    yield f"adam {count} of {size}", ours, torch.optim.Adam(tensors).step, 0
+
+
+ROWS = [
+    linear(10, 4, 8),
+    linear(64, 400, 120),
+    linear(64, 84, 10),
+    linear(1000, 32, 32),
+    linear(1000, 32, 1),
+    linear(128, 784, 256),
+    linear(128, 784, 256, np.float64),
+    linear(1024, 1024, 1024),
+    linear(1, 2048, 2048),
+    conv(64, 3, 32, 6, 5),
+    conv(64, 6, 14, 16, 5),
+    conv(16, 32, 32, 32, 3, padding=1),
+    conv(16, 64, 32, 128, 3, stride=2, padding=1),
+    conv(16, 256, 8, 256, 3, padding=1),
+    conv(32, 256, 2, 256, 3, padding=1),
+    conv(16, 64, 28, 128, 1),
+    conv(16, 64, 28, 64, 3, padding=1, groups=64),
+    conv(1, 16, 224, 16, 3, padding=1),
+    after_conv(64, 6, 28, 28),
+    after_conv(64, 16, 10, 10),
+    tanh_rule(16),
+    tanh_rule(1_000_000),
+    adam(10, 32),
+    adam(1, 270_000),
+]
+
+
+def best_time(function):
+    """The shortest call, in batches long enough for the clock."""
+    time.sleep(0.02)  # the other library's threads stop spinning
+    best, repeats, deadline = np.inf, 1, time.perf_counter() + SECONDS
+    while (start := time.perf_counter()) < deadline:
+        for _ in range(repeats):
+            function()
+        best = min(best, (time.perf_counter() - start) / repeats)
+        repeats = int(5e-5 / best) + 1
+    return best
+
+
+def main(words):
+    print(f"{'':48}{'mutagrad':>12}{'PyTorch':>13}{'speed-up':>10}{'GFLOP/s':>9}")
+    for group in ROWS:
+        for name, *functions, multiplications in group:
+            if not words or any(word in name for word in words):
+                ours, theirs = np.min([list(map(best_time, functions)) for _ in range(ROUNDS)], axis=0)
+                rate = f"{2e-9 * multiplications / ours:9.0f}" if multiplications else ""
+                print(f"{name:48}{ours * 1e6:9.1f} us{theirs * 1e6:10.1f} us{theirs / ours:9.2f}x{rate}")
+
+
+if __name__ == "__main__":
+    backends.kernel_context().run(main, sys.argv[1:])

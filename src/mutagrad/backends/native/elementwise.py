@@ -1,0 +1,174 @@
+"""An elementwise formula as one loop.
+
+Its callable checks the operands in native code, which is quicker than Python could, and returns None if
+they are not the kinds that it was compiled for.
+"""
+
+from collections.abc import Callable, Sequence
+from enum import IntEnum
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .. import settings
+from . import capi, jit, launch
+from .builder import ELEMENTS, Code
+from .records import Table, Word, pack, unpack
+from .symbols import Namespace, Symbol
+from .values import DOUBLE, INT32, WORD, Pointer, Value
+
+BLOCK = 256  # elements in an item
+BYTES_PER_THREAD = 192 << 10  # read or written
+
+
+class Kind(IntEnum):
+    DENSE = 0  # a C-contiguous array
+    UPDATED = 1  # the same, and overwritten
+    BROADCAST = 2  # an array of the same shape, with all strides 0
+    SCALAR = 3  # NumPy's, or an array without dimensions
+    FLOAT = 4
+    INT = 5
+
+
+class Signature(NamedTuple):
+    dtype: np.dtype
+    kinds: tuple[Kind, ...]
+
+
+class _Loop(NamedTuple):
+    kernel: Word
+    scalar_type: Word
+    count: Word
+    kinds: Table
+    model: Word  # the first dense operand, whose shape the others must have
+    allocates: Word
+    elements_per_thread: Word
+
+
+def signature(operands: Sequence[Any], updated: range) -> Signature | None:
+    """What a loop for these operands would be compiled for, or None if there is no such loop."""
+    arrays = [each for each in operands if type(each) is np.ndarray and each.ndim]
+    if not arrays or arrays[0].dtype not in ELEMENTS or len(operands) >= launch.MAX_OPERANDS:
+        return None
+    dtype, shape = arrays[0].dtype, arrays[0].shape
+    numbers = {float: Kind.FLOAT, int: Kind.INT, dtype.type: Kind.SCALAR}
+
+    def kind(index: int, operand: Any) -> Kind | None:
+        if type(operand) is not np.ndarray:
+            return numbers.get(type(operand))
+        if operand.dtype != dtype or operand.shape not in (shape, ()):
+            return None
+        if not operand.ndim:
+            return Kind.SCALAR
+        if operand.flags.c_contiguous:
+            return Kind.UPDATED if index in updated else Kind.DENSE
+        broadcast = all(stride == 0 or size == 1 for size, stride in zip(operand.shape, operand.strides))
+        return Kind.BROADCAST if broadcast and index not in updated else None
+
+    kinds: Any = tuple(kind(*each) for each in enumerate(operands))
+    return Signature(dtype, kinds) if None not in kinds and min(kinds) <= Kind.UPDATED else None
+
+
+def _emit_loop(formula: Callable, signature: Signature, code: Code, *parameters: Value) -> None:
+    """The result goes to an extra last operand, or the results go to the updated operands."""
+    (sizes, addresses, first, last, _), (dtype, kinds) = parameters, signature
+    element = ELEMENTS[dtype]
+    pointers = [
+        addresses.pointer()[index].pointer(DOUBLE if kind >= Kind.FLOAT else element)
+        for index, kind in enumerate((*kinds, Kind.DENSE))
+    ]
+    updated = [pointer for pointer, kind in zip(pointers, kinds) if kind == Kind.UPDATED]
+    fixed = {index: pointers[index].load() for index, kind in enumerate(kinds) if kind > Kind.UPDATED}
+
+    def emit(start: Value, stop: Value, lanes: int) -> None:
+        with code.loop(start, stop, lanes) as place:
+            symbols = []
+            for index, kind in enumerate(kinds):
+                value = fixed[index] if index in fixed else (pointers[index] + place).load(lanes)
+                name = kind.name.lower() if kind >= Kind.FLOAT else "array"
+                symbols.append(Symbol(code, element, lanes, value, name))
+            results = formula(Namespace, *symbols)
+            for output, result in zip(updated, results) if updated else [(pointers[-1], results)]:
+                output[place] = result.value
+
+    start, stop = first * BLOCK, (last * BLOCK).at_most(sizes.pointer()[0])
+    whole = stop - stop % code.lanes(dtype)
+    emit(start, whole, code.lanes(dtype))
+    emit(whole, stop, 1)
+
+
+def _refuse_unless(code: Code, condition: Value) -> None:
+    with code.when(~condition):
+        code.leave(launch.new_reference(code, id(None)))
+
+
+def _array_data(code: Code, loop: _Loop, kind: Value, array: capi.Array, model: capi.Array) -> Value:
+    _refuse_unless(
+        code, array.holds(loop.scalar_type) & (array.ndim == (kind == Kind.SCALAR).choose(0, model.ndim))
+    )
+    _refuse_unless(code, (kind > Kind.UPDATED) | array.has_flag(capi.C_CONTIGUOUS))
+    _refuse_unless(code, (kind != Kind.UPDATED) | array.has_flag(capi.WRITEABLE))
+    with code.loop(0, array.ndim) as dim:
+        size = array.shape[dim]
+        repeats = (array.strides[dim] == 0) | (size == 1)
+        _refuse_unless(code, (size == model.shape[dim]) & ((kind != Kind.BROADCAST) | repeats))
+    return array.data
+
+
+def _number_data(code: Code, loop: _Loop, kind: Value, number: capi.Object, spare: Pointer) -> Value:
+    others = (kind == Kind.FLOAT).choose(id(float), (kind == Kind.INT).choose(id(int), 0))
+    _refuse_unless(code, number.type == (kind == Kind.SCALAR).choose(loop.scalar_type, others))
+    with code.when(kind == Kind.INT):
+        overflow = code.stack(INT32, 1)
+        whole = code.call("PyLong_AsLongLongAndOverflow", number.address, overflow)
+        _refuse_unless(code, overflow[0] == 0)
+        spare.store(whole.to(DOUBLE))
+    return (kind == Kind.INT).choose(spare.address, number.body.address)
+
+
+@jit.function
+def _entry(code: Code, packed: Value, arguments: Value, count: Value) -> Value:
+    loop, objects = unpack(_Loop, capi.Array(packed).data.pointer()), arguments.pointer()
+    _refuse_unless(code, count == loop.count)
+    model = capi.Array(objects[loop.model])
+    _refuse_unless(code, model.type == id(np.ndarray))
+    size = code.stack(WORD, 1)
+    size[0] = 1
+    with code.loop(0, model.ndim) as dim:
+        size[0] *= model.shape[dim]
+    _refuse_unless(code, (model.ndim > 0) & (size[0] > 0))
+    operands, numbers = code.stack(WORD, launch.MAX_OPERANDS), code.stack(DOUBLE, launch.MAX_OPERANDS)
+    with code.loop(0, count) as index:
+        kind, operand = loop.kinds[index], capi.Array(objects[index])
+        with code.either((kind <= Kind.SCALAR) & (operand.type == id(np.ndarray))) as (array, number):
+            with array:
+                operands[index] = _array_data(code, loop, kind, operand, model)
+            with number:
+                operands[index] = _number_data(code, loop, kind, operand, numbers + index)
+    result = code.variable(0)
+    with code.either(loop.allocates != 0) as (fresh, in_place):
+        with fresh:
+            result.value = code.call(capi.numpy_api(capi.NEW_LIKE_ARRAY), model.address, capi.C_ORDER, 0, 0)
+            with code.when(result.value == 0):
+                code.leave(0)
+            operands[count] = capi.Array(result.value).data
+        with in_place:
+            result.value = launch.new_reference(code, id(True))
+    threads = code.variable(0)
+    with code.when(size[0] >= 2 * loop.elements_per_thread):
+        limit = code.word(jit.immortal(settings.thread_limit).ctypes.data).pointer()[0]
+        threads.value = (size[0] // loop.elements_per_thread).at_most(limit)
+    launch.run(code, (loop.kernel, launch.ceil_div(size[0], BLOCK), threads.value, 0), size, operands)
+    return result.value
+
+
+def compile_loop(formula: Callable, signature: Signature) -> Callable:
+    """`formula(xp, *operands)` as native code. Raises whatever the formula raises on symbols."""
+    dtype, kinds = signature
+    kernel = jit.compile_function(partial(_emit_loop, formula, signature), 5, "elementwise")
+    model = next(index for index, kind in enumerate(kinds) if kind <= Kind.UPDATED)
+    streams = kinds.count(Kind.DENSE) + (2 * kinds.count(Kind.UPDATED) or 1)
+    per_thread = BYTES_PER_THREAD // (streams * dtype.itemsize)
+    loop = _Loop(kernel, id(dtype.type), len(kinds), kinds, model, Kind.UPDATED not in kinds, per_thread)
+    return capi.builtin(_entry(), pack(loop))

@@ -1,0 +1,90 @@
+"""Turns builder functions into machine code, once each, for the life of the process."""
+
+import ctypes
+import itertools
+import os
+import threading
+from collections.abc import Callable
+from functools import cache, wraps
+from typing import Any, TypeVar
+
+import llvmlite.binding as llvm
+
+from .. import settings
+from .builder import Code
+
+T = TypeVar("T")
+
+_serial = itertools.count()
+# LLVM compiles on one thread at a time, and a fork must not catch it half-way.
+_lock = threading.RLock()
+os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release)
+
+
+def immortal(thing: T) -> T:
+    """Keep `thing` through interpreter exit, when workers still run and arrays are still freed."""
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object(thing))
+    return thing
+
+
+def once(function: Callable[..., T]) -> Callable[..., T]:
+    """Like `functools.cache`, but threads that race for a result all get the same one."""
+    remembered = cache(function)
+
+    @wraps(function)
+    def locked(*arguments: Any) -> T:
+        with _lock:
+            return remembered(*arguments)
+
+    return locked
+
+
+def current_target() -> settings.Target:
+    target = settings.target()
+    assert target is not None, "native code is switched off"
+    return target
+
+
+@cache
+def _compiler(target: settings.Target) -> tuple[Any, Any, Any]:
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    architecture = llvm.Target.from_triple(llvm.get_process_triple())
+    machine = architecture.create_target_machine(target.cpu, target.features, opt=2, jit=True)
+    context = llvm.create_context()
+    engine = llvm.create_mcjit_compiler(llvm.parse_assembly("", context), machine)
+    return immortal((context, machine, engine))
+
+
+def compile_function(build: Callable[..., Any], arity: int, name: str) -> int:
+    """The address of the function that `build(code, *parameters)` emits."""
+    with _lock:
+        name = f"{name}_{next(_serial)}"
+        code = Code(name, arity, current_target())
+        result = build(code, *code.parameters)
+        code.leave(0 if result is None else result)
+        context, machine, engine = _compiler(code.target)
+        module = llvm.parse_assembly(str(code.module), context)
+        module.triple, module.data_layout = machine.triple, str(machine.target_data)
+        module.verify()
+        # Kernels are written vectorised and unrolled, so all they need is their variables in registers.
+        passes = llvm.create_new_module_pass_manager()
+        passes.add_sroa_pass()
+        passes.run(module, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options()))
+        engine.add_module(module)
+        engine.finalize_object()
+        return engine.get_function_address(name)
+
+
+def function(build: Callable[..., Any]) -> Callable[..., int]:
+    """Declare a native function: `build(code, *parameters, **options)` emits it.
+
+    The result maps keyword options, which are constants in the code, to the function's address.
+    """
+    arity = build.__code__.co_argcount - 1
+
+    @once
+    def compiled(target: settings.Target, options: tuple) -> int:
+        return compile_function(lambda *words: build(*words, **dict(options)), arity, build.__name__)
+
+    return wraps(build)(lambda **options: compiled(current_target(), tuple(sorted(options.items()))))

@@ -1,0 +1,81 @@
+"""The way into a kernel from Python.
+
+A kernel is `function(sizes, operands, first, last, scratch)`. It does the items from `first` up to `last`,
+given a packed record of sizes, the addresses of its arrays, and memory that no other thread uses. It checks
+nothing: whoever makes its plan does.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from .. import settings
+from . import allocator, capi, jit, threads
+from .builder import Code
+from .records import Word, after, pack, unpack
+from .values import WORD, Pointer, Value
+
+MAX_OPERANDS = 24
+CYCLES_PER_THREAD = 12_000  # less work than this is done sooner than it is handed over
+
+
+class _Launch(NamedTuple):
+    kernel: Word
+    items: Word
+    threads: Word  # 0 for a kernel that is too short to let go of the GIL
+    scratch_bytes: Word
+
+
+def threads_for(cycles: float) -> int:
+    """How many threads are worth using on work that takes one core about `cycles`."""
+    return max(1, min(settings.threads(), int(cycles // CYCLES_PER_THREAD)))
+
+
+def plan(kernel: int, sizes: tuple, items: int, cycles: float, scratch_bytes: int = 0) -> Callable:
+    """A function that runs all of `kernel` on the arrays that it is given."""
+    if scratch_bytes * settings.MAX_THREADS >= 2**62:
+        raise MemoryError(f"cannot allocate {scratch_bytes} bytes of working memory")
+    if scratch_bytes:  # large blocks are aligned
+        scratch_bytes = round_up(max(scratch_bytes, allocator.LARGE), allocator.ALIGNMENT)
+    count = min(items, threads_for(cycles)) if cycles >= 2 * CYCLES_PER_THREAD else 0
+    return capi.builtin(_entry(), pack(_Launch(kernel, items, count, scratch_bytes), sizes))
+
+
+def ceil_div(count: Any, size: Any) -> Any:
+    return (count + (size - 1)) // size
+
+
+def round_up(count: Any, multiple: Any) -> Any:
+    return ceil_div(count, multiple) * multiple
+
+
+def run(code: Code, launch: tuple, sizes: Pointer, operands: Pointer, scratch: Value | int = 0) -> None:
+    """Emit the call of a kernel, from code that holds the GIL."""
+    kernel, items, count, scratch_bytes = launch
+    with code.either(count == 0) as (short, long):
+        with short:
+            code.call(kernel, sizes, operands, 0, items, scratch)
+        with long:
+            state = code.call("PyEval_SaveThread")
+            code.call(threads.share(), kernel, sizes, operands, items, count, scratch, scratch_bytes)
+            code.call("PyEval_RestoreThread", state)
+
+
+def new_reference(code: Code, thing: Value | int) -> Value:
+    code.call("Py_IncRef", thing)
+    return code.word(thing)
+
+
+@jit.function
+def _entry(code: Code, packed: Value, arrays: Value, count: Value) -> Value:
+    words = capi.Array(packed).data.pointer()
+    launch = unpack(_Launch, words)
+    operands, scratch = code.stack(WORD, MAX_OPERANDS), code.variable(0)
+    with code.loop(0, count) as index:
+        operands[index] = capi.Array(arrays.pointer()[index]).data
+    with code.when(launch.scratch_bytes > 0):
+        scratch.value = code.call(allocator.obtain(), launch.scratch_bytes * launch.threads.at_least(1), 0)
+        with code.when(scratch.value == 0):
+            code.leave(code.call("PyErr_NoMemory"))
+    run(code, launch, after(_Launch, words), operands, scratch.value)
+    code.call(allocator.release(), 0, scratch.value)
+    return new_reference(code, id(True))

@@ -1,0 +1,206 @@
+"""The matrix product. A panel of `b`, one tile wide, is copied to cache, and rows of `a` pass over it."""
+
+from collections.abc import Callable
+from math import prod
+from typing import NamedTuple
+
+import numpy as np
+
+from ..geometry import Shape
+from ..settings import fitted
+from . import jit
+from .builder import ELEMENTS, Code
+from .copies import Grid, copy, copy_matrix
+from .launch import ceil_div, plan, round_up, threads_for
+from .layout import NO_BIAS, Layout, layout, skewed
+from .records import Table, Word, unpack
+from .tile import MAX_SIDE, Tile, accumulators, contract
+from .values import Pointer, Value
+
+PANEL_BYTES = 16 << 10  # half of the first-level cache
+BLOCK_ROWS = 192  # this many rows of `a`, as deep as a panel, stay in the second-level cache
+BLOCK_COLUMNS = 512
+
+
+class _Sizes(NamedTuple):
+    rows: Word
+    columns: Word
+    depth: Word
+    a_row: Word
+    a_column: Word
+    b_row: Word
+    b_column: Word
+    bias_step: Word
+    block_rows: Word
+    block_columns: Word
+    block_depth: Word
+    a_pitch: Word  # of the copy of a transposed `a`, or 0 to read `a` where it is
+    batch_dims: Word
+    batches: Table  # the size and both strides of each batch dimension, innermost first
+
+
+def _tile() -> Tile:
+    return Tile(min(accumulators() // 2, MAX_SIDE), 2)
+
+
+@jit.function
+def _sweep(
+    code: Code,
+    out: Value,
+    out_row: Value,
+    addend: Value,
+    addend_row: Value,
+    a: Value,
+    a_row: Value,
+    a_column: Value,
+    panel: Value,
+    rows: Value,
+    depth: Value,
+    *,
+    dtype: np.dtype,
+) -> None:
+    """`out = a @ panel + addend`, for one panel."""
+    tile, lanes, element = _tile(), code.lanes(dtype), ELEMENTS[dtype]
+    with code.loop(0, rows, tile.rows) as top:
+        # A tile that hangs over the edge does the last row several times.
+        indices = [(top + r).at_most(rows - 1) for r in range(tile.rows)]
+        lines = [a.pointer(element) + index * a_row for index in indices]
+
+        def operands(k: Value) -> tuple[Callable, Callable]:
+            along, across = k * a_column, panel.pointer(element) + k * (tile.columns * lanes)
+            return lambda r: lines[r][along], lambda c: (across + c * lanes).load(lanes)
+
+        sums = contract(code, tile, dtype, depth, operands)
+        for index, line in zip(indices, sums):
+            earlier = addend.pointer(element) + index * addend_row
+            line[:] = [total + (earlier + c * lanes).load(lanes) for c, total in enumerate(line)]
+        for index, line in zip(indices, sums):
+            row = out.pointer(element) + index * out_row
+            for c, total in enumerate(line):
+                row[c * lanes] = total
+
+
+def _batch_offsets(code: Code, sizes: _Sizes, batch: Value) -> tuple[Value, Value]:
+    rest, in_a, in_b = code.variable(batch), code.variable(0), code.variable(0)
+    with code.loop(0, sizes.batch_dims * 3, 3) as dim:
+        rest.value, index = divmod(rest.value, sizes.batches[dim])
+        in_a.value += index * sizes.batches[dim + 1]
+        in_b.value += index * sizes.batches[dim + 2]
+    return in_a.value, in_b.value
+
+
+@jit.function
+def _product(
+    code: Code, packed: Value, operands: Value, first: Value, last: Value, scratch: Value, *, dtype: np.dtype
+) -> None:
+    """An item is a block of one result."""
+    sizes, element = unpack(_Sizes, packed.pointer()), ELEMENTS[dtype]
+    out, a, b, bias = (operands.pointer()[index].pointer(element) for index in range(4))
+    width = _tile().columns * code.lanes(dtype)
+    bias_copy = scratch.pointer(element)
+    panel = bias_copy + width
+    edge = panel + sizes.block_depth * width  # takes the results of a panel that is not full
+    a_copy = edge + sizes.block_rows * width
+
+    def multiply_panel(to: Pointer, a: Grid, b: Pointer, left: Value, start: Value) -> None:
+        columns = (sizes.columns - left).at_most(width)
+        full, fresh = columns == width, start == 0
+        with code.when(~full):  # leftovers could be subnormal, and so slow
+            code.clear(bias_copy, (depth + 1) * width)
+        code.call(copy_matrix(dtype=dtype), panel, width, b, sizes.b_column, sizes.b_row, columns, depth)
+        copy(code, dtype, Grid(bias_copy), Grid(bias + left * sizes.bias_step, sizes.bias_step), columns)
+        sums = full.choose(to.address, edge.address), full.choose(sizes.columns, width)
+        addend = fresh.choose(bias_copy.address, sums[0]), fresh.choose(0, sums[1])
+        code.call(_sweep(dtype=dtype), *sums, *addend, a.start, a.row, a.column, panel, rows, depth)
+        with code.when(~full & (start + depth == sizes.depth)):
+            copy(code, dtype, Grid(to, 1, sizes.columns), Grid(edge, 1, width), columns, rows)
+
+    with code.loop(first, last) as item:
+        rest, across = divmod(item, ceil_div(sizes.columns, sizes.block_columns))
+        batch, down = divmod(rest, ceil_div(sizes.rows, sizes.block_rows))
+        top, begin = down * sizes.block_rows, across * sizes.block_columns
+        rows = (sizes.rows - top).at_most(sizes.block_rows)
+        in_a, in_b = _batch_offsets(code, sizes, batch)
+        with code.loop(0, sizes.depth, sizes.block_depth) as start:
+            depth = (sizes.depth - start).at_most(sizes.block_depth)
+            corner, copied = a + (in_a + top * sizes.a_row + start * sizes.a_column), sizes.a_pitch != 0
+            with code.when(copied):
+                copy(
+                    code, dtype, Grid(a_copy, 1, sizes.a_pitch), Grid(corner, 1, sizes.a_column), rows, depth
+                )
+            corner = copied.choose(a_copy.address, corner.address).pointer(element)
+            block = Grid(corner, copied.choose(sizes.a_pitch, sizes.a_column), sizes.a_row)
+            with code.loop(begin, (begin + sizes.block_columns).at_most(sizes.columns), width) as left:
+                to = out + ((batch * sizes.rows + top) * sizes.columns + left)
+                multiply_panel(
+                    to, block, b + (in_b + start * sizes.b_row + left * sizes.b_column), left, start
+                )
+
+
+def _block(size: int, parts: int, multiple: int) -> int:
+    return round_up(ceil_div(size, parts), multiple)
+
+
+def _blocks(rows: int, columns: int, width: int, wanted: int) -> tuple[int, int]:
+    """The size of a block: one that fits the caches, and cuts a result into about `wanted` or more."""
+    height = _tile().rows
+    down, across = ceil_div(rows, BLOCK_ROWS), ceil_div(columns, BLOCK_COLUMNS)
+    # Cutting between panels is free, whereas each block of rows copies the panels again.
+    across = min(max(across, ceil_div(wanted, down)), ceil_div(columns, width))
+    down = max(down, min(ceil_div(wanted, across), rows // (4 * height)))
+    return _block(rows, down, height), _block(columns, across, width)
+
+
+def _batches(a: Layout, b: Layout) -> tuple[Shape, list[tuple[int, int, int]]]:
+    """The shape of the batch, and the dimensions to loop over, innermost first."""
+    shape = np.broadcast_shapes(a.shape[:-2], b.shape[:-2])
+
+    def steps(operand: Layout) -> list[int]:
+        return [0] * (len(shape) + 2 - len(operand.shape)) + list(operand.steps[:-2])
+
+    return shape, [dim for dim in zip(shape, steps(a), steps(b)) if dim[0] > 1][::-1]
+
+
+@fitted
+def _plan(dtype: np.dtype, a_form: tuple, b_form: tuple, bias_step: int) -> tuple[Callable, Shape, bool]:
+    a, b = layout(dtype, *a_form), layout(dtype, *b_form)
+    batch_shape, batches = _batches(a, b)
+    (rows, depth), columns = a.shape[-2:], b.shape[-1]
+    shape = (*batch_shape, rows, columns)
+    (a_row, a_column), (b_row, b_column) = a.steps[-2:], b.steps[-2:]
+    while batches and batches[0][2] == 0 and (rows == 1 or batches[0][1] == rows * a_row):
+        size, step, _ = batches.pop(0)  # matrices that share one `b` are just more rows
+        rows, a_row = rows * size, step if rows == 1 else a_row
+    swapped = columns == 1 and rows > 1
+    if swapped:  # a column is laid out like a row, and a row fills the vectors
+        rows, columns, a_row, a_column, b_row, b_column = 1, rows, 0, b_row, a_column, a_row
+        batches, bias_step = [(size, in_b, in_a) for size, in_a, in_b in batches], 0
+    tile, count = _tile(), prod(size for size, _, _ in batches)
+    lanes = jit.current_target().vector_bytes // dtype.itemsize
+    width = tile.columns * lanes
+    cycles = count * (depth + 4) * tile.cycles(rows, ceil_div(columns, lanes))
+    threads = threads_for(cycles)
+    block_rows, block_columns = _blocks(
+        rows, columns, width, ceil_div(4 * threads, count) if threads > 1 else 1
+    )
+    block_depth = _block(depth, ceil_div(depth * width * dtype.itemsize, PANEL_BYTES), 1)
+    # Long strides crowd into a few sets of the cache, which a copy avoids if it is used often enough.
+    crowded = a_row == 1 and a_column > 2 * block_rows and block_columns >= 4 * width
+    a_pitch = skewed(block_rows, dtype) if crowded else 0
+    sizes = _Sizes(
+        *(rows, columns, depth, a_row, a_column, b_row, b_column, bias_step),
+        *(block_rows, block_columns, block_depth, a_pitch, len(batches), batches),
+    )
+    items = count * ceil_div(rows, block_rows) * ceil_div(columns, block_columns)
+    scratch = ((1 + block_depth + block_rows) * width + block_depth * a_pitch) * dtype.itemsize
+    return plan(_product(dtype=dtype), sizes, items, cycles, scratch), shape, swapped
+
+
+def matmul(a: np.ndarray, b: np.ndarray, bias: np.ndarray | None = None) -> np.ndarray:
+    """`a @ b + bias`, where the bias has one element for each column."""
+    kernel, shape, swapped = _plan(a.dtype, (a.shape, a.strides), (b.shape, b.strides), int(bias is not None))
+    out = np.empty(shape, a.dtype)
+    if swapped:
+        a, b = b, a
+    kernel(out, a, b, NO_BIAS if bias is None else np.ascontiguousarray(bias))
+    return out

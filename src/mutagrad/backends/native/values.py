@@ -1,0 +1,215 @@
+"""The values that a kernel computes with. Their operators emit instructions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from llvmlite import ir
+
+BYTE, INT32, WORD = ir.IntType(8), ir.IntType(32), ir.IntType(64)
+SINGLE, DOUBLE = ir.FloatType(), ir.DoubleType()
+ADDRESS = ir.PointerType()
+
+
+def vector(element: ir.Type, lanes: int) -> ir.Type:
+    """The type of `lanes` elements. One lane is a plain scalar."""
+    return element if lanes == 1 else ir.VectorType(element, lanes)
+
+
+def _arithmetic(on_integers: str, on_floats: str = "") -> tuple[Callable, Callable]:
+    def emit(a: Value, b: Value) -> Value:
+        return Value(a.emit, getattr(a.emit, on_floats if a.is_float else on_integers)(a.raw, b.raw))
+
+    return (lambda self, other: emit(*self.matched(other))), (
+        lambda self, other: emit(*reversed(self.matched(other)))
+    )
+
+
+def _comparison(symbol: str) -> Callable:
+    def compare(self: Value, other: Any) -> Value:
+        a, b = self.matched(other)
+        on_floats = a.emit.fcmp_unordered if symbol == "!=" else a.emit.fcmp_ordered
+        return Value(a.emit, (on_floats if a.is_float else a.emit.icmp_signed)(symbol, a.raw, b.raw))
+
+    return compare
+
+
+class Value:
+    """An integer, a float, a truth value, or a vector of them.
+
+    A Python number or a scalar that meets a vector is repeated in every lane. Integers are signed,
+    and `//` and `%` round towards zero.
+    """
+
+    __slots__ = ("emit", "raw")
+
+    def __init__(self, emit: ir.IRBuilder, raw: ir.Value) -> None:
+        self.emit, self.raw = emit, raw
+
+    @property
+    def lanes(self) -> int:
+        return getattr(self.raw.type, "count", 1)
+
+    @property
+    def element(self) -> ir.Type:
+        return getattr(self.raw.type, "element", self.raw.type)
+
+    @property
+    def is_float(self) -> bool:
+        return not isinstance(self.element, ir.IntType)
+
+    __add__, __radd__ = _arithmetic("add", "fadd")
+    __sub__, __rsub__ = _arithmetic("sub", "fsub")
+    __mul__, __rmul__ = _arithmetic("mul", "fmul")
+    __truediv__, __rtruediv__ = _arithmetic("", "fdiv")
+    __floordiv__, __rfloordiv__ = _arithmetic("sdiv")
+    __mod__, __rmod__ = _arithmetic("srem")
+    __and__, __rand__ = _arithmetic("and_")
+    __or__, __ror__ = _arithmetic("or_")
+    __lt__, __le__, __gt__, __ge__ = map(_comparison, ("<", "<=", ">", ">="))
+    __eq__: Any = _comparison("==")
+    __ne__: Any = _comparison("!=")
+
+    def __neg__(self) -> Value:
+        return Value(self.emit, self.emit.fneg(self.raw)) if self.is_float else 0 - self
+
+    def __invert__(self) -> Value:
+        return Value(self.emit, self.emit.not_(self.raw))
+
+    def __abs__(self) -> Value:
+        return self._intrinsic("fabs")
+
+    def __divmod__(self, other: Any) -> tuple[Value, Value]:
+        return self // other, self % other
+
+    def __bool__(self) -> bool:
+        raise TypeError("a kernel's value is not known while it is built: use Code.when or Value.choose")
+
+    def matched(self, other: Any) -> tuple[Value, Value]:
+        """This value and `other`, as values of one type."""
+        if not isinstance(other, Value):
+            other = constant(self.emit, other, self.element, self.lanes)
+        lanes = max(self.lanes, other.lanes)
+        return self.spread(lanes), other.spread(lanes)
+
+    def spread(self, lanes: int) -> Value:
+        """This scalar in every lane."""
+        if self.lanes == lanes:
+            return self
+        first = Value(self.emit, ir.Constant(vector(self.element, lanes), None)).with_lane(0, self)
+        return first.shuffle(first, [0] * lanes)
+
+    def lane(self, index: int) -> Value:
+        return Value(self.emit, self.emit.extract_element(self.raw, INT32(index)))
+
+    def with_lane(self, index: int, value: Value) -> Value:
+        return Value(self.emit, self.emit.insert_element(self.raw, value.raw, INT32(index)))
+
+    def shuffle(self, other: Value, picks: Sequence[int]) -> Value:
+        """The lanes at `picks`, counting through this vector and then `other`."""
+        mask = ir.Constant(ir.VectorType(INT32, len(picks)), list(picks))
+        return Value(self.emit, self.emit.shuffle_vector(self.raw, other.raw, mask))
+
+    def sum(self) -> Value:
+        """The sum of the lanes."""
+        total = self
+        while (lanes := total.lanes) > 2:
+            total = total.shuffle(total, range(lanes // 2)) + total.shuffle(total, range(lanes // 2, lanes))
+        return total.lane(0) + total.lane(1)
+
+    def choose(self, if_true: Any, if_false: Any) -> Value:
+        """One of two values, by this truth value."""
+        if not isinstance(if_true, Value):
+            if_true = constant(self.emit, if_true, getattr(if_false, "element", WORD))
+        a, b = if_true.spread(max(self.lanes, if_true.lanes)).matched(if_false)
+        return Value(self.emit, self.emit.select(self.raw, a.raw, b.raw))
+
+    def at_most(self, limit: Any) -> Value:
+        return (self < limit).choose(self, limit)
+
+    def at_least(self, limit: Any) -> Value:
+        return (self > limit).choose(self, limit)
+
+    def sqrt(self) -> Value:
+        return self._intrinsic("sqrt")
+
+    def times_plus(self, factor: Value, addend: Value) -> Value:
+        """`self * factor + addend`, rounded once where the target can. Operators never contract."""
+        return self._intrinsic("fmuladd", factor, addend)
+
+    def to(self, element: ir.Type) -> Value:
+        """This value with another type of element. Floats convert only to floats."""
+        if element == self.element:
+            return self
+        if self.is_float:
+            convert = self.emit.fpext if element == DOUBLE else self.emit.fptrunc
+        elif not isinstance(element, ir.IntType):
+            convert = self.emit.uitofp if self.element.width == 1 else self.emit.sitofp
+        else:
+            convert = self.emit.sext if element.width > self.element.width else self.emit.trunc
+        return Value(self.emit, convert(self.raw, vector(element, self.lanes)))
+
+    def pointer(self, element: ir.Type = WORD) -> Pointer:
+        """This word as the address of elements."""
+        return Pointer(self.emit, self.emit.inttoptr(self.raw, ADDRESS), element)
+
+    def _intrinsic(self, name: str, *others: Value) -> Value:
+        operands = [self.raw, *(other.raw for other in others)]
+        name = f"llvm.{name}.{f'v{self.lanes}' if self.lanes > 1 else ''}{self.element.intrinsic_name}"
+        signature = ir.FunctionType(self.raw.type, [self.raw.type] * len(operands))
+        function = self.emit.module.globals.get(name) or ir.Function(self.emit.module, signature, name)
+        return Value(self.emit, self.emit.call(function, operands))
+
+
+def constant(emit: ir.IRBuilder, number: float, element: ir.Type = WORD, lanes: int = 1) -> Value:
+    number = int(number) if isinstance(element, ir.IntType) else float(number)
+    return Value(emit, ir.Constant(vector(element, lanes), number if lanes == 1 else [number] * lanes))
+
+
+class Pointer:
+    """The address of an element. Offsets count elements, and nothing needs to be aligned."""
+
+    __slots__ = ("element", "emit", "raw")
+
+    def __init__(self, emit: ir.IRBuilder, raw: ir.Value, element: ir.Type) -> None:
+        self.emit, self.raw, self.element = emit, raw, element
+
+    @property
+    def address(self) -> Value:
+        return Value(self.emit, self.emit.ptrtoint(self.raw, WORD))
+
+    def cast(self, element: ir.Type) -> Pointer:
+        return Pointer(self.emit, self.raw, element)
+
+    def __add__(self, offset: Value | int) -> Pointer:
+        if isinstance(offset, int) and offset == 0:
+            return self
+        steps = offset.raw if isinstance(offset, Value) else WORD(offset)
+        return Pointer(self.emit, self.emit.gep(self.raw, [steps], source_etype=self.element), self.element)
+
+    def __getitem__(self, offset: Value | int) -> Value:
+        return (self + offset).load()
+
+    def __setitem__(self, offset: Value | int, value: Value | float) -> None:
+        (self + offset).store(value)
+
+    def load(self, lanes: int = 1) -> Value:
+        return Value(self.emit, self.emit.load(self.raw, typ=vector(self.element, lanes), align=1))
+
+    def store(self, value: Value | float) -> None:
+        self.emit.store(self._raw(value), self.raw, align=1)
+
+    def atomic_load(self) -> Value:
+        return Value(self.emit, self.emit.load_atomic(self.raw, "seq_cst", 8, typ=WORD))
+
+    def atomic_swap(self, value: Value | int) -> Value:
+        """Store `value`, and return what it replaced."""
+        return Value(self.emit, self.emit.atomic_rmw("xchg", self.raw, self._raw(value), "seq_cst"))
+
+    def atomic_add(self, value: Value | int) -> Value:
+        """Add `value`, and return what was there before."""
+        return Value(self.emit, self.emit.atomic_rmw("add", self.raw, self._raw(value), "seq_cst"))
+
+    def _raw(self, value: Value | float) -> ir.Value:
+        return (value if isinstance(value, Value) else constant(self.emit, value, self.element)).raw

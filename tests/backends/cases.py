@@ -1,0 +1,77 @@
+"""Awkward sizes and layouts, shared by the tests of the portable and the native kernels."""
+
+import numpy as np
+
+from mutagrad import backends
+
+# input, weight, stride, padding, dilation, groups
+CONVOLUTIONS = [
+    ((5, 3, 17, 19), (7, 3, 5, 5), (1, 1), (0, 0), (1, 1), 1),
+    ((2, 9, 40, 37), (13, 9, 3, 3), (1, 1), (1, 1), (1, 1), 1),
+    ((3, 4, 13, 11), (6, 2, 3, 2), (2, 3), (2, 1), (2, 1), 2),
+    ((2, 5, 9, 21), (5, 1, 3, 3), (2, 1), (1, 4), (1, 3), 5),
+    ((1, 2, 70, 66), (3, 2, 1, 1), (2, 2), (0, 3), (1, 1), 1),
+    ((2, 3, 1, 2), (2, 3, 3, 4), (1, 2), (3, 2), (1, 1), 1),
+    ((3, 4, 50), (6, 2, 4), (3,), (2,), (2,), 2),
+]
+UNFOLDED_CONVOLUTIONS = [
+    ((9, 16, 2, 2), (40, 16, 3, 3), (1, 1), (1, 1), (1, 1), 1),
+    ((2, 4, 9, 8, 10), (10, 2, 2, 3, 3), (1, 2, 1), (1, 0, 2), (2, 1, 1), 2),
+]
+# input, kernel, stride, padding, dilation, ceil_mode
+POOLINGS = [
+    ((3, 7, 12, 14), (2, 2), (2, 2), (0, 0), (1, 1), False),
+    ((9, 11, 21, 19), (3, 3), (2, 2), (1, 1), (1, 1), True),
+    ((1, 3, 9, 10), (3, 2), (1, 3), (1, 1), (2, 3), True),
+    ((2, 1, 5, 5), (5, 5), (5, 5), (0, 0), (1, 1), False),
+    ((2, 5, 23), (4,), (3,), (2,), (1,), True),
+]
+VOLUME_POOLING = ((2, 2, 5, 6, 7), (2, 3, 2), (2, 1, 3), (1, 1, 0), (1, 1, 1), True)
+
+
+def scrambled(array):
+    """The same values, laid out backwards, transposed and with gaps."""
+    memory = np.full([2 * size for size in reversed(array.shape)], np.nan, array.dtype)
+    view = memory[(slice(None, None, -2),) * array.ndim].T
+    view[...] = array
+    return view
+
+
+def convolve(x, weight, bias, options, arrange=np.asarray):
+    """All the passes of a convolution. The result serves as its own gradient."""
+    x, weight = arrange(x), arrange(weight)
+    out = backends.conv(x, weight, None if bias is None else arrange(bias), *options)
+    return (
+        out,
+        backends.conv_input_grad(arrange(out), weight, x.shape, *options),
+        backends.conv_weight_grad(arrange(out), x, weight.shape, *options),
+        backends.conv_bias_grad(arrange(out)),
+    )
+
+
+def pool(x, kernel, stride, padding, dilation, ceil_mode, count_include_pad=False, divisor=None):
+    """All the passes of both poolings. Each result serves as its own gradient."""
+    maxima, indices = backends.max_pool(x, kernel, stride, padding, dilation, ceil_mode)
+    options = kernel, stride, padding, ceil_mode, count_include_pad, divisor
+    means = backends.avg_pool(x, *options)
+    max_grad = backends.max_pool_grad(maxima, indices, x.shape)
+    return maxima, indices, max_grad, means, backends.avg_pool_grad(means, x.shape, *options)
+
+
+def with_ties(rng, shape, dtype):
+    """Few distinct values, among them NaN and whole windows of minus infinity."""
+    x = rng.choice([-np.inf, -1, 0, 1, 2, np.nan], shape, p=[0.3, 0.2, 0.2, 0.15, 0.1, 0.05]).astype(dtype)
+    x[0, 0] = -np.inf
+    return x
+
+
+def assert_close(actual, expected):
+    """Equal up to rounding, relative to the largest element."""
+    for got, wanted in zip(actual, expected, strict=True):
+        assert (got.shape, got.dtype) == (wanted.shape, wanted.dtype)
+        assert got.flags.c_contiguous
+        if got.dtype.kind in "iu":
+            np.testing.assert_array_equal(got, wanted)
+        else:
+            scale = np.abs(wanted[np.isfinite(wanted)]).max(initial=0)
+            np.testing.assert_allclose(got, wanted, rtol=0, atol=40 * np.finfo(got.dtype).eps * scale)

@@ -1,0 +1,112 @@
+"""Fused formulas and optimizer steps give NumPy's bits, whichever way they run."""
+
+import numpy as np
+import pytest
+
+from mutagrad import backends
+from mutagrad.backends import fusion, settings
+
+pytestmark = pytest.mark.usefixtures("eager_fusion")
+
+FUSIBLE = [
+    lambda xp, g, x, c: g * (1 - x * x) + c,
+    lambda xp, g, x, c: xp.where(x <= 0, 0, g),
+    lambda xp, g, x, c: xp.where((x > c) & ~(g == 1) | (x != x), -g / x, 0.1) * (x >= g),
+    lambda xp, g, x, c: xp.maximum(xp.sqrt(xp.abs(x)), c) - xp.minimum(g, x) ** 2,
+    lambda xp, g, x, c: (1 - c * 0.3) * g / 3 + 1e300 * -c * x,
+]
+NOT_FUSIBLE = [
+    lambda xp, g, x, c: g * xp.exp(x),
+    lambda xp, g, x, c: g * x if c > 0 else g - x,
+    lambda xp, g, x, c: g * xp.where(x > 0, 1.0, c),
+    lambda xp, g, x, c: g * np.float64(2),
+    lambda xp, g, x, c: g * xp.sqrt(c * c),
+    lambda xp, g, x, c: g * x.size,
+    lambda xp, g, x, c: g > x,
+    lambda xp, g, x, c: g,
+]
+
+
+def awkward(rng, size, dtype):
+    values = rng.standard_normal(size, dtype)
+    special = [0.0, -0.0, 1.0, np.inf, -np.inf, np.nan, np.finfo(dtype).smallest_subnormal]
+    return np.where(rng.random(size) < 0.3, rng.choice(special, size).astype(dtype), values)
+
+
+def assert_identical(actual, expected):
+    np.testing.assert_array_equal(actual, expected, strict=True)
+    assert type(actual) is type(expected)
+    assert (np.signbit(actual.real) == np.signbit(expected.real))[actual == actual].all()
+
+
+def check(function, formula, *operands):
+    context = backends.kernel_context()
+    assert_identical(context.run(function, *operands), context.run(formula, np, *operands))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_formulas(target, dtype, launches, rng):
+    for formula in FUSIBLE:
+        function, before = backends.fused(formula, np), len(launches)
+        for size in (5, 1, 16, 1027, 70_001):
+            check(function, formula, awkward(rng, size, dtype), awkward(rng, size, dtype), 0.7)
+        assert len(launches) - before == 4
+
+
+@pytest.mark.parametrize("formula", NOT_FUSIBLE)
+def test_other_formulas_stay_on_numpy(formula, launches, rng):
+    function = backends.fused(formula, np)
+    for c in (0.5, 0.5, -0.5):
+        check(function, formula, awkward(rng, 40, np.float32), awkward(rng, 40, np.float32), c)
+    assert not launches
+
+
+def test_every_kind_of_operand(launches, rng):
+    formula, x = FUSIBLE[0], awkward(rng, (6, 7), np.float32)
+    function, half = backends.fused(formula, np), np.float32(0.5)
+    fusible = [x, np.broadcast_to(half, x.shape), half, np.array(half), 0.3, 3, 2**24 + 1]
+    others = [x[0], x[:, :1], x[:, ::-1], np.asfortranarray(x), x.astype(float), x.astype(">f4"), x > 0]
+    others += [np.broadcast_to(x[0], x.shape), np.float64(0.3), np.array(0.3), True, 2**70, 1j]
+    for c in fusible:
+        check(function, formula, x, x, c)
+    for operands, native in ((fusible, len(fusible)), (others, 0)):
+        launches.clear()
+        for c in operands:
+            check(function, formula, x, x, c)
+        assert len(launches) == native
+    check(function, formula, x[:0], x[:0], 0.3)
+    check(function, formula, half, half, 0.3)
+    with pytest.raises(ValueError, match="broadcast"):
+        function(x, x[1:], 0.3)
+    with pytest.raises(TypeError):
+        function(x, x)
+
+
+def test_little_work_compiles_nothing(launches, monkeypatch):
+    monkeypatch.setattr(fusion, "COMPILE_SECONDS", 60)
+    function = backends.fused(FUSIBLE[0], np)
+    for _ in range(10):
+        function(np.ones(16), np.ones(16), 1.0)
+    assert not launches
+
+
+def optimize(dtype, extras):
+    rng, context = np.random.default_rng(1), backends.kernel_context()
+    params, *state = ([np.full(size, 0.5, dtype) for size in (3, 1, 20_003)] for _ in range(5))
+    shared = {"lr": 0.1, "weight_decay": 0.1 * extras, "maximize": extras}
+    for step in range(1, 3):
+        grads = [awkward(rng, len(param), dtype) for param in params]
+        options = {"momentum": 0.9, "dampening": 0.1, "nesterov": extras, "first": False}
+        context.run(backends.sgd_step, params, grads, state[0], **options, **shared)
+        options = {"beta1": 0.9, "beta2": 0.99, "eps": 1e-8, "decoupled": dtype == np.float32}
+        moments = state[1], state[2], state[3] if extras else None, [step] * 3
+        context.run(backends.adam_step, params, grads, *moments, **options, **shared)
+    return np.concatenate([array for arrays in (params, *state) for array in arrays])
+
+
+@pytest.mark.parametrize(("dtype", "extras"), [(np.float32, False), (np.float32, True), (np.float64, True)])
+def test_optimizers(target, dtype, extras, launches):
+    actual = optimize(dtype, extras)
+    assert len(launches) == 10  # all but the first call of each
+    settings.set_target(None)
+    assert_identical(actual, optimize(dtype, extras))

@@ -1,0 +1,151 @@
+"""Each native kernel against its portable definition, on every target."""
+
+import ctypes
+import mmap
+
+import numpy as np
+import pytest
+from backends import cases
+
+from mutagrad import backends
+from mutagrad.backends import settings
+from mutagrad.backends.native import capi, jit
+
+DTYPES = [np.float32, np.float64]
+# the shapes of a, b and the bias
+PRODUCTS = [
+    ((37, 45), (45, 53), (53,)),
+    ((203, 601), (601, 70), (70,)),
+    ((5, 1100), (1100, 7), None),
+    ((450, 40), (40, 600), (450, 1)),
+    ((1000, 1), (1, 33), (33,)),
+    ((701, 400), (400, 1), (1,)),
+    ((1, 400), (400, 701), None),
+    ((3, 1, 17, 30), (4, 30, 19), (19,)),
+    ((6, 5, 9, 20), (20, 35), ()),
+    ((50, 1, 40), (40, 33), None),
+    ((7, 90, 61), (7, 61, 1), None),
+]
+
+
+def transposed(array):
+    return np.ascontiguousarray(array.swapaxes(-1, -2)).swapaxes(-1, -2)
+
+
+@pytest.fixture
+def compare(launches, use_target):
+    """Checks that `run()` is native, and that it agrees with the portable definitions."""
+
+    def check(run, at_least):
+        chosen, before = settings.target(), len(launches)
+        actual = backends.kernel_context().run(run)
+        assert len(launches) - before >= at_least
+        use_target(None)
+        expected = backends.kernel_context().run(run)
+        use_target(chosen)
+        cases.assert_close(actual, expected)
+
+    return check
+
+
+def compare_products(compare, rng, dtype, arrangements):
+    for shapes in PRODUCTS:
+        a, b, bias = (None if shape is None else rng.standard_normal(shape, dtype) for shape in shapes)
+        for left, right in arrangements:
+            compare(lambda operands=(left(a), right(b), bias): [backends.matmul(*operands)], 1)  # noqa: B008
+
+
+def compare_convolutions(compare, rng, dtype, convolutions, arrange):
+    for number, (input_shape, weight_shape, *options) in enumerate(convolutions):
+        x, weight, bias = (
+            rng.standard_normal(s, dtype) for s in (input_shape, weight_shape, weight_shape[:1])
+        )
+        arguments = x, weight, None if number % 2 else bias, options, arrange
+        compare(lambda arguments=arguments: cases.convolve(*arguments), 3)
+
+
+def compare_poolings(compare, rng, dtype):
+    for shape, *options in cases.POOLINGS:
+        for x in (cases.scrambled(rng.standard_normal(shape, dtype)), cases.with_ties(rng, shape, dtype)):
+            compare(lambda arguments=(x, *options): cases.pool(*arguments), 4)
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_matmul(target, dtype, compare, rng):
+    same, scrambled = np.asarray, cases.scrambled
+    arrangements = [(same, same), (same, transposed), (transposed, same), (scrambled, scrambled)]
+    compare_products(compare, rng, dtype, arrangements)
+    a, b = np.broadcast_to(dtype(2), (64, 70)), np.broadcast_to(rng.standard_normal((70, 1), dtype), (70, 40))
+    compare(lambda: [backends.matmul(a, b, b[:40, 0][::-1])], 1)
+
+
+@pytest.mark.parametrize(("dtype", "arrange"), [(np.float32, np.asarray), (np.float64, cases.scrambled)])
+def test_convolution(target, dtype, arrange, compare, rng):
+    compare_convolutions(compare, rng, dtype, cases.CONVOLUTIONS + cases.UNFOLDED_CONVOLUTIONS, arrange)
+
+
+def random_convolutions(rng, count):
+    for _ in range(count):
+        kernel, stride, dilation = (rng.integers(1, limit, 2) for limit in (6, 4, 4))
+        padding, (batch, groups, channels, filters) = (
+            rng.integers(0, 5, 2),
+            rng.integers(1, [5, 4, 6, 9]).tolist(),
+        )
+        size = np.maximum((kernel - 1) * dilation + 1 - 2 * padding, 1) + rng.integers(
+            0, rng.choice([4, 50]), 2
+        )
+        size, kernel, *options = (tuple(each.tolist()) for each in (size, kernel, stride, padding, dilation))
+        yield (batch, groups * channels, *size), (groups * filters, channels, *kernel), *options, groups
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_pooling(target, dtype, compare, rng):
+    compare_poolings(compare, rng, dtype)
+
+
+def fenced(size, at_end):
+    """Bytes that begin or end at a page which cannot be touched, and that read as NaN."""
+    pages = -(-size // mmap.PAGESIZE)
+    memory = np.frombuffer(mmap.mmap(-1, (pages + 2) * mmap.PAGESIZE), np.uint8)
+    memory.fill(0xFF)
+    for fence in (memory[: mmap.PAGESIZE], memory[-mmap.PAGESIZE :]):
+        assert ctypes.CDLL(None).mprotect(ctypes.c_void_p(fence.ctypes.data), mmap.PAGESIZE, 0) == 0
+    start = (pages + 1) * mmap.PAGESIZE - size if at_end else mmap.PAGESIZE
+    return memory[start : start + size]
+
+
+@pytest.mark.parametrize("at_end", [False, True])
+def test_kernels_stay_inside_their_arrays(target, at_end, monkeypatch, compare, launches, rng):
+    """Runs plans with every operand, their sizes and their scratch memory up against a fence."""
+
+    def fenced_plan(_, packed):
+        address, items, _, scratch_bytes = packed[:4].tolist()
+        kernel = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 5)(address)
+
+        def run(*arrays):
+            arrays, scratch = (*arrays, packed[4:]), fenced(scratch_bytes, at_end)
+            copies = [fenced(array.nbytes, at_end).view(array.dtype) for array in arrays]
+            for copy, array in zip(copies, arrays):
+                copy[:] = array.ravel("K")
+            addresses = np.array([copy.ctypes.data for copy in copies])
+            kernel(addresses[-1], addresses.ctypes.data, 0, items, scratch.ctypes.data)
+            for copy, array in zip(copies, arrays):
+                array.ravel("K")[:] = copy
+            launches.append(address)
+
+        return run
+
+    monkeypatch.setattr(capi, "builtin", fenced_plan)
+    compare_products(compare, rng, np.float32, [(np.asarray, transposed), (transposed, np.asarray)])
+    convolutions = [*cases.CONVOLUTIONS, *random_convolutions(rng, 12)]
+    compare_convolutions(compare, rng, np.float32, convolutions, np.asarray)
+    compare_poolings(compare, rng, np.float32)
+
+
+def test_changing_shapes_do_not_keep_compiling(compare, monkeypatch, rng):
+    compiled, compile_function = [], jit.compile_function
+    monkeypatch.setattr(
+        jit, "compile_function", lambda *args: compiled.append(args) or compile_function(*args)
+    )
+    compare_convolutions(compare, rng, np.float32, random_convolutions(rng, 100), np.asarray)
+    assert len(compiled) < 25
