@@ -1,0 +1,55 @@
+"""PyTorch's programming model on NumPy and LLVM, where mutation just works: `import mutagrad as torch`."""
+
+from math import e, inf, nan, pi
+
+from . import autograd
+from .autograd.anomaly_mode import (
+    is_anomaly_check_nan_enabled,
+    is_anomaly_enabled,
+)
+from .autograd.grad_mode import (
+    allow_stale_parameters,
+    enable_grad,
+    inference_mode,
+    is_grad_enabled,
+    is_inference_mode_enabled,
+    no_grad,
+    set_grad_enabled,
+    strict,
+)
+from .backends import get_num_threads, set_num_threads
+from .core.devices import device, layout, memory_format
+from .core.dtypes import bool_ as bool
+from .core.dtypes import (
+    complex64,
+    complex128,
+    dtype,
+    finfo,
+    float16,
+    float32,
+    float64,
+    get_default_dtype,
+    iinfo,
+    int8,
+    int16,
+    int32,
+    int64,
+    set_default_dtype,
+    uint8,
+    uint16,
+    uint32,
+    uint64,
+)
+from .core.shapes import Size
+from .core.tensor import Tensor
+from .ops import *  # noqa: F403
+
+__version__ = "0.1.0"
+
+short, int, long = int16, int32, int64
+half, float, double = float16, float32, float64
+cfloat, cdouble = complex64, complex128
+strided = layout.strided
+contiguous_format, preserve_format = memory_format.contiguous_format, memory_format.preserve_format
+channels_last, channels_last_3d = memory_format.channels_last, memory_format.channels_last_3d
+newaxis = None

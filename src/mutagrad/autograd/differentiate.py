@@ -1,0 +1,174 @@
+"""`backward` and `grad`: checking their arguments, and starting the engine."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..core.gradients import as_partial
+from ..core.history import edge_of, is_parameter, requires_grad
+from ..core.node import Fork, Node
+from ..core.shapes import Size
+from ..core.tensor import Tensor
+from ..core.xp import ARRAYS, TENSORS, Namespace
+from .engine import Backward
+
+
+class GradientEdge(NamedTuple):
+    """Where a tensor's gradient arrives. It can stand for the tensor in `backward` and `grad`."""
+
+    node: Node | None
+    output_nr: int
+    ownership_token: Node | None = None  # the edge itself
+
+
+Place = Tensor | GradientEdge
+Places = Place | Sequence[Place]
+Gradients = Tensor | Sequence[Tensor | None] | None
+
+
+def _as_tuple(items: Any) -> tuple[Any, ...]:
+    if isinstance(items, Tensor | GradientEdge):
+        return (items,)
+    return tuple(items.values() if isinstance(items, Mapping) else items)
+
+
+def _edge(place: Place) -> Node | None:
+    if isinstance(place, Tensor):
+        return edge_of(place)
+    if not isinstance(place, GradientEdge):
+        raise TypeError(f"expected a Tensor or a GradientEdge, but got {type(place).__name__}")
+    if place.ownership_token is None and isinstance(place.node, Fork):
+        raise ValueError("the edge to a node with several outputs has to come from get_gradient_edge()")
+    return place.ownership_token or place.node
+
+
+def _seed(xp: Namespace, edge: Node, given: Any, position: int) -> Any:
+    shape, dtype = edge._out_shape, edge._out_dtype
+    if given is None:
+        if shape and Size(shape).numel() != 1:
+            raise RuntimeError("grad can be implicitly created only for scalar outputs")
+        if dtype.kind == "c":
+            raise RuntimeError(f"grad can be implicitly created only for real scalar outputs but got {dtype}")
+        return xp.constant(np.array(1, dtype, ndmin=len(shape)))
+    if not isinstance(given, Tensor):
+        raise TypeError(f"gradients can be either Tensors or None, but got {type(given).__name__}")
+    if given._array.shape != shape:
+        raise RuntimeError(
+            f"Mismatch in shape: grad_output[{position}] has a shape of {given.shape} and "
+            f"output[{position}] has a shape of {Size(shape)}."
+        )
+    if given.dtype.is_complex != (dtype.kind == "c"):
+        raise RuntimeError(
+            "For complex Tensors, both grad_output and output are required to have the same dtype. "
+            f"Mismatch in dtype: grad_output[{position}] has a dtype of {given.dtype} and "
+            f"output[{position}] has a dtype of torch.{dtype}."
+        )
+    if xp is ARRAYS:  # a copy, since it may be a `.grad` that this very pass adds to
+        return as_partial(xp, given._array.astype(dtype), owned=True)
+    return given if given._array.dtype == dtype else xp.cast(given, dtype)
+
+
+def _roots(xp: Namespace, outputs: Places, gradients: Gradients) -> list[tuple[Node, Any]]:
+    places = _as_tuple(outputs)
+    given = (None,) * len(places) if gradients is None else _as_tuple(gradients)
+    if len(given) != len(places):
+        raise RuntimeError(f"got {len(places)} tensors and {len(given)} gradients")
+    roots = []
+    for position, (place, gradient) in enumerate(zip(places, given)):
+        edge = _edge(place)
+        if edge is None:
+            raise RuntimeError(f"element {position} of tensors does not require grad and does not have a grad_fn")
+        roots.append((edge, _seed(xp, edge, gradient, position)))
+    return roots
+
+
+def _targets(inputs: tuple[Place, ...], function: str) -> list[Any]:
+    if not inputs:
+        raise RuntimeError(f"`inputs` argument to `{function}()` cannot be empty.")
+    edges = [_edge(place) for place in inputs]
+    if None in edges:
+        raise RuntimeError("One of the differentiated Tensors does not require grad")
+    return edges
+
+
+def backward(
+    tensors: Places,
+    grad_tensors: Gradients = None,
+    retain_graph: bool | None = None,
+    create_graph: bool = False,
+    grad_variables: Gradients = None,
+    inputs: Places | Mapping[str, Tensor] | None = None,
+) -> None:
+    """Add the gradients of `tensors` into the `.grad` of every leaf, or of `inputs` only.
+
+    `grad_tensors` (once called `grad_variables`) weights each output that is not a scalar. Saved values are
+    freed unless `retain_graph` is set. `create_graph` records the backward pass, for higher derivatives.
+    """
+    if grad_variables is not None and grad_tensors is not None:
+        raise RuntimeError("`grad_tensors` and `grad_variables` both passed to `backward()`")
+    places = () if inputs is None else _as_tuple(inputs)
+    targets = () if inputs is None else set(_targets(places, "backward"))
+    run = Backward(create_graph if retain_graph is None else retain_graph, create_graph, targets)
+    roots = _roots(run.xp, tensors, grad_variables if grad_tensors is None else grad_tensors)
+    for place in places:
+        if isinstance(place, Tensor) and not is_parameter(place):
+            place.retain_grad()
+    run.run(roots)
+
+
+def grad(
+    outputs: Places,
+    inputs: Places | Mapping[str, Tensor],
+    grad_outputs: Gradients = None,
+    retain_graph: bool | None = None,
+    create_graph: bool = False,
+    only_inputs: bool = True,
+    allow_unused: bool | None = None,
+    is_grads_batched: bool = False,
+    materialize_grads: bool = False,
+) -> Any:
+    """The gradients of `outputs` with respect to `inputs`: a tuple, or a dict for a dict.
+
+    An input that the outputs do not depend on is an error, or None with `allow_unused`, or zeros with
+    `materialize_grads`. With `is_grads_batched`, the first dimension of `grad_outputs` counts separate runs.
+    """
+    if materialize_grads and allow_unused is False:
+        raise ValueError("Expected allow_unused to be True or not passed when materialize_grads=True.")
+    if not only_inputs:
+        raise ValueError("only_inputs=False is not supported: use backward() to fill every leaf's .grad")
+    retain = create_graph if retain_graph is None else retain_graph
+    targets = _targets(_as_tuple(inputs), "grad")
+
+    def once(gradients: Gradients, retain: bool) -> list[Tensor | None]:
+        run = Backward(retain, create_graph, set(targets), capture=True)
+        run.run(_roots(run.xp, outputs, gradients))
+        return [run.captured.get(edge) for edge in targets]
+
+    if is_grads_batched:
+        batch = list(zip(*_as_tuple(() if grad_outputs is None else grad_outputs), strict=True))
+        if not batch:
+            raise RuntimeError("is_grads_batched=True needs grad_outputs with a non-empty first dimension")
+        runs = [once(rows, retain or rows is not batch[-1]) for rows in batch]
+        results = [None if column[0] is None else TENSORS.stack(column, 0) for column in zip(*runs)]
+    else:
+        results = once(grad_outputs, retain)
+    for position, edge in enumerate(targets):
+        if results[position] is None and materialize_grads:
+            results[position] = TENSORS.zeros(edge._out_shape, edge._out_dtype).requires_grad_(create_graph)
+        elif results[position] is None and not allow_unused:
+            raise RuntimeError(
+                f"The differentiated Tensor at index {position} appears to not have been used in the graph. "
+                "Set allow_unused=True if this is the desired behavior."
+            )
+    return dict(zip(inputs, results)) if isinstance(inputs, Mapping) else tuple(results)
+
+
+def get_gradient_edge(tensor: Tensor) -> GradientEdge:
+    """The edge at which the gradient of the tensor's present value arrives."""
+    edge = edge_of(tensor) if requires_grad(tensor) else None
+    if edge is None:
+        raise RuntimeError("It is not possible to get the gradient edge for a Tensor that does not require gradients")
+    return GradientEdge(*edge._public(), edge)

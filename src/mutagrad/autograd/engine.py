@@ -1,0 +1,180 @@
+"""The backward pass. It visits nodes newest first, and knows no particular op."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
+from functools import cached_property
+from heapq import heappop, heappush
+from typing import Any
+
+from ..core.gradients import Partial
+from ..core.leaves import HOOKED
+from ..core.lines import user_line
+from ..core.node import Edges, Freed, Node
+from ..core.state import call_user, modes, thread
+from ..core.tensor import Tensor
+from ..core.writes import mark_backward
+from ..core.xp import ARRAYS, TENSORS
+from . import anomaly_mode, hooks
+
+# Backward inside backward uses up Python's stack, so every so often it goes on in a new thread.
+NESTING_PER_THREAD = 24
+
+
+class Backward:
+    """One backward pass.
+
+    With `targets`, only the nodes that lead to them run. With `capture` too, the targets' gradients are
+    collected in `captured` and not added to any `.grad`.
+    """
+
+    def __init__(
+        self, retain_graph: bool, create_graph: bool, targets: Collection[Node] = (), capture: bool = False
+    ) -> None:
+        state = thread.state
+        self.create_graph = create_graph
+        self.xp = TENSORS if create_graph or state.interceptor is not None else ARRAYS
+        self.freed = None if retain_graph else Freed(user_line())
+        self.targets, self.capture = targets, capture
+        self.captured: dict[Node, Tensor] = {}
+        self.wanted: dict[Node, Edges] = {}
+        self.callbacks: list[Callable[[], Any]] = []
+        self.depth: int = 1 if state.backward is None else state.backward.depth + 1
+        self.anomaly = anomaly_mode.is_anomaly_enabled() and anomaly_mode.is_anomaly_check_nan_enabled()
+
+    def run(self, roots: Sequence[tuple[Node, Any]]) -> None:
+        """Send each root its gradient, and on from there."""
+        if self.depth % NESTING_PER_THREAD:
+            return self._run_here(roots)
+        inherited = thread.state.inheritable()
+
+        def run_there() -> None:
+            with modes(**inherited):
+                self._run_here(roots)
+
+        with ThreadPoolExecutor(1) as executor:
+            executor.submit(copy_context().run, run_there).result()
+
+    def _run_here(self, roots: Sequence[tuple[Node, Any]]) -> None:
+        state = thread.state
+        self.roots = [edge for edge, _ in roots]
+        if self.freed is not None:
+            mark_backward()
+        if self.targets:
+            self._prune()
+            roots = [root for root in roots if root[0] in self.wanted]
+        before = state.update(grad_enabled=self.create_graph, backward=self, caller=copy_context())
+        try:
+            state.kernel_context().copy().run(self._visit_all, roots)
+            for callback in self.callbacks:
+                call_user(callback)
+        finally:
+            state.update(**before)
+
+    def will_visit(self, node: Node | None) -> bool:
+        return node in (self.wanted if self.targets else self._reached)
+
+    @cached_property
+    def _reached(self) -> set[Node]:
+        return reachable(self.roots)
+
+    def _prune(self) -> None:
+        oldest = max(target._order for target in self.targets)
+        wanted = self.wanted
+        for node in sorted(reachable(self.roots, oldest), key=lambda node: -node._order):
+            edges = tuple([edge if edge in wanted else None for edge in node._edges])
+            if node in self.targets or any(edges):
+                wanted[node] = node._edges if edges == node._edges else edges
+
+    def _visit_all(self, roots: Sequence[tuple[Node, Any]]) -> None:
+        xp, freed = self.xp, self.freed
+        careful = self.anomaly or bool(self.targets)
+        early = _earliest_turns(self._reached) if HOOKED else None
+        pending: dict[Node, Any] = {}
+        heap: list[tuple[float, Node]] = []
+        edges: Edges = [edge for edge, _ in roots]
+        grads: Sequence[Any] = [grad for _, grad in roots]
+        while True:
+            for edge, grad in zip(edges, grads):
+                if edge is None or grad is None:
+                    continue
+                if edge in pending:
+                    pending[edge] = pending[edge] + grad
+                else:
+                    pending[edge] = grad
+                    heappush(heap, (early.get(edge, edge._order) if early else edge._order, edge))
+            if not heap:
+                return
+            node = heappop(heap)[1]
+            grad, grads = pending.pop(node), ()
+            if careful or node._extras is not None:
+                edges, grads = self._visit_carefully(node, grad)
+                if not edges:
+                    continue
+            else:
+                if type(grad) is Partial and not node._takes_partial:
+                    grad = grad.finish()
+                edges = node._edges
+                grads = node._backward(xp, grad, edges)
+            if freed is not None and node._kept:
+                node._kept = freed
+
+    def _visit_carefully(self, node: Node, grad: Any) -> tuple[Edges, Sequence[Any]]:
+        """The same visit, with pruning, hooks and anomaly checks."""
+        xp, extras = self.xp, node._extras
+        edges = self.wanted[node] if self.targets else node._edges
+        if extras is not None:
+            grad = hooks.on_tensor(xp, node, extras, grad)
+        if self.capture and node in self.targets:
+            self.captured[node] = hooks.to_user(xp, grad, private=xp is ARRAYS)
+            if not any(edges):
+                return (), ()
+            grad = hooks.from_user(xp, self.captured[node])
+        if extras is not None and (extras.pre_hooks or extras.post_hooks):
+            grad, outputs = hooks.before_node(xp, node, extras, grad)
+        if type(grad) is Partial and not node._takes_partial:
+            grad = grad.finish()
+        grads = [None] * len(edges) if grad is None else node._backward(xp, grad, edges)
+        if extras is not None:
+            hooks.after_accumulation(node)
+            if extras.post_hooks:
+                grads = hooks.after_node(xp, node, extras, grads, outputs)
+        if self.anomaly:
+            anomaly_mode.check(xp, node, grads)
+        return edges, grads
+
+
+def reachable(roots: Iterable[Node], oldest: float = float("inf")) -> set[Node]:
+    """Every node that these lead to, as far back as the order `oldest`."""
+    seen = set(roots)
+    waiting = list(seen)
+    while waiting:
+        for edge in waiting.pop()._edges:
+            if edge is not None and edge not in seen and edge._order <= oldest:
+                seen.add(edge)
+                waiting.append(edge)
+    return seen
+
+
+def _earliest_turns(nodes: Iterable[Node]) -> dict[Node, float]:
+    """For each leaf with hooks: the turn just after the last node that can add to its gradient."""
+    hooked = set(HOOKED)
+    turns: dict[Node, float] = {}
+    for node in nodes:
+        for position, edge in enumerate(node._edges):
+            if edge in hooked:
+                turn = node._order + (position + 1) / (len(node._edges) + 1)
+                turns[edge] = max(turn, turns.get(edge, turn))
+    return turns
+
+
+class ExecutionEngine:
+    """As `Variable._execution_engine`."""
+
+    def queue_callback(self, callback: Callable[[], Any]) -> None:
+        """Call `callback` when the running backward pass has finished."""
+        if thread.state.backward is None:
+            raise RuntimeError("Final callbacks can only be installed during backward pass.")
+        thread.state.backward.callbacks.append(callback)

@@ -1,0 +1,190 @@
+"""PyTorch's dtypes and promotion rules. Inside the package a dtype is NumPy's; users see `dtype`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+Array = Any  # a NumPy array, or anything that behaves like one
+Number = bool | int | float | complex
+
+
+class dtype:
+    """The type of a tensor's elements."""
+
+    def __init__(self, name: str, title: str) -> None:
+        self.name = name
+        self.title = title  # as in error messages and the legacy types: "Float", FloatTensor
+        self.numpy = np.dtype(name)
+        self.itemsize = self.numpy.itemsize
+        self.is_floating_point = self.numpy.kind == "f"
+        self.is_complex = self.numpy.kind == "c"
+        self.is_signed = self.numpy.kind in "ifc"
+        BY_NUMPY[self.numpy] = self
+
+    def __repr__(self) -> str:
+        return f"torch.{self.name}"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return from_numpy, (self.numpy,)
+
+
+BY_NUMPY: dict[np.dtype, dtype] = {}
+
+bool_ = dtype("bool", "Bool")
+uint8 = dtype("uint8", "Byte")
+uint16 = dtype("uint16", "UInt16")
+uint32 = dtype("uint32", "UInt32")
+uint64 = dtype("uint64", "UInt64")
+int8 = dtype("int8", "Char")
+int16 = dtype("int16", "Short")
+int32 = dtype("int32", "Int")
+int64 = dtype("int64", "Long")
+float16 = dtype("float16", "Half")
+float32 = dtype("float32", "Float")
+float64 = dtype("float64", "Double")
+complex64 = dtype("complex64", "ComplexFloat")
+complex128 = dtype("complex128", "ComplexDouble")
+
+BOOL, INT64 = bool_.numpy, int64.numpy
+FLOAT16, FLOAT32, FLOAT64 = float16.numpy, float32.numpy, float64.numpy
+CATEGORY = {"b": 0, "u": 1, "i": 1, "f": 2, "c": 3}
+
+_default = float32
+
+
+def get_default_dtype() -> dtype:
+    """The dtype of tensors made from Python floats."""
+    return _default
+
+
+def set_default_dtype(d: dtype) -> None:
+    """Set the dtype of tensors made from Python floats."""
+    global _default
+    if not isinstance(d, dtype) or not d.is_floating_point:
+        raise TypeError("only floating-point types are supported as the default type")
+    _default = d
+
+
+def from_numpy(kind: np.dtype) -> dtype:
+    try:
+        return BY_NUMPY[kind]
+    except KeyError:
+        supported = ", ".join(d.name for d in BY_NUMPY.values())
+        raise TypeError(
+            f"can't convert np.ndarray of type {kind}. The only supported types are: {supported}."
+        ) from None
+
+
+def to_numpy(given: Any, default: np.dtype | None = None) -> np.dtype:
+    """What a user's `dtype=` argument means. None stands for `default`, or else the default dtype."""
+    if isinstance(given, dtype):
+        return given.numpy
+    if given is None:
+        return _default.numpy if default is None else default
+    if given in (bool, int, float, complex):
+        return np.dtype(given)
+    raise TypeError(f"argument 'dtype' must be torch.dtype, not {given!r}")
+
+
+def title(kind: np.dtype) -> str:
+    return BY_NUMPY[kind].title
+
+
+def of_number(number: Number) -> np.dtype:
+    if isinstance(number, bool):
+        return BOOL
+    if isinstance(number, int):
+        return INT64
+    return _default.numpy if isinstance(number, float) else complex_of(_default.numpy)
+
+
+def complex_of(kind: np.dtype) -> np.dtype:
+    return np.promote_types(kind, np.complex64)
+
+
+def floating(kind: np.dtype) -> np.dtype:
+    """The dtype in which an op such as `sin` computes."""
+    return kind if kind.kind in "fc" else _default.numpy
+
+
+def promote(a: np.dtype, b: np.dtype) -> np.dtype:
+    """As NumPy, except that an integer never widens a float."""
+    if (a.kind in "fc") != (b.kind in "fc"):
+        return a if a.kind in "fc" else b
+    return np.promote_types(a, b)
+
+
+def common(operands: Iterable[Array | Number]) -> np.dtype:
+    """The highest category wins; within it arrays set the width, then 0-d arrays, then numbers."""
+    tiers: list[Any] = [None, None, None]
+    for operand in operands:
+        if isinstance(operand, Number):
+            tier, kind = 2, of_number(operand)
+        else:
+            tier, kind = int(not operand.ndim), operand.dtype
+        so_far = tiers[tier]
+        tiers[tier] = kind if so_far is None or so_far is kind else promote(so_far, kind)
+    result: Any = None
+    for kind in tiers:
+        if result is None:
+            result = kind
+        elif kind is not None and CATEGORY[kind.kind] > CATEGORY[result.kind]:
+            result = complex_of(result) if result.kind == "f" else kind
+    return result
+
+
+def check_castable(source: np.dtype, target: np.dtype) -> None:
+    """Refuse to store a result in a tensor of a lower category."""
+    if CATEGORY[source.kind] > CATEGORY[target.kind]:
+        raise RuntimeError(f"result type {title(source)} can't be cast to the desired output type {title(target)}")
+
+
+def cast(array: Array, kind: np.dtype) -> Array:
+    """A converted copy. A complex number keeps its real part, without NumPy's warning."""
+    if array.dtype.kind == "c" and kind.kind not in "cb":
+        array = array.real
+    return array.astype(kind, order="C" if 0 in array.strides else "K")
+
+
+def scalar(number: Number, kind: np.dtype) -> Array:
+    """A number as a 0-d array to fill a tensor with, refused if it does not fit."""
+    if isinstance(number, complex) and kind.kind not in "cb":
+        fits, number = number.imag == 0, number.real
+    elif kind.kind in "iu":
+        limits = np.iinfo(kind)
+        # Small negative integers wrap around in unsigned types, as they do in PyTorch.
+        low = -limits.max if kind.kind == "u" and isinstance(number, int) else limits.min
+        fits = low <= number.real <= limits.max
+    else:
+        fits = kind.kind != "f" or not float(np.finfo(kind).max) < abs(number) < np.inf
+    if not fits:
+        raise RuntimeError(f"value cannot be converted to type {kind} without overflow")
+    return np.asarray(number).astype(kind)
+
+
+class finfo:
+    """The limits of a floating-point dtype."""
+
+    def __init__(self, type: dtype | None = None) -> None:
+        kind = to_numpy(type)
+        if kind.kind not in "fc":
+            raise TypeError("finfo() requires a floating point input type. Use iinfo for integers")
+        limits = np.finfo(kind)
+        self.bits, self.dtype = limits.bits, str(limits.dtype)
+        self.eps, self.resolution = float(limits.eps), 10.0**-limits.precision
+        self.min, self.max = float(limits.min), float(limits.max)
+        self.tiny = self.smallest_normal = float(limits.smallest_normal)
+
+
+class iinfo:
+    """The limits of an integer dtype."""
+
+    def __init__(self, type: dtype) -> None:
+        kind = to_numpy(type)
+        if kind.kind not in "iu":
+            raise TypeError("iinfo() requires an integer input type. Use finfo for floating point")
+        limits = np.iinfo(kind)
+        self.bits, self.dtype, self.min, self.max = limits.bits, str(kind), limits.min, limits.max

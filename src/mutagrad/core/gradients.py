@@ -1,0 +1,169 @@
+"""Gradients on their way through the graph.
+
+The gradient of a slice or a gather stays a patch, a region and its values, until it is added into a
+buffer that the engine owns. That is why reading one row costs one row in backward too.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from . import geometry
+from .shapes import Shape
+from .xp import ARRAYS, Namespace, Value
+
+# One view op as it was applied: the op, its options, and the shapes of its source and its result.
+Step = tuple[Any, tuple[Any, ...], Shape, Shape]
+Path = tuple[Step, ...]
+Put = Callable[[Namespace, Value, Value], None]  # adds values into a target, in place
+Patch = tuple[Path, Put, Value]
+
+
+class NotViewable(RuntimeError):
+    """The strides do not allow this view."""
+
+
+def replay(xp: Namespace, value: Value, step: Step) -> Value:
+    op = step[0]
+    return (op.forward if xp is ARRAYS else op)(value, *step[1])
+
+
+def add_all(xp: Namespace, target: Value, values: Value) -> None:
+    target += values
+
+
+def _apply(xp: Namespace, target: Value, path: Path, put: Put, values: Value) -> None:
+    for position, step in enumerate(path):
+        try:
+            target = replay(xp, target, step)
+        except NotViewable:  # the buffer is laid out differently from the tensor that was viewed
+            op, options, source_shape, shape = step
+            part = xp.zeros(shape, xp.raw(target).dtype)
+            _apply(xp, part, path[position + 1 :], put, values)
+            target += op.undo(xp, part, source_shape, *options)
+            return
+    put(xp, target, values)
+
+
+class Partial:
+    """A gradient that is still being added up: a dense part, which the engine may own, and patches.
+
+    It has one holder at a time, so `+` works in place.
+    """
+
+    __slots__ = ("dense", "dtype", "owned", "patches", "shape", "waiting", "xp")
+    __array_ufunc__ = None  # array + Partial comes here
+
+    def __init__(self, xp: Namespace, shape: Shape, dtype: np.dtype, dense: Value = None, owned: bool = False) -> None:
+        self.xp, self.shape, self.dtype, self.dense, self.owned = xp, shape, dtype, dense, owned
+        self.patches: list[Patch] = []
+        self.waiting = 0  # elements in the patches
+
+    def __add__(self, other: Any) -> Partial:
+        if type(other) is not Partial:
+            self._add_dense(other)
+            return self
+        if not self.owned and (other.owned or len(other.patches) > len(self.patches)):
+            return other + self
+        if other.dense is not None:
+            self._add_dense(other.dense)
+        self.patches += other.patches
+        self.waiting += other.waiting
+        if self.owned or self.waiting > math.prod(self.shape):
+            self.own()
+        return self
+
+    __radd__ = __add__
+
+    def _add_dense(self, dense: Value) -> None:
+        if self.dense is None:
+            self.dense = dense
+        elif self.owned:
+            self.dense += dense
+        else:
+            total = self.dense + dense
+            self.dense, self.owned = np.asarray(total) if self.xp is ARRAYS else total, True
+
+    def add_to(self, target: Value) -> None:
+        if self.dense is not None:
+            target += self.dense
+        for patch in self.patches:
+            _apply(self.xp, target, *patch)
+
+    def own(self, strides: Shape | None = None) -> Value:
+        """The whole gradient in a buffer that nothing else shares, with these strides if any are given."""
+        xp, dense = self.xp, self.dense
+        if dense is None or (strides is not None and not geometry.same_strides(xp.raw(dense), strides)):
+            if strides is None:
+                self.dense = xp.zeros(self.shape, self.dtype)
+            else:
+                self.dense = xp.constant(geometry.zeros_strided(self.shape, strides, self.dtype))
+            if dense is not None:
+                self.dense[...] = dense
+        elif not self.owned:
+            self.dense, self.owned = xp.clone(dense), True
+            return self.own(strides)  # a copy closes any gaps that the strides ask for
+        self.owned = True
+        if self.patches:
+            for patch in self.patches:
+                _apply(xp, self.dense, *patch)
+            self.patches, self.waiting = [], 0
+        return self.dense
+
+    def finish(self) -> Value:
+        """The whole gradient, to be read only."""
+        return self.own() if self.patches or self.dense is None else self.dense
+
+
+def as_partial(xp: Namespace, grad: Any, owned: bool = False) -> Partial:
+    if type(grad) is Partial:
+        return grad
+    array = xp.raw(grad)
+    return Partial(xp, array.shape, array.dtype, array if xp is ARRAYS else grad, owned)
+
+
+def patch(xp: Namespace, shape: Shape, path: Path, put: Put, values: Value) -> Partial:
+    """A gradient of `shape` that is zero except where `put` adds `values` to the view at `path`."""
+    array = xp.raw(values)
+    grad = Partial(xp, shape, array.dtype)
+    grad.patches.append((path, put, values))
+    grad.waiting = array.size
+    return grad
+
+
+def through_view(xp: Namespace, grad: Any, step: Step) -> Any:
+    """The gradient of a view's source, from the view's own."""
+    op, options, shape, _ = step
+    if type(grad) is not Partial:
+        return op.undo(xp, grad, shape, *options) if op.dense else patch(xp, shape, (step,), add_all, grad)
+    if not op.patchable:
+        return op.undo(xp, grad.finish(), shape, *options)
+    dense, grad.dense, grad.shape = grad.dense, None, shape
+    grad.patches = [((step, *path), put, values) for path, put, values in grad.patches]
+    if dense is None:
+        return grad
+    if op.dense:
+        grad.dense = op.undo(xp, dense, shape, *options)
+        return grad
+    grad.owned = False
+    return grad + patch(xp, shape, (step,), add_all, dense)
+
+
+def fit(xp: Namespace, grad: Value, edge: Any) -> Value:
+    """Undo broadcasting and type promotion."""
+    array = xp.raw(grad)
+    if array.shape != edge._out_shape:
+        grad = xp.sum_to_size(grad, edge._out_shape)
+    return grad if array.dtype == edge._out_dtype else xp.cast(grad, edge._out_dtype)
+
+
+class Bundle(dict[int, Any]):
+    """The gradients of a node with several outputs, by position. Each arrives once."""
+
+    def __add__(self, other: Bundle) -> Bundle:
+        self.update(other)
+        return self

@@ -1,0 +1,76 @@
+"""Python and NumPy data as arrays, with the dtypes that PyTorch infers."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from . import dtypes
+from .dtypes import Array, Number
+from .tensor import Tensor
+
+DEEPEST = 64  # NumPy's limit on dimensions
+_NUMBERS = {bool: False, int: 0, float: 0.0, complex: 0j}
+
+
+def _gather(data: Any, kinds: set[np.dtype], depth: int = 0) -> Any:
+    """`data` with each tensor replaced by its array. The dtypes found are added to `kinds`."""
+    if isinstance(data, Tensor):
+        data = data._array if data._array.size != 1 or not depth else data._array.reshape(())
+    if isinstance(data, np.ndarray | np.generic):
+        kinds.add(dtypes.from_numpy(data.dtype.newbyteorder("=")).numpy)
+        return data
+    if isinstance(data, Number):
+        kinds.add(dtypes.of_number(data))
+        return data
+    if isinstance(data, str | bytes):
+        raise TypeError(f"new(): invalid data type '{type(data).__name__}'")
+    if not isinstance(data, Sequence):
+        if hasattr(data, "__array__"):
+            return _gather(np.asarray(data), kinds, depth)
+        raise RuntimeError(f"Could not infer dtype of {type(data).__name__}")
+    if depth >= DEEPEST:
+        raise ValueError(f"too many dimensions '{type(data).__name__}'")
+    types = set(map(type, data))
+    if types.issubset(_NUMBERS):
+        kinds.update(dtypes.of_number(_NUMBERS[kind]) for kind in types)
+        return data
+    return [_gather(item, kinds, depth + 1) for item in data]
+
+
+def _ragged(data: Any, dim: int = 0) -> str:
+    rows = [row for row in data if isinstance(row, Sequence) or np.ndim(row)]
+    for row in rows:
+        if len(row) != len(rows[0]):
+            return f"expected sequence of length {len(rows[0])} at dim {dim + 1} (got {len(row)})"
+    if len(rows) < len(data) or not rows:
+        return f"expected only sequences or only numbers at dim {dim}"
+    return _ragged([item for row in rows for item in row], dim + 1)
+
+
+def array_from(data: Any, dtype: np.dtype | None) -> Array:
+    """A fresh array of `data`, in `dtype` or else the one that its elements promote to."""
+    kinds: set[np.dtype] = set()
+    plain = _gather(data, kinds)
+    found = reduce(dtypes.promote, kinds) if kinds else dtypes.to_numpy(None)
+    dtype = found if dtype is None else dtype
+    if isinstance(plain, np.ndarray | np.generic):
+        with np.errstate(all="ignore"):
+            return dtypes.cast(np.asarray(plain), dtype)
+    if found.kind == "c" and dtype.kind not in "cb":
+        raise TypeError("must be real number, not complex")
+    try:
+        with np.errstate(all="ignore"):
+            array = np.array(plain, None if dtype.kind in "iu" else dtype)
+    except ValueError:
+        raise ValueError(_ragged(plain)) from None
+    if dtype.kind not in "iu":
+        return array
+    if array.dtype.kind == "O" or (found.kind == "i" and array.dtype.kind != "i" and dtype != np.uint64):
+        raise ValueError("Overflow when unpacking long long")
+    for extreme in (array.min(), array.max()) if array.size and array.dtype != dtype else ():
+        dtypes.scalar(extreme.item(), dtype)  # refuses what does not fit
+    return array.astype(dtype)

@@ -1,0 +1,128 @@
+"""Saving a tensor for backward, and getting it back as an array or as a tensor with its history."""
+
+from __future__ import annotations
+
+from typing import Any
+from weakref import ref
+
+import numpy as np
+
+from . import errors, geometry
+from .dtypes import Array
+from .history import edge_of
+from .node import Node
+from .state import thread
+from .storage import BLANK, INFERENCE, Counter, Saved, Storage, constant
+from .tensor import Tensor, enrol, on_storage, storage_of
+
+UNUSED = constant(False)  # in place of a value that no wanted gradient reads
+
+
+def save(tensor: Tensor) -> Saved:
+    """A reference to the tensor's present value. All ops that save it between two writes share one."""
+    array, storage = tensor._array, tensor._storage
+    if storage is None:
+        if tensor._saved.array is array:
+            return tensor._saved
+        saved = Saved()
+        saved.array, saved.tensor, saved.storage = array, ref(tensor), None
+        if tensor._saved is BLANK and tensor._storage is None:  # no other thread got in between
+            tensor._saved = saved
+            return saved
+    elif storage.readers:
+        try:
+            last = storage.readers[-1]()
+        except IndexError:  # another thread emptied the list
+            last = None
+        if (
+            last is not None
+            and last.array is array
+            and last.tensor() is tensor
+            and last.checked
+            and last.version == tensor._counter.version
+        ):
+            return last
+    return save_apart(tensor)
+
+
+def save_apart(tensor: Tensor, checked: bool = True) -> Saved:
+    """Like `save`, but not shared. `checked` is false where PyTorch would not notice a write."""
+    if tensor._saved is INFERENCE:
+        raise RuntimeError(
+            "Inference tensors cannot be saved for backward. Please do not use Tensors created in "
+            "inference mode in computation tracked by autograd: clone() one to get a normal tensor."
+        )
+    storage, saved = storage_of(tensor), Saved()
+    saved.array, saved.tensor = tensor._array, ref(tensor)
+    if storage.lease() is None:
+        enrol(saved, storage, tensor._counter, checked)
+        return saved
+    # NumPy can write to this memory unseen, so the copy cannot wait.
+    saved.watch(tensor._counter, checked)
+    if thread.state.strict:
+        saved.original = tensor._array
+    copy = geometry.compact_copy(tensor._array)
+    saved.move(Storage(copy), copy)
+    return saved
+
+
+def save_version(tensor: Tensor) -> Saved:
+    """For a value that PyTorch saves and no rule reads: the version check, at no cost in memory."""
+    storage_of(tensor)
+    saved = constant(None)
+    saved.watch(tensor._counter)
+    return saved
+
+
+def keep(tensor: Tensor) -> Any:
+    """Save a tensor, or let the active packer: it returns an object with `array = None` and `fetch`."""
+    packer = thread.state.packer
+    return save(tensor) if packer is None else packer(tensor)
+
+
+def read(saved: Any, node: Node, edge: Node | None) -> Array:
+    """The array that `node` saved, or the error that says why it is gone."""
+    if type(saved) is not Saved:
+        if type(saved) is tuple:
+            return tuple([item and read(item, node, None) for item in saved])
+        return saved.fetch(node, edge)._array
+    if saved.array is not None:
+        return saved.array
+    write = saved.counter.refusal
+    if saved.refusal is not None:
+        raise errors.overwritten(saved, saved.refusal, node, edge)
+    if write is not None and write.version > saved.version and (saved.checked or write.stale):
+        raise errors.overwritten(saved, write, node, edge)
+    if saved.unseen:
+        errors.warn_unseen(saved, saved.rescue, node, edge)
+    elif saved.original is not None and not np.array_equal(saved.original, saved.memory, equal_nan=True):
+        errors.warn_unseen(saved, None, node, edge)
+    return saved.memory
+
+
+def unpack(saved: Any, node: Node, edge: Node | None, is_input: bool = True) -> Any:
+    """What `node` saved, as a tensor with the history that it had then. An untouched input is itself."""
+    if type(saved) is not Saved:
+        if type(saved) is tuple:
+            return tuple([item and unpack(item, node, None) for item in saved])
+        fetched = saved.fetch(node, edge)
+        result = on_storage(fetched._array, storage_of(fetched), fetched._counter)
+        result._node = edge
+        return result
+    array, tensor = read(saved, node, edge), saved.tensor()
+    if is_input and tensor is not None and tensor._array is array and _has_edge(tensor, edge):
+        return tensor
+    if saved.storage is None:
+        if tensor is not None:
+            storage_of(tensor)  # enrols it
+        else:
+            enrol(saved, Storage(array), Counter())
+    assert saved.storage is not None
+    result = on_storage(array, saved.storage, saved.counter if saved.array is not None else None)
+    result._node, result._saved = edge, BLANK
+    return result
+
+
+def _has_edge(tensor: Tensor, edge: Node | None) -> bool:
+    view = tensor._view
+    return (view is None or view.version == tensor._counter.version) and edge_of(tensor) is edge

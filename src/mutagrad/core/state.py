@@ -1,0 +1,92 @@
+"""The modes that each thread runs under."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import Context
+from typing import Any, Protocol
+
+from .. import backends
+from .storage import BLANK, INFERENCE
+
+
+class Interceptor(Protocol):
+    """Stands between every op, view and write and its caller. It normally returns `call(*args)`."""
+
+    outer: Interceptor | None
+
+    def __call__(self, op: Any, call: Callable[..., Any], args: tuple[Any, ...]) -> Any: ...
+
+
+class State:
+    """One thread's modes. Change them through `update`, which keeps the derived fields current."""
+
+    def __init__(self) -> None:
+        self.grad_enabled = True
+        self.inference = False
+        self.strict = False
+        self.allow_stale = False
+        self.packer: Callable[..., Any] | None = None  # takes over the saving of tensors
+        self.interceptor: Interceptor | None = None
+        self.backward: Any = None  # the backward pass that is running
+        self.caller: Context | None = None  # the context that it was started from
+        self.context: Context | None = None
+        self.run: Callable[..., Any] = self._first_run  # runs an array kernel, quietly and pooled
+        self.update()
+
+    def update(self, **modes: Any) -> dict[str, Any]:
+        """Set modes, and return what they were."""
+        before = {name: getattr(self, name) for name in modes}
+        for name, value in modes.items():
+            setattr(self, name, value)
+        self.recording = self.grad_enabled and not self.inference
+        self.plain = self.packer is None and self.interceptor is None  # the short call paths may run
+        self.blank = INFERENCE if self.inference else BLANK
+        return before
+
+    def inheritable(self) -> dict[str, Any]:
+        """The modes, for another thread that carries on this one's work."""
+        names = ("grad_enabled", "inference", "strict", "allow_stale", "packer", "interceptor")
+        return {name: getattr(self, name) for name in names}
+
+    def kernel_context(self) -> Context:
+        # Made on first use, so that importing the package does not load the compiler.
+        if self.context is None:
+            self.context = backends.kernel_context()
+            self.run = self.context.run
+        return self.context
+
+    def _first_run(self, kernel: Callable[..., Any], *args: Any, **keywords: Any) -> Any:
+        return self.kernel_context().run(kernel, *args, **keywords)
+
+    def intercept(self, op: Any, call: Callable[..., Any], args: tuple[Any, ...]) -> Any:
+        interceptor = self.interceptor
+        assert interceptor is not None
+        with modes(interceptor=interceptor.outer):
+            return interceptor(op, call, args)
+
+
+class _Thread(threading.local):
+    def __init__(self) -> None:
+        self.state = State()
+
+
+thread = _Thread()
+
+
+@contextmanager
+def modes(**changes: Any) -> Iterator[None]:
+    state = thread.state
+    before = state.update(**changes)
+    try:
+        yield
+    finally:
+        state.update(**before)
+
+
+def call_user(function: Callable[..., Any], *args: Any) -> Any:
+    """Call a user's function from backward with their own NumPy settings, not the kernels'."""
+    caller = thread.state.caller
+    return function(*args) if caller is None else caller.copy().run(function, *args)

@@ -1,0 +1,115 @@
+"""Which tensors may be written to."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from . import errors, geometry
+from .history import is_parameter
+from .lines import cite, first_time, user_line, warn
+from .state import State
+from .storage import INFERENCE
+from .tensor import Tensor
+from .views import Origin, lies_within
+
+USE_NO_GRAD = (
+    "to update a parameter, write under `with torch.no_grad():`. "
+    "To differentiate through the write, make it on a clone()."
+)
+
+
+def check_writable(target: Tensor, state: State, may_repeat: bool = False) -> None:
+    """The checks for any write. `may_repeat` if it is well defined where the target overlaps itself."""
+    array = target._array
+    if target._saved is INFERENCE and not state.inference:
+        raise RuntimeError(
+            "Inplace update to inference tensor outside InferenceMode is not allowed. "
+            "You can make a clone to get a normal tensor before doing inplace update."
+        )
+    flags = array.flags
+    if not flags.writeable:
+        raise errors.refused_write("This tensor views read-only memory.", target, "write to a clone().")
+    if not (flags.forc or may_repeat) and geometry.overlaps_itself(array):
+        raise errors.refused_write(
+            "unsupported operation: more than one element of the written-to tensor refers to a single "
+            "memory location. It overlaps itself, so the write has no single result.",
+            target,
+            "clone() the tensor before performing the operation.",
+            view=target._view and target._view.line,
+        )
+
+
+def check_recordable(target: Tensor, state: State) -> None:
+    """The checks for a write that becomes part of the graph."""
+    view = target._view
+    if is_parameter(target):
+        raise errors.refused_write(
+            "a leaf Variable that requires grad is being used in an in-place operation.",
+            target,
+            USE_NO_GRAD,
+            leaf=target._meta and target._meta.line,
+        )
+    if view is None:
+        return
+    if view.origin is not None and (state.strict or view.origin is not Origin.SEVERAL):
+        reason, fix = view.complaint("is being")
+        raise errors.refused_write(reason, target, fix, view=view.line)
+    located, base = view.locate(target), view.base
+    if is_parameter(base):
+        raise errors.refused_write(
+            "a view of a leaf Variable that requires grad is being used in an in-place operation.",
+            target,
+            USE_NO_GRAD,
+            view=view.line,
+            leaf=base._meta and base._meta.line,
+        )
+    if not located:
+        problem = "its base has been given other memory, through .data or resize_."
+    elif geometry.overlaps_itself(base._array):
+        problem = "its base overlaps itself."
+    elif view.path[-1][0].patchable or lies_within(target._array, base._array):
+        return
+    else:
+        problem = "it reaches outside its base."
+    raise errors.refused_write(
+        f"This inplace write to a view cannot be recorded, because {problem}",
+        target,
+        "write to a clone(), or take the view again from a clone() of the base.",
+        view=view.line,
+    )
+
+
+def check_sources(target: Tensor, sources: Sequence[Any], any_overlap: bool) -> None:
+    """Under strict(): refuse a source that overlaps the target where PyTorch does, and warn elsewhere.
+
+    PyTorch lets a pointwise op read the very elements that it writes, and other ops none (`any_overlap`).
+    """
+    array = target._array
+    for source in sources:
+        if type(source) is tuple:
+            check_sources(target, source, any_overlap)
+        if not isinstance(source, Tensor) or not geometry.overlap(array, other := source._array):
+            continue
+        same = (
+            geometry.address(array) == geometry.address(other)
+            and array.shape == other.shape
+            and geometry.same_strides(array, other.strides)
+        )
+        if same and not any_overlap:
+            continue
+        visible = source._storage is target._storage and geometry.is_dense(array) and geometry.is_dense(other)
+        if source is target or visible:
+            raise errors.refused_write(
+                "unsupported operation: some elements of the input tensor and the written-to tensor refer to "
+                "a single memory location. strict() refuses this inplace write, as PyTorch does.",
+                target,
+                "clone() the source before performing the operation.",
+                view=target._view and target._view.line,
+            )
+        if first_time(user_line()):
+            warn(
+                "The source and the target of this write overlap. mutagrad acts as if the source were "
+                "copied first; PyTorch would read elements that it has already overwritten."
+                + cite("written at", user_line())
+            )

@@ -1,0 +1,54 @@
+"""Ops that take any number of tensors."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, ClassVar
+
+from .dtypes import Array
+from .gradients import fit
+from .history import edge_of
+from .node import Edges, Node
+from .op import output_class, saved_option
+from .state import thread
+from .tensor import Tensor, wrap
+from .xp import Namespace, provide
+
+
+class VariadicNode(Node):
+    __slots__ = ("_options", "_shapes")
+    _op: ClassVar[Variadic]
+    _options: tuple[Any, ...]
+    _shapes: list[tuple[int, ...]]
+
+    def _backward(self, xp: Namespace, grad: Any, edges: Edges) -> Sequence[Any]:
+        grads = self._op.rule(xp, grad, self._shapes, *self._options)
+        return [edge and fit(xp, part, edge) for part, edge in zip(grads, edges)]
+
+
+class Variadic:
+    """A linear op on any number of tensors, such as `cat`. Its one rule gives all their gradients.
+
+    `forward(arrays, *options)` and `rule(xp, g, shapes, *options)`.
+    """
+
+    def __init__(
+        self, name: str, forward: Callable[..., Array], rule: Callable[..., Any], options: Sequence[str]
+    ) -> None:
+        self.name, self.forward, self.rule = name, forward, rule
+        members = {f"_saved_{o}": property(partial(saved_option, n)) for n, o in enumerate(options)}
+        self.node_class = type(f"{name.title()}Backward0", (VariadicNode,), {"__slots__": (), "_op": self, **members})
+        provide(name, forward, self.__call__)
+
+    def __call__(self, tensors: tuple[Tensor, ...], *options: Any) -> Tensor:
+        state = thread.state
+        if state.interceptor is not None:
+            return state.intercept(self, self.__call__, (tensors, *options))
+        arrays = [tensor._array for tensor in tensors]
+        out = state.run(self.forward, arrays, *options)
+        result = wrap(out, output_class(tensors))
+        if state.recording and any(edges := tuple(map(edge_of, tensors))):
+            result._node = node = self.node_class(edges, out.shape, out.dtype)
+            node._options, node._shapes = options, [array.shape for array in arrays]
+        return result

@@ -1,0 +1,255 @@
+"""Views: tensors that show the memory of a base, and whose history follows writes to it."""
+
+from __future__ import annotations
+
+import enum
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from . import errors, geometry
+from .dtypes import Array
+from .gradients import Bundle, NotViewable, Path, Step, through_view
+from .history import edge_of, is_parameter, requires_grad, set_edge
+from .lines import Line, user_line
+from .node import DeadEnd, Edges, Fork, Node, Output
+from .shapes import Shape
+from .state import State, thread
+from .tensor import DERIVED, Tensor, alias, result_class, storage_of
+from .xp import Namespace, Value, provide
+
+LONGEST_PATH = 8  # a view of a view of a view... is then found from its address instead
+
+
+class Origin(enum.Enum):
+    """Ways of making a view after which PyTorch refuses a recorded write to it or its base."""
+
+    NO_GRAD = "no_grad mode"
+    INFERENCE = "inference mode"
+    SEVERAL = "a function that returns multiple views"  # refused under strict() only
+    CUSTOM = "a custom Function"
+
+
+class View:
+    """How a tensor is found in its base."""
+
+    __slots__ = ("base", "block", "line", "node", "origin", "path", "version")
+    base: Tensor
+    path: Path
+    block: Array  # the base's array that `path` starts from
+    node: Node | None
+    version: int  # of the counter, when `node` was made
+    origin: Origin | None
+    line: Line
+
+    def edge(self, tensor: Tensor) -> Node | None:
+        if self.version != tensor._counter.version:
+            self._follow_base(tensor)
+        return self.node
+
+    def _follow_base(self, tensor: Tensor) -> None:
+        """The memory was written, so the view's history now starts from the base's."""
+        if not self.locate(tensor):
+            self.version = tensor._counter.version
+            return
+        edge = edge_of(self.base)
+        if self.origin is not None and (edge or (self.node and self.origin is Origin.CUSTOM)):
+            refusal = tensor._counter.refusal
+            strict = refusal is not None and refusal.strict and refusal.version > self.version
+            if strict or self.origin is not Origin.SEVERAL:
+                reason, fix = self.complaint("its base or another view of its base has been")
+                raise errors.outdated_view(reason, tensor, self.line, storage_of(tensor).last_write, fix)
+        set_edge(tensor, edge and AsStridedBackward0(edge, self.path, tensor._array, self.line))
+
+    def locate(self, tensor: Tensor) -> bool:
+        """Bring `base` and `path` up to date. False if the base has moved to other memory."""
+        base = self.base
+        while base._view is not None and not is_parameter(base):  # it was a leaf when this view was made
+            base = base._view.base
+        if base._storage is not tensor._storage or base._array.dtype != self.base._array.dtype:
+            return False
+        if self.block is not base._array:
+            if base._array.dtype != tensor._array.dtype:
+                return False
+            self.base, self.block, self.path = base, base._array, (window_step(base._array, tensor._array),)
+        return True
+
+    def complaint(self, verb: str) -> tuple[str, str]:
+        """Why a view with an `origin` cannot follow a write, and what to do about it."""
+        assert self.origin is not None
+        if self.origin in (Origin.NO_GRAD, Origin.INFERENCE):
+            return (
+                f"A view was created in {self.origin.value} and {verb} modified inplace with grad mode "
+                "enabled, so it is unclear whether the write should be recorded.",
+                "make the view and the write both inside the no_grad block, or both outside it.",
+            )
+        node, position = self.node._public() if self.node else (None, 0)
+        subject = f"Output {position} of {errors.op_name(node)}" if node else "This tensor"
+        several = self.origin is Origin.SEVERAL
+        return (
+            f"{subject} is a view and {verb} modified inplace. This view is the output of "
+            f"{self.origin.value}"
+            + (", so strict() refuses it, as PyTorch does." if several else ", whose backward would be lost."),
+            "use the out-of-place op, or clone() the view first.",
+        )
+
+
+class ViewNode(Node):
+    __slots__ = ("_path",)
+    _takes_partial = True
+
+    def __init__(self, edge: Node, path: Path, array: Array, line: Line | None = None) -> None:
+        super().__init__((edge,), array.shape, array.dtype, line)
+        self._path = path
+
+    def _backward(self, xp: Namespace, grad: Any, edges: Edges) -> Sequence[Any]:
+        if edges[0] is None:
+            return (None,)
+        for step in reversed(self._path):
+            grad = through_view(xp, grad, step)
+        return (grad,)
+
+
+class AsStridedBackward0(ViewNode):
+    """The history of a view after a write: its whole path, from the base's newest node."""
+
+    __slots__ = ()
+
+
+def attach(result: Tensor, source: Tensor, step: Step | None, state: State, line: Line) -> View:
+    """Make `result`, an alias of `source`, a view that has no history yet. `step` leads from one to the other."""
+    view = result._view = View()
+    result._node = DERIVED
+    parent = source._view
+    if parent is None or is_parameter(source):
+        view.base, view.block, view.path, view.origin = source, source._array, (), None
+    else:
+        view.base, view.block, view.path, view.origin = parent.base, parent.block, parent.path, parent.origin
+    if step is None or (len(view.path) >= LONGEST_PATH and result._array.dtype == view.base._array.dtype):
+        view.block, view.path = None, ()
+    else:
+        view.path += (step,)
+    view.node, view.version, view.line = None, result._counter.version, line
+    if not state.recording:
+        view.origin = Origin.INFERENCE if state.inference else Origin.NO_GRAD
+        if requires_grad(source):
+            view.node = DeadEnd((), result._array.shape, result._array.dtype, line)
+    return view
+
+
+class ViewOp:
+    """An op whose result shares its operand's memory. `forward(array, *options)` checks and makes the view.
+
+    Without `undo`, the view shows part of its source, each element once, and its gradient is a patch.
+    `undo(xp, g, source_shape, *options)` gives the source's gradient for the other kinds: a view that
+    shows every element once, or one that `repeats` elements or changes the dtype.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        forward: Callable[..., Array],
+        undo: Callable[..., Value] | None = None,
+        *,
+        node: str = "",
+        options: Sequence[str] = (),
+        repeats: bool = False,
+    ) -> None:
+        self.name, self.forward, self.undo = name, forward, undo
+        self.dense, self.patchable = undo is not None, not repeats
+        members: dict[str, Any] = {"__slots__": (), "__module__": __name__}
+        members["_saved_self_sym_sizes"] = property(lambda node: node._path[0][2])
+        for position, option in enumerate(options):
+            members[f"_saved_{option}"] = property(partial(_saved_option, position))
+        self.node_class = type(node or name.title().replace("_", "") + "Backward0", (ViewNode,), members)
+        provide(name, forward, self.__call__)
+
+    def __call__(self, source: Tensor, *options: Any) -> Tensor:
+        state = thread.state
+        if state.interceptor is not None:
+            return state.intercept(self, self.__call__, (source, *options))
+        array = self.forward(source._array, *options)
+        edge = edge_of(source) if state.recording and source._node is not None else None
+        step = (self, options, source._array.shape, array.shape)
+        result = alias(source, array, result_class(source))
+        view = attach(result, source, step, state, user_line())
+        if edge is not None:
+            view.node = self.node_class(edge, (step,), array, view.line)
+        return result
+
+
+def _saved_option(position: int, node: ViewNode) -> Any:
+    return node._path[0][1][position]
+
+
+class SeveralViews(Fork):
+    """The node of `unbind` and `split`. `_outputs` holds the step to each view."""
+
+    __slots__ = ()
+
+    def _backward(self, xp: Namespace, grad: Bundle, edges: Edges) -> Sequence[Any]:
+        total = None
+        for position, part in grad.items():
+            if edges[0] is not None and part is not None:
+                part = through_view(xp, part, self._outputs[position])
+                total = part if total is None else total + part
+        return (total,)
+
+
+def several_views(
+    node_class: type[SeveralViews], op: ViewOp, source: Tensor, choices: Sequence[tuple[Any, ...]]
+) -> tuple[Tensor, ...]:
+    """One view of `source` for each choice of options, all from a single node."""
+    results = tuple([op(source, *options) for options in choices])
+    views: list[Any] = [result._view for result in results]
+    if not views or not thread.state.recording:
+        return results
+    for view in views:
+        view.origin = view.origin or Origin.SEVERAL
+    if views[0].node is not None:
+        fork = node_class(views[0].node._edges, source._array.shape, source._array.dtype)
+        fork._outputs = [view.node._path[0] for view in views]
+        for position, view in enumerate(views):
+            view.node = Output(fork, position, view.node._out_shape, view.node._out_dtype)
+    return results
+
+
+def _window(array: Array, shape: Shape, strides: Shape, offset: int, source_strides: Shape) -> Array:
+    if not geometry.same_strides(array, source_strides):
+        raise NotViewable("as_strided depends on the layout of its source")
+    return geometry.restride(array, shape, strides, offset)
+
+
+def _undo_window(
+    xp: Namespace, g: Value, source: Shape, shape: Shape, strides: Shape, offset: int, source_strides: Shape
+) -> Value:
+    """Lay the gradient out as the memory was, and read the source's elements from there."""
+    dtype = xp.raw(g).dtype
+    shown = (geometry.offsets(shape, strides) + max(offset, 0)) // dtype.itemsize
+    held = (geometry.offsets(source, source_strides) + max(-offset, 0)) // dtype.itemsize
+    memory = xp.zeros((max(shown.max(initial=0), held.max(initial=0)) + 1,), dtype)
+    xp.add_at(memory, (xp.constant(shown),), g)
+    grad = xp.index(memory, (xp.constant(held),))
+    copies = np.bincount(held.ravel())  # an expanded source shares each gradient among its copies
+    return grad if copies.max(initial=0) <= 1 else grad / xp.constant(copies[held].astype(dtype))
+
+
+_WINDOW = {"node": "AsStridedBackward0", "options": ("size",)}
+_any_window = ViewOp("any_window", _window, _undo_window, repeats=True, **_WINDOW)  # type: ignore[arg-type]
+_inner_window = ViewOp("inner_window", _window, _undo_window, **_WINDOW)  # type: ignore[arg-type]
+_inner_window.dense = False  # it is a patch; `undo` serves a buffer that has another layout
+
+
+def lies_within(array: Array, source: Array) -> bool:
+    offset = geometry.address(array) - geometry.address(source)
+    return not array.size or 0 <= offset <= geometry.span(source) - geometry.span(array)
+
+
+def window_step(source: Array, array: Array) -> Step:
+    """The step from `source` to any other view of the same memory."""
+    inner = geometry.is_dense(source) and lies_within(array, source) and not geometry.overlaps_itself(array)
+    offset = geometry.address(array) - geometry.address(source) if array.size else 0
+    options = (array.shape, array.strides, offset, source.strides)
+    return _inner_window if inner else _any_window, options, source.shape, array.shape

@@ -1,0 +1,257 @@
+"""Making tensors."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, Self, TypedDict, Unpack
+
+import numpy as np
+
+from ..core import devices, dtypes
+from ..core.devices import DeviceLike, memory_format
+from ..core.dtypes import Array, Number
+from ..core.history import set_requires_grad
+from ..core.literals import array_from
+from ..core.registry import attach, function, method, named, publish
+from ..core.shapes import Shape, Size, new_shape
+from ..core.state import thread
+from ..core.tensor import Tensor, alias, check_tensor, wrap
+from .arithmetic import number
+from .exchange import from_numpy
+
+
+class Options(TypedDict, total=False):
+    """The keywords that every factory takes."""
+
+    dtype: dtypes.dtype | None
+    device: DeviceLike
+    requires_grad: bool
+    layout: devices.layout | None
+    pin_memory: bool
+
+
+def make(build: Callable[[np.dtype], Array], options: Options, default: np.dtype | None = None) -> Tensor:
+    """A tensor of `build(dtype)`, once the options are checked. Without one, the dtype is `default`."""
+    if unknown := options.keys() - Options.__optional_keys__:
+        raise TypeError(f"got an unexpected keyword argument '{unknown.pop()}'")
+    devices.check_device(options.get("device"))
+    devices.check_layout(options.get("layout"))
+    dtype = dtypes.to_numpy(options.get("dtype"), default)
+    result = wrap(thread.state.run(build, dtype))
+    if options.get("requires_grad"):
+        set_requires_grad(result, True)
+    return result
+
+
+def shape_of(sizes: tuple[Any, ...], size: Sequence[int] | None) -> Shape:
+    if bool(sizes) == (size is not None):
+        raise TypeError("give the sizes once: one by one, as a sequence, or as size=")
+    return new_shape(sizes or (size,))
+
+
+def like(input: Tensor, form: memory_format | None, fill: Callable[..., Array], options: Options) -> Tensor:
+    """A tensor of `fill(shape, dtype)`, with the dtype and the layout of `input` unless told otherwise."""
+    array = input._array
+    if form not in (None, memory_format.preserve_format):
+        order = devices.dimension_order(form, array.ndim)
+    elif array.flags.c_contiguous or 0 in array.strides:
+        return make(lambda dtype: fill(array.shape, dtype), options, array.dtype)
+    else:
+        order = tuple(sorted(range(array.ndim), key=lambda dim: -array.strides[dim]))
+    shape = tuple([array.shape[dim] for dim in order])
+    return make(lambda dtype: fill(shape, dtype).transpose(np.argsort(order)), options, array.dtype)
+
+
+def _constant_factories(name: str, fill: Callable[..., Array], what: str) -> None:
+    def factory(*sizes: int | Sequence[int], size: Sequence[int] | None = None, **options: Unpack[Options]) -> Tensor:
+        shape = shape_of(sizes, size)
+        return make(lambda dtype: fill(shape, dtype), options)
+
+    def factory_like(
+        input: Tensor, *, memory_format: memory_format | None = None, **options: Unpack[Options]
+    ) -> Tensor:
+        return like(input, memory_format, fill, options)
+
+    def new(
+        input: Tensor,
+        *sizes: int | Sequence[int],
+        size: Sequence[int] | None = None,
+        **options: Unpack[Options],
+    ) -> Tensor:
+        shape = shape_of(sizes, size)
+        return make(lambda dtype: fill(shape, dtype), options, input._array.dtype)
+
+    function(out=True)(named(factory, name, f"A tensor of {what}."))
+    function()(named(factory_like, f"{name}_like", f"A tensor of {what}, shaped and laid out like `input`."))
+    method()(named(new, f"new_{name}", f"A tensor of {what}, with this one's dtype."))
+
+
+_constant_factories("zeros", np.zeros, "zeros")
+_constant_factories("ones", np.ones, "ones")
+_constant_factories("empty", np.zeros, "unspecified values")  # old memory could show another tensor's data
+
+
+def _filled(fill_value: Number) -> Callable[..., Array]:
+    value = number(fill_value, "fill_value")
+    return lambda shape, dtype: np.full(shape, dtypes.scalar(value, dtype))
+
+
+@function(out=True)
+def full(size: Sequence[int], fill_value: Number, **options: Unpack[Options]) -> Tensor:
+    """A tensor of one value, which also decides the dtype."""
+    shape, fill = new_shape((size,)), _filled(fill_value)
+    return make(lambda dtype: fill(shape, dtype), options, dtypes.of_number(number(fill_value, "fill_value")))
+
+
+@function()
+def full_like(
+    input: Tensor,
+    fill_value: Number,
+    *,
+    memory_format: memory_format | None = None,
+    **options: Unpack[Options],
+) -> Tensor:
+    """A tensor of one value, shaped and laid out like `input`."""
+    return like(input, memory_format, _filled(fill_value), options)
+
+
+@method()
+def new_full(input: Tensor, size: Sequence[int], fill_value: Number, **options: Unpack[Options]) -> Tensor:
+    """A tensor of one value, with this one's dtype."""
+    shape, fill = new_shape((size,)), _filled(fill_value)
+    return make(lambda dtype: fill(shape, dtype), options, input._array.dtype)
+
+
+@function()
+def tensor(data: Any, **options: Unpack[Options]) -> Tensor:
+    """A copy of `data`: numbers in nested sequences, an array or a tensor. It has no history."""
+    given = options.get("dtype")
+    array = array_from(data, None if given is None else dtypes.to_numpy(given))
+    return make(lambda dtype: array, options)
+
+
+@method()
+def new_tensor(input: Tensor, data: Any, **options: Unpack[Options]) -> Tensor:
+    """`tensor`, with this one's dtype."""
+    options["dtype"] = options.get("dtype") or input.dtype
+    return tensor(data, **options)
+
+
+@function(out=True)
+def arange(
+    start: Number | None = None, end: Number | None = None, step: Number = 1, **options: Unpack[Options]
+) -> Tensor:
+    """The values from `start` up to but not including `end`, `step` apart. One argument is the end."""
+    if end is None:
+        start, end = 0, start
+    bounds: list[Any] = [number(value, "arange") for value in (0 if start is None else start, end, step)]
+    first, last, gap = bounds
+    if not gap:
+        raise RuntimeError("step must be nonzero")
+    if not (math.isfinite(first) and math.isfinite(last)):
+        raise RuntimeError(f"unsupported range: {first} -> {last}")
+    if (last - first) * gap < 0:
+        raise RuntimeError("upper bound and lower bound inconsistent with step sign")
+    whole = all(isinstance(value, int) for value in bounds)
+    count = len(range(*bounds)) if whole else math.ceil((last - first) / gap)
+    return make(lambda dtype: (first + gap * np.arange(count)).astype(dtype), options, dtypes.INT64 if whole else None)
+
+
+@function(out=True)
+def linspace(start: Number, end: Number, steps: int, **options: Unpack[Options]) -> Tensor:
+    """`steps` evenly spaced values from `start` to `end`, both included."""
+    first, last = number(start, "start"), number(end, "end")
+    if steps < 0:
+        raise RuntimeError("number of steps must be non-negative")
+    default = dtypes.floating(dtypes.common([first, last]))
+    return make(lambda dtype: dtypes.cast(np.linspace(first, last, int(steps)), dtype), options, default)
+
+
+@function(out=True)
+def eye(n: int, m: int | None = None, **options: Unpack[Options]) -> Tensor:
+    """A matrix with ones on the diagonal and zeros elsewhere."""
+    rows, columns = new_shape((n, n if m is None else m))
+    return make(lambda dtype: np.eye(rows, columns, dtype=dtype), options)
+
+
+def _legacy(args: tuple[Any, ...], dtype: dtypes.dtype, device: DeviceLike) -> Tensor:
+    """What `Tensor(...)` and `FloatTensor(...)` make of their arguments: sizes, or data."""
+    devices.check_device(device)
+    if not args or isinstance(args[0], int | np.integer | Size):
+        return wrap(np.zeros(new_shape(args or (0,)), dtype.numpy))
+    if len(args) > 1:
+        raise TypeError("new() takes sizes, or one sequence, array or tensor of data")
+    (data,) = args
+    if isinstance(data, Tensor):
+        if data.dtype is not dtype:
+            raise TypeError(f"expected {dtype.title} (got {data.dtype.title})")
+        return data[...]
+    if isinstance(data, Number):
+        raise TypeError(f"new(): data must be a sequence (got {type(data).__name__})")
+    return as_tensor(data, dtype)
+
+
+def _new(cls: type[Tensor], *args: Any, device: DeviceLike = None) -> Self:  # type: ignore[misc]
+    """`Tensor(2, 3)` has that shape, and `Tensor([2, 3])` those values, in the default dtype."""
+    given = args[0].dtype if len(args) == 1 and isinstance(args[0], Tensor) else dtypes.get_default_dtype()
+    result = _legacy(args, given, device)
+    return result if cls is Tensor else as_subclass(result, cls)
+
+
+attach("__new__", staticmethod(_new))
+
+
+@method()
+def new(input: Tensor, *args: Any, device: DeviceLike = None) -> Tensor:
+    """As `Tensor(...)`, with this one's dtype."""
+    return _legacy(args, input.dtype, device)
+
+
+@method()
+def as_subclass(input: Tensor, cls: type[Tensor]) -> Any:
+    """The same memory and history, as an instance of `cls`."""
+    view = input[...]
+    result = alias(view, view._array, cls)
+    if view.requires_grad:
+        result._node, result._view = view._node, view._view
+    return result
+
+
+def _make_subclass(cls: type[Tensor], data: Tensor, require_grad: bool = False) -> Any:
+    """The memory of `data` with no history, as an instance of `cls`."""
+    check_tensor(data, "_make_subclass", "data")
+    result = alias(data, data._array, cls)
+    set_requires_grad(result, require_grad)
+    return result
+
+
+attach("_make_subclass", staticmethod(_make_subclass))
+
+
+@function()
+def as_tensor(data: Any, dtype: dtypes.dtype | None = None, device: DeviceLike = None) -> Tensor:
+    """`data` as a tensor, sharing its memory and history where no conversion is needed."""
+    if isinstance(data, np.ndarray) and min(data.strides, default=0) >= 0 and data.dtype.isnative:
+        data = from_numpy(data)
+    if isinstance(data, Tensor):
+        return data.to(device=device, dtype=dtype)
+    return tensor(data, dtype=dtype, device=device)
+
+
+class LegacyType(type):
+    """`FloatTensor` and its kin: calling one makes a tensor, and `isinstance` goes by dtype."""
+
+    dtype: dtypes.dtype
+
+    def __call__(cls, *args: Any, device: DeviceLike = None) -> Tensor:
+        return _legacy(args, cls.dtype, device)
+
+    def __instancecheck__(cls, instance: Any) -> bool:
+        return isinstance(instance, Tensor) and instance.dtype is cls.dtype
+
+
+for _dtype in dtypes.BY_NUMPY.values():
+    if not _dtype.title.startswith(("Complex", "UInt")):
+        _name = f"{_dtype.title}Tensor"
+        publish(_name, LegacyType(_name, (), {"dtype": _dtype, "__module__": "mutagrad"}))

@@ -1,0 +1,139 @@
+"""Elementary functions, rounding, and the parts of complex numbers."""
+
+from __future__ import annotations
+
+import math
+from functools import partial
+
+import numpy as np
+
+from ..core.dtypes import Array
+from ..core.pointwise import Pointwise
+from ..core.registry import attach, function_and_method, method
+from ..core.tensor import Tensor
+from ..core.writes import InPlace
+from ..core.xp import Namespace, Value
+from .declare import binary, same, unary, zero
+
+smooth = partial(unary, floating=True)
+LN2, LN10 = math.log(2), math.log(10)
+
+
+def _sigmoid(a: Array, *, out: Array = None) -> Array:
+    return np.reciprocal(1 + np.exp(-a), out=out)
+
+
+def _erf(a: Array) -> Array:
+    from scipy.special import erf  # on first use: importing it takes longer than all of this package
+
+    return erf(a)
+
+
+smooth("exp", np.exp, lambda xp, g, out: g * out, "e to the power of each element.")
+smooth("exp2", np.exp2, lambda xp, g, out: g * out * LN2, "2 to the power of each element.")
+smooth("expm1", np.expm1, lambda xp, g, out: g * (out + 1), "`exp(x) - 1`, accurate near 0.")
+smooth("log", np.log, lambda xp, g, a: g / a, "The natural logarithm.")
+smooth("log2", np.log2, lambda xp, g, a: g / (a * LN2), "The logarithm to base 2.")
+smooth("log10", np.log10, lambda xp, g, a: g / (a * LN10), "The logarithm to base 10.")
+smooth("log1p", np.log1p, lambda xp, g, a: g / (a + 1), "`log(1 + x)`, accurate near 0.", node="Log1PBackward0")
+smooth("sqrt", np.sqrt, lambda xp, g, out: g / (2 * out), "The square root.")
+smooth("rsqrt", lambda a: 1 / np.sqrt(a), lambda xp, g, out: -0.5 * g * (out * out * out), "`1 / sqrt(x)`.")
+smooth("sin", np.sin, lambda xp, g, a: g * xp.cos(a), "The sine.")
+smooth("cos", np.cos, lambda xp, g, a: g * -xp.sin(a), "The cosine.")
+smooth("tan", np.tan, lambda xp, g, out: g * (1 + out * out), "The tangent.")
+smooth("asin", np.arcsin, lambda xp, g, a: g / xp.sqrt(1 - a * a), "The inverse sine.", aliases=["arcsin"])
+smooth("acos", np.arccos, lambda xp, g, a: -g / xp.sqrt(1 - a * a), "The inverse cosine.", aliases=["arccos"])
+smooth("atan", np.arctan, lambda xp, g, a: g / (1 + a * a), "The inverse tangent.", aliases=["arctan"])
+smooth("sinh", np.sinh, lambda xp, g, a: g * xp.cosh(a), "The hyperbolic sine.")
+smooth("cosh", np.cosh, lambda xp, g, a: g * xp.sinh(a), "The hyperbolic cosine.")
+smooth("tanh", np.tanh, lambda xp, g, out: g * (1 - out * out), "The hyperbolic tangent.")
+smooth("sigmoid", _sigmoid, lambda xp, g, out: g * (1 - out) * out, "`1 / (1 + exp(-x))`.")
+smooth(
+    "erf",
+    _erf,
+    lambda xp, g, a: g * xp.exp(-(a * a)) * (2 / math.pi**0.5),
+    "The error function.",
+    refuses="c",
+)
+
+
+def _relu(a: Array, *, out: Array = None) -> Array:
+    return np.maximum(a, 0, out=out)
+
+
+# Selecting, not multiplying by a mask, keeps an infinite gradient out of the inactive side.
+unary("relu", _relu, lambda xp, g, out: xp.where(out <= 0, 0, g), "`max(x, 0)`.", refuses="bc")
+
+
+def _over_squared_length(xp: Namespace, top: Value, a: Value, b: Value) -> Value:
+    squared = a * a + b * b
+    return xp.where(squared == 0, 0, top / squared)
+
+
+binary(
+    "atan2", np.arctan2, "The angle of the point (`other`, `input`).",
+    a=lambda xp, g, a, b: g * _over_squared_length(xp, b, a, b),
+    b=lambda xp, g, a, b: g * _over_squared_length(xp, -a, a, b),
+    aliases=["arctan2"], floating=True, refuses="c",
+)  # fmt: skip
+binary(
+    "hypot", np.hypot, "`sqrt(input**2 + other**2)`.",
+    a=lambda xp, g, a, out: g * (a / out), b=lambda xp, g, b, out: g * (b / out), refuses="biuc",
+)  # fmt: skip
+binary(
+    "logaddexp", np.logaddexp, "`log(exp(input) + exp(other))`, without overflow.",
+    a=lambda xp, g, a, b: g * xp.sigmoid(a - b), b=lambda xp, g, a, b: g * xp.sigmoid(b - a),
+    refuses="biuc", in_place=False,
+)  # fmt: skip
+
+unary("floor", np.floor, zero, "Each element rounded down.", refuses="bc")
+unary("ceil", np.ceil, zero, "Each element rounded up.", refuses="bc")
+unary("trunc", np.trunc, zero, "Each element rounded towards 0.", refuses="bc", aliases=["fix"])
+unary("frac", lambda a: a - np.trunc(a), same, "The fractional part, with its sign.", refuses="biuc")
+_round = Pointwise(
+    "round", lambda a, decimals: np.round(a, decimals).copy(), a=zero, options=["decimals"], refuses="bc"
+)
+_round_ = InPlace(_round)
+
+
+@function_and_method(out=True)
+def round(input: Tensor, *, decimals: int = 0) -> Tensor:
+    """Each element rounded to the nearest, and halves to even."""
+    return _round(input, decimals)
+
+
+@function_and_method()
+def round_(input: Tensor, *, decimals: int = 0) -> Tensor:
+    """`round`, in place."""
+    return _round_(input, decimals)
+
+
+def _sign(a: Array) -> Array:
+    return np.sign(a) if a.dtype.kind == "c" else (a > 0).astype(a.dtype) - (a < 0) if a.dtype.kind != "b" else a.copy()
+
+
+def _sgn_rule(xp: Namespace, g: Value, a: Value, out: Value) -> Value:
+    if xp.raw(a).dtype.kind != "c":
+        return xp.zeros_like(g)
+    return xp.where(a == 0, 0, (g - out * out * xp.conj(g)) / (2 * xp.abs(a)))
+
+
+unary("sign", _sign, zero, "-1, 0 or 1.", refuses="c")
+unary("sgn", _sign, _sgn_rule, "Each element over its magnitude, and 0 for 0.", holomorphic=False)
+unary("abs", np.abs, lambda xp, g, a: g * xp.sgn(a), "The magnitude.", aliases=["absolute"], refuses="b")
+_conj = Pointwise("conj", np.conj, a=lambda xp, g: xp.conj(g))
+
+
+@function_and_method("conj_physical")
+def conj(input: Tensor) -> Tensor:
+    """The complex conjugate, as a copy. A real tensor is returned as it is."""
+    return _conj(input) if input._array.dtype.kind == "c" else input
+
+
+@method("resolve_neg")
+def resolve_conj(input: Tensor) -> Tensor:
+    """The tensor itself: conjugation is never left pending."""
+    return input
+
+
+attach("__abs__", Tensor.abs)

@@ -1,0 +1,125 @@
+"""The largest and smallest elements, and where they are."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any, Self
+
+import numpy as np
+
+from ..core.dtypes import Array
+from ..core.op import Op
+from ..core.registry import function_and_method, named
+from ..core.shapes import Dims, Shape, wrap_dim, wrap_dims
+from ..core.tensor import Tensor
+from ..core.xp import Namespace, Value
+from .gathers import along, scattered
+from .reductions import OVER_DIMS, kept, shared_by_ties
+
+
+class Results(tuple[Tensor, ...]):
+    """Several results that can also be read by name. `named_results` makes the classes."""
+
+    _fields: tuple[str, ...]
+
+    def __new__(cls, items: Iterable[Tensor]) -> Self:
+        return super().__new__(cls, items)
+
+    def __getattr__(self, name: str) -> Tensor:
+        if name not in self._fields:
+            raise AttributeError(f"'torch.return_types.{type(self).__name__}' object has no attribute '{name}'")
+        return self[self._fields.index(name)]
+
+    def __repr__(self) -> str:
+        entries = ",\n".join(f"{name}={value!r}" for name, value in zip(self._fields, self))
+        return f"torch.return_types.{type(self).__name__}(\n{entries})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _rebuild, (type(self).__name__, self._fields, tuple(self))
+
+
+def named_results(name: str, *fields: str) -> type[Results]:
+    return type(name, (Results,), {"_fields": fields})
+
+
+def _rebuild(name: str, fields: tuple[str, ...], items: tuple[Tensor, ...]) -> Results:
+    return named_results(name, *fields)(items)
+
+
+def _check(name: str, a: Array, dim: Shape | None) -> None:
+    if a.dtype.kind == "c":
+        raise RuntimeError(f"{name}(): does not support complex input")
+    if dim is None and not a.size:
+        raise RuntimeError(
+            f"{name}(): Expected reduction dim to be specified for input.numel() == 0. "
+            "Specify the reduction dim with the 'dim' argument."
+        )
+    for d in dim or ():
+        if not a.shape[d]:
+            raise IndexError(f"{name}(): Expected reduction dim {d} to have non-zero size.")
+
+
+def _extreme_rule(xp: Namespace, g: Value, a: Value, out: Value, dim: Shape) -> Value:
+    return shared_by_ties(xp, kept(g, a.shape, dim), a, kept(out, a.shape, dim), dim)
+
+
+def picked_rule(xp: Namespace, g: Value, indices: Value, dim: int, a_shape: Shape) -> Value:
+    """The rule of an op that picks one element along `dim`, and gives its index as a by-product."""
+    if not a_shape:
+        return g
+    return scattered(xp, a_shape, along(xp, kept(indices, a_shape, (dim,)), dim), kept(g, a_shape, (dim,)))
+
+
+def _declare(name: str, reduce: Any, locate: Any, pairwise: str, superlative: str) -> None:
+    def extreme(a: Array, dim: Shape, keepdim: bool) -> Array:
+        return reduce(a, dim, keepdims=keepdim)
+
+    def with_indices(a: Array, dim: int, keepdim: bool) -> tuple[Array, Array]:
+        if not a.ndim:
+            return a.copy(), np.zeros((), np.int64)
+        indices = locate(a, dim, keepdims=True)
+        values = np.take_along_axis(a, indices, dim)
+        return (values, indices) if keepdim else (values.squeeze(dim), indices.squeeze(dim))
+
+    over_all = Op(f"{name}_all", extreme, a=_extreme_rule, options=OVER_DIMS, node=f"{name.title()}Backward1")
+    over_dims = Op(f"a{name}", extreme, a=_extreme_rule, options=OVER_DIMS)
+    picked = Op(name, with_indices, a=picked_rule, options=OVER_DIMS, extras=["indices"])
+    position = Op(f"arg{name}", lambda a, dim, keepdim: locate(a, dim, keepdims=keepdim), a=None, options=OVER_DIMS)
+    results = named_results(name, "values", "indices")
+
+    def checked_dims(function: str, input: Tensor, dim: Dims) -> Shape:
+        dims = wrap_dims(dim, input.ndim)
+        _check(function, input._array, None if dim is None else dims)
+        return dims
+
+    def either(
+        input: Tensor, dim: int | Tensor | None = None, keepdim: bool = False, *, other: Tensor | None = None
+    ) -> Any:
+        if other is not None or isinstance(dim, Tensor):
+            return getattr(input, pairwise)(dim if other is None else other)
+        dims = checked_dims(name, input, dim)
+        if dim is None:
+            return over_all(input, dims, keepdim)
+        return results(picked(input, wrap_dim(dim, input.ndim), keepdim))
+
+    def values(input: Tensor, dim: Dims = None, keepdim: bool = False) -> Tensor:
+        return over_dims(input, checked_dims(f"a{name}", input, dim), keepdim)
+
+    def indices(input: Tensor, dim: int | None = None, keepdim: bool = False) -> Tensor:
+        dims = checked_dims(f"arg{name}", input, dim)
+        return position(input, None if dim is None or not dims else wrap_dim(dim, input.ndim), keepdim)
+
+    publish = function_and_method(out=True)
+    publish(
+        named(
+            either,
+            name,
+            f"The {superlative} element; along `dim`, values and indices; with a tensor, `{pairwise}`.",
+        )
+    )
+    publish(named(values, f"a{name}", f"The {superlative} values over dimensions. Ties share the gradient."))
+    publish(named(indices, f"arg{name}", f"The index of the first {superlative} element, along `dim` or overall."))
+
+
+_declare("max", np.maximum.reduce, np.argmax, "maximum", "largest")
+_declare("min", np.minimum.reduce, np.argmin, "minimum", "smallest")

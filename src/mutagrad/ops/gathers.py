@@ -1,0 +1,201 @@
+"""Reading and writing by index tensors. Each costs the elements that it names, forward and backward.
+
+All are one gather and one scatter, by `indices`: for each dimension an integer tensor, or None for all of
+it, or a mask for several. The ops differ only in how they turn their arguments into that.
+"""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from ..core.dtypes import Array, title
+from ..core.gradients import Partial, patch
+from ..core.op import Op, Staged
+from ..core.registry import function_and_method
+from ..core.shapes import Shape, broadcasts_to
+from ..core.tensor import Tensor, check_tensor
+from ..core.writes import Edit, InPlace
+from ..core.xp import ARRAYS, Namespace, Value, provide
+from .compare import fill_value
+from .slices import ALL
+
+Indices = tuple[Any, ...]
+Locate = Callable[[Namespace, Any, Any], Indices]  # from an op's index argument and its `dim`
+
+
+def _key(indices: Indices) -> tuple[Any, ...]:
+    return (*[ALL if index is None else index for index in indices], ...)
+
+
+def _take(array: Array, indices: Indices) -> Array:
+    dim = 0
+    for index in indices:
+        if index is not None and index.dtype.kind == "b":
+            if index.shape != array.shape[dim : dim + index.ndim]:
+                raise IndexError(
+                    f"The shape of the mask {list(index.shape)} at index 0 does not match the shape of the "
+                    f"indexed tensor {list(array.shape)} at index {dim}"
+                )
+            dim += index.ndim - 1
+        dim += 1
+    try:
+        return np.asarray(array[_key(indices)], order="C") if indices else array.copy()
+    except IndexError as error:
+        raise IndexError(str(error).replace("axis", "dimension").replace("arrays", "tensors")) from None
+
+
+def _by_position(indices: Indices, shape: Shape) -> list[Array]:
+    """One non-negative integer array or None for each dimension. Writes go in the arrays' row-major order."""
+    spread: list[Array] = []
+    for index in indices:
+        if index is not None and index.dtype.kind == "b":
+            spread += np.nonzero(index) if index.ndim else ()
+        else:
+            spread.append(None if index is None else index % (shape[len(spread)] or 1))
+    given = [index for index in spread if index is not None]
+    full = iter(np.broadcast_arrays(*given) if len(given) > 1 else given)
+    return [None if index is None else np.asarray(next(full), order="C") for index in spread]
+
+
+def _add_at(target: Array, indices: Indices, values: Array) -> None:
+    key = _key(indices)
+    if all(index is None or index.dtype.kind == "b" or index.size == 1 for index in indices):
+        target[key] += values  # nothing repeats
+    else:
+        np.add.at(target, key, values)
+
+
+def _stage_put(target: Array, indices: Indices, values: Array, accumulate: bool) -> Staged:
+    shape = _take(target, indices).shape
+    if values.dtype != target.dtype:
+        raise RuntimeError(
+            f"Index put requires the source and destination dtypes match, got {title(target.dtype)} for the "
+            f"destination and {title(values.dtype)} for the source."
+        )
+    if not broadcasts_to(values.shape, shape):
+        raise RuntimeError(
+            f"shape mismatch: value tensor of shape {list(values.shape)} cannot be broadcast to indexing "
+            f"result of shape {list(shape)}"
+        )
+    if 0 in shape:
+        return target[None][:0], lambda: None
+    positions = tuple(_by_position(indices, target.shape))  # copies, so the write cannot change its own indices
+    region = target[(*[ALL if at is None else slice(at.min(), at.max() + 1) for at in positions], ...)]
+    values = values.copy() if np.may_share_memory(values, target) else values
+    if accumulate:
+        return region, lambda: _add_at(target, positions, values)
+    return region, lambda: operator.setitem(target, _key(positions), values)
+
+
+def _last_writes(indices: Indices, shape: Shape, ndim: int) -> Array:
+    """Which of the values written by `indices` remain, as a mask for the `ndim`-dimensional values. None if all."""
+    positions = _by_position(indices, shape)
+    dims = [dim for dim, at in enumerate(positions) if at is not None]
+    if not dims or positions[dims[0]].size <= 1 or 0 in shape:
+        return None
+    flat = np.ravel_multi_index([positions[dim] for dim in dims], [shape[dim] for dim in dims])
+    first_from_end = np.unique(flat.ravel()[::-1], return_index=True)[1]
+    if len(first_from_end) == flat.size:
+        return None
+    remains = np.zeros(flat.size, bool)
+    remains[flat.size - 1 - first_from_end] = True
+    start = dims[0] if dims[-1] - dims[0] == len(dims) - 1 else 0  # where indexing puts the indices' dimensions
+    return remains.reshape(flat.shape + (1,) * (ndim - start - flat.ndim))
+
+
+def scattered(xp: Namespace, shape: Shape, indices: Indices, values: Value) -> Partial:
+    """The gradient of a gather. It may be applied later, when a hook could have changed the user's indices."""
+    own = tuple([None if index is None else xp.clone(index) for index in indices])
+    return patch(xp, shape, (), lambda xp, target, values: xp.add_at(target, own, values), values)
+
+
+def gathering(name: str, locate: Locate, **declaration: Any) -> Op:
+    """Declare `name(a, index, dim)`, which reads the elements that `locate` names."""
+    return Op(
+        name,
+        lambda a, index, dim: _take(a, locate(ARRAYS, index, dim)),
+        a=lambda xp, g, index, dim, a_shape: scattered(xp, a_shape, locate(xp, index, dim), g),
+        index=None,
+        options=["dim"],
+        **declaration,
+    )
+
+
+def scattering(name: str, locate: Locate, **declaration: Any) -> tuple[Edit, InPlace]:
+    """Declare `name(a, index, values, dim, accumulate)`, which writes or adds to the elements that `locate` names."""
+
+    def stage(a: Array, index: Any, values: Array, dim: Any, accumulate: bool) -> Staged:
+        return _stage_put(a, locate(ARRAYS, index, dim), values, accumulate)
+
+    def target_rule(xp: Namespace, g: Partial, index: Any, dim: Any, accumulate: bool) -> None:
+        if not accumulate:
+            xp.zero_at(g.own(), locate(xp, index, dim))
+
+    def values_rule(xp: Namespace, g: Value, index: Any, dim: Any, accumulate: bool) -> Value:
+        indices = locate(xp, index, dim)
+        taken = xp.index(g, indices)
+        raw = tuple([None if at is None else xp.raw(at) for at in indices])
+        remains = None if accumulate else _last_writes(raw, g.shape, taken.ndim)
+        return taken if remains is None else xp.where(xp.constant(remains), taken, 0)
+
+    op = Edit(
+        name,
+        stage,
+        a=target_rule,
+        index=None,
+        values=values_rule,
+        options=["dim", "accumulate"],
+        **declaration,
+    )
+    return op, InPlace(op)
+
+
+def along(xp: Namespace, index: Value, dim: int) -> Indices:
+    """`index` picks along `dim`, and each of its positions stands for itself in the other dimensions."""
+    grids = np.indices(index.shape, sparse=True)
+    return tuple([index if d == dim else xp.constant(grid) for d, grid in enumerate(grids)])
+
+
+index_op = Op("index", _take, a=lambda xp, g, indices, a_shape: scattered(xp, a_shape, indices, g), indices=None)
+_index_put, _index_put_ = scattering("index_put", lambda xp, indices, dim: indices)
+
+provide("add_at", _add_at, lambda target, indices, values: _index_put_(target, indices, values, None, True))
+provide(
+    "zero_at",
+    lambda target, indices: operator.setitem(target, _key(indices), 0),
+    lambda target, indices: _index_put_(target, indices, fill_value(target, 0, ""), None, False),
+)
+
+
+def as_indices(indices: Sequence[Tensor | None]) -> Indices:
+    for index in indices:
+        if index is not None and not (isinstance(index, Tensor) and index._array.dtype.kind in "biu"):
+            raise IndexError("tensors used as indices must be long, int, byte or bool tensors")
+    # An index of bytes is a mask, from the days before PyTorch had bool.
+    return tuple([i.bool() if i is not None and i._array.dtype == np.uint8 else i for i in indices])
+
+
+def _put_arguments(input: Tensor, indices: Sequence[Tensor | None], values: Tensor) -> tuple[Any, ...]:
+    check_tensor(values, "index_put", "values")
+    checked = as_indices(indices)
+    if values._array.ndim and values._array.shape[0] == 1:  # leading dimensions of size 1 do not count
+        ndim = _take(input._array, index_op._other(checked)).ndim
+        while values.ndim > ndim and values.shape[0] == 1:
+            values = values[0]
+    return input, checked, values, None
+
+
+@function_and_method()
+def index_put(input: Tensor, indices: Sequence[Tensor | None], values: Tensor, accumulate: bool = False) -> Tensor:
+    """A copy with `values` stored at `indices`, or added there. Of repeated stores, the last one counts."""
+    return _index_put(*_put_arguments(input, indices, values), accumulate)
+
+
+@function_and_method()
+def index_put_(input: Tensor, indices: Sequence[Tensor | None], values: Tensor, accumulate: bool = False) -> Tensor:
+    """`index_put`, in place."""
+    return _index_put_(*_put_arguments(input, indices, values), accumulate)

@@ -1,0 +1,169 @@
+"""Tensors made by joining, repeating or rearranging others."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Sequence
+from functools import reduce
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+
+from ..core import dtypes
+from ..core.dtypes import Array
+from ..core.op import Op
+from ..core.registry import function, function_and_method, method, named
+from ..core.shapes import Shape, integers, new_shape, wrap_dim, wrap_dims
+from ..core.tensor import Tensor
+from ..core.variadic import Variadic
+from ..core.writes import InPlace
+from ..core.xp import Namespace, Value
+
+
+def _common(arrays: Sequence[Array]) -> np.dtype:
+    return reduce(dtypes.promote, {array.dtype for array in arrays})
+
+
+def _concatenate(arrays: Sequence[Array], dim: int) -> Array:
+    kept = [array for array in arrays if array.shape != (0,)] or arrays[:1]
+    shape = list(kept[0].shape)
+    shape[dim] = sum(array.shape[dim] for array in kept)
+    return np.concatenate(kept, dim, np.empty(shape, _common(arrays)), casting="unsafe")
+
+
+def _cat_rule(xp: Namespace, g: Value, shapes: Sequence[Shape], dim: int) -> list[Value]:
+    ends = accumulate(0 if shape == (0,) else shape[dim] for shape in shapes)
+    return [
+        xp.zeros(shape, xp.raw(g).dtype) if shape == (0,) else xp.slice(g, dim, end - shape[dim], end, 1)
+        for shape, end in zip(shapes, ends)
+    ]
+
+
+def _stacked(arrays: Sequence[Array], dim: int) -> Array:
+    shape = arrays[0].shape
+    out = np.empty((*shape[:dim], len(arrays), *shape[dim:]), _common(arrays))
+    return np.stack(arrays, dim, out, casting="unsafe")
+
+
+_cat = Variadic("cat", _concatenate, _cat_rule, ["dim"])
+_stack = Variadic(
+    "stack", _stacked, lambda xp, g, shapes, dim: [xp.select(g, dim, i) for i in range(len(shapes))], ["dim"]
+)
+
+
+def _tensor_list(name: str, tensors: Sequence[Tensor]) -> tuple[Tensor, ...]:
+    if not isinstance(tensors, tuple | list):
+        raise TypeError(f"{name}(): argument 'tensors' must be tuple of Tensors, not {type(tensors).__name__}")
+    for position, tensor in enumerate(tensors):
+        if not isinstance(tensor, Tensor):
+            raise TypeError(f"expected Tensor as element {position} in argument 0, but got {type(tensor).__name__}")
+    if not tensors:
+        error = ValueError if name == "cat" else RuntimeError
+        raise error(f"{name}(): expected a non-empty list of Tensors")
+    return tuple(tensors)
+
+
+@function("concat", "concatenate", out=True)
+def cat(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
+    """The tensors joined along a dimension. One of shape (0,) is skipped, whatever the others' shape."""
+    tensors = _tensor_list("cat", tensors)
+    shapes = [tensor._array.shape for tensor in tensors]
+    if () in shapes:
+        raise RuntimeError(f"zero-dimensional tensor (at position {shapes.index(())}) cannot be concatenated")
+    first = next((shape for shape in shapes if shape != (0,)), None)
+    if first is None:
+        return _cat(tensors, 0)
+    dim = wrap_dim(dim, len(first))
+    for position, shape in enumerate(shapes):
+        if shape == (0,) or shape == first:
+            continue
+        if len(shape) != len(first):
+            raise RuntimeError(f"Tensors must have same number of dimensions: got {len(first)} and {len(shape)}")
+        for d, (expected, size) in enumerate(zip(first, shape)):
+            if d != dim and size != expected:
+                raise RuntimeError(
+                    f"Sizes of tensors must match except in dimension {dim}. Expected size {expected} but got "
+                    f"size {size} for tensor number {position} in the list."
+                )
+    return _cat(tensors, dim)
+
+
+@function(out=True)
+def stack(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
+    """The tensors, all of one shape, joined along a new dimension."""
+    tensors = _tensor_list("stack", tensors)
+    first = tensors[0]._array.shape
+    for position, tensor in enumerate(tensors):
+        if tensor._array.shape != first:
+            raise RuntimeError(
+                f"stack expects each tensor to be equal size, but got {list(first)} at entry 0 and "
+                f"{list(tensor.shape)} at entry {position}"
+            )
+    return _stack(tensors, wrap_dim(dim, len(first) + 1))
+
+
+def _repeat_rule(xp: Namespace, g: Value, repeats: Shape, a_shape: Shape) -> Value:
+    padded = (1,) * (len(repeats) - len(a_shape)) + a_shape
+    tiles = g.reshape([size for pair in zip(repeats, padded) for size in pair])
+    return xp.sum(tiles, tuple(range(0, 2 * len(repeats), 2)), False).reshape(a_shape)
+
+
+_repeat = Op("repeat", lambda a, repeats: np.array(np.tile(a, repeats), order="C"), a=_repeat_rule, options=["repeats"])
+_flip = Op(
+    "flip",
+    lambda a, dims: np.array(np.flip(a, dims)),
+    a=lambda xp, g, dims: xp.flip(g, dims),
+    options=["dims"],
+)
+
+
+@method()
+def repeat(input: Tensor, *repeats: int | Sequence[int]) -> Tensor:
+    """Copies of the tensor, tiled the given number of times along each dimension."""
+    counts = new_shape(repeats)
+    if len(counts) < input.ndim:
+        raise RuntimeError("Number of dimensions of repeat dims can not be smaller than number of dimensions of tensor")
+    return _repeat(input, counts)
+
+
+@function_and_method()
+def flip(input: Tensor, *order: int | Sequence[int], dims: Sequence[int] | None = None) -> Tensor:
+    """A copy with the order along the given dimensions reversed."""
+    given = integers(order or (dims,), "dims")
+    return _flip(input, wrap_dims(given, input.ndim) if given else ())
+
+
+def _triangle(name: str, keep: Any, side: str) -> None:
+    def forward(a: Array, diagonal: int) -> Array:
+        if a.ndim < 2:
+            raise RuntimeError(f"{name}: input tensor must have at least 2 dimensions")
+        return np.asarray(keep(a, diagonal), order="C")
+
+    op = Op(name, forward, a=lambda xp, g, diagonal: getattr(xp, name)(g, diagonal), options=["diagonal"])
+    write = InPlace(op)
+
+    def triangle(input: Tensor, diagonal: int = 0) -> Tensor:
+        return op(input, operator.index(diagonal))
+
+    def triangle_(input: Tensor, diagonal: int = 0) -> Tensor:
+        return write(input, operator.index(diagonal))
+
+    function_and_method(out=True)(named(triangle, name, f"The matrices with zeros {side} the given diagonal."))
+    method()(named(triangle_, f"{name}_", f"`{name}`, in place."))
+
+
+_triangle("tril", np.tril, "above")
+_triangle("triu", np.triu, "below")
+
+
+@function_and_method(out=True)
+def diag(input: Tensor, diagonal: int = 0) -> Tensor:
+    """The matrix with a vector on a diagonal, or that diagonal of a matrix."""
+    if input.ndim not in (1, 2):
+        raise RuntimeError(f"diag(): Supports 1D or 2D tensors. Got {input.ndim}D")
+    if input.ndim == 2:
+        return input.diagonal(diagonal).clone()
+    matrix = input.new_zeros((len(input) + abs(diagonal),) * 2)
+    matrix.diagonal(diagonal).copy_(input)
+    return matrix

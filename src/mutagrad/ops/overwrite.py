@@ -1,0 +1,136 @@
+"""Writes that replace all of their target, and resizing."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ..core import dtypes, geometry
+from ..core.devices import dimension_order, memory_format
+from ..core.dtypes import Array
+from ..core.history import requires_grad
+from ..core.lines import warn
+from ..core.op import Staged
+from ..core.protection import announce_swap, bump_version
+from ..core.registry import function_and_method, method
+from ..core.shapes import check_fits, new_shape
+from ..core.state import thread
+from ..core.storage import Storage
+from ..core.targets import check_writable
+from ..core.tensor import Tensor, check_tensor, storage_of
+from ..core.writes import Edit, InPlace, clear
+from .compare import fill_value
+from .declare import Operand
+
+DISCARDS_IMAGINARY = "Casting complex values to real discards the imaginary part"
+
+
+def _stage_copy(target: Array, source: Array) -> Staged:
+    check_fits(source.shape, target.shape)
+    if source.dtype.kind == "c" and target.dtype.kind not in "cb":
+        warn(DISCARDS_IMAGINARY)
+        source = source.real
+    return target, lambda: np.copyto(target, source, "unsafe")
+
+
+def _copying(name: str, node: str, **declaration: Any) -> Edit:
+    return Edit(name, _stage_copy, a=clear, src=lambda xp, g: xp.clone(g), overwrites=True, node=node, **declaration)
+
+
+def replacing(name: str, values: Callable[..., Array], **declaration: Any) -> InPlace:
+    """Declare the write `name_(target, *options)`, which stores `values(target, *options)`."""
+
+    def stage(target: Array, *options: Any) -> Staged:
+        return _stage_copy(target, values(target, *options))
+
+    return InPlace(Edit(name, stage, a=clear, overwrites=True, **declaration))
+
+
+_copy = _copying("copy", "CopyBackwards")
+_copy.node_class._prefix = "torch::autograd::"
+_copy_ = InPlace(_copy)
+_fill_with_tensor_ = InPlace(_copying("fill_with_tensor", "FillBackward3", may_repeat=True))
+_fill_ = replacing("fill", lambda target, value: value, node="FillBackward2", may_repeat=True)
+_zero_ = replacing("zero", lambda target: np.zeros((), target.dtype), may_repeat=True)
+
+
+@method()
+def copy_(input: Tensor, other: Operand, non_blocking: bool = False) -> Tensor:
+    """Store `other`, broadcast to this tensor's shape and converted to its dtype."""
+    return _copy_(input, other if isinstance(other, Tensor) else fill_value(input, other, "copy_"))
+
+
+@function_and_method()
+def fill_(input: Tensor, value: Operand) -> Tensor:
+    """Store one value in every element."""
+    stored = fill_value(input, value, "fill_")
+    return _fill_with_tensor_(input, stored) if isinstance(value, Tensor) else _fill_(input, stored._array)
+
+
+@function_and_method()
+def zero_(input: Tensor) -> Tensor:
+    """Store 0 in every element."""
+    return _zero_(input)
+
+
+@method()
+def resize_(input: Tensor, *sizes: Any, memory_format: memory_format | None = None) -> Tensor:
+    """Take a new shape, keeping the elements in memory order. Any new ones are zero."""
+    shape, old = new_shape(sizes), input._array
+    order = None if memory_format is None else dimension_order(memory_format, len(shape))
+    if shape == old.shape and order is None:
+        return input
+    if requires_grad(input):
+        raise RuntimeError("cannot resize variables that require grad")
+    check_writable(input, thread.state, may_repeat=True)
+    storage, strides = storage_of(input), geometry.dense_strides(shape, old.itemsize, order)
+    available = geometry.span(storage.block) // old.itemsize - input.storage_offset()
+    if math.prod(shape) <= available and old.size:
+        bump_version(input)
+        input._array = geometry.restride(old, shape, strides)
+        if input._view is not None:
+            input._view.block = None  # its path has to be worked out anew
+        return input
+    if storage.lease() is not None and old.size:
+        raise RuntimeError("Trying to resize storage that is not resizable: NumPy shares it")
+    block = np.zeros(math.prod(shape), old.dtype)
+    if old.size:
+        block[:available] = geometry.restride(old, (available,), (old.itemsize,))
+    bump_version(input)
+    announce_swap(input)
+    input._array, input._storage = np.ndarray(shape, old.dtype, block, 0, strides), Storage(block)
+    input._view = input._node = None
+    return input
+
+
+@method()
+def resize_as_(input: Tensor, the_template: Tensor) -> Tensor:
+    """`resize_`, to the shape of another tensor."""
+    return resize_(input, the_template.shape)
+
+
+@method()
+def _store_result(input: Any, result: Any, function: str) -> Any:
+    """What `out=` does with a result, or with each of several."""
+    if isinstance(result, tuple):
+        if not isinstance(input, tuple | list) or len(input) != len(result):
+            raise TypeError(f"{function}(): argument 'out' must be a tuple of {len(result)} Tensors")
+        return type(result)([_store_result(target, part, function) for target, part in zip(input, result)])
+    check_tensor(input, function, "out")
+    if thread.state.recording and (requires_grad(result) or requires_grad(input)):
+        raise RuntimeError(
+            f"{function}(): functions with out=... arguments don't support automatic differentiation, but one "
+            f"of the arguments requires grad. Use out.copy_({function}(...)), which is recorded."
+        )
+    dtypes.check_castable(result._array.dtype, input._array.dtype)
+    if input.shape != result.shape:
+        if input._array.size:
+            warn(
+                f"An output with one or more elements was resized since it had shape {list(input.shape)}, "
+                f"which does not match the required output shape {list(result.shape)}."
+            )
+        resize_(input, result.shape)
+    return _copy_(input, result)

@@ -1,0 +1,174 @@
+"""Matrix products."""
+
+from __future__ import annotations
+
+import math
+
+from .. import backends
+from ..core import dtypes
+from ..core.dtypes import Array, Number
+from ..core.op import Op
+from ..core.registry import attach, function_and_method
+from ..core.shapes import broadcast
+from ..core.tensor import Tensor, check_tensor
+from ..core.xp import TENSORS, Namespace, Value, provide
+from .views import check_expands
+
+
+def _check_dtypes(a: Array, b: Array) -> None:
+    if a.dtype != b.dtype:
+        raise RuntimeError(
+            f"mat1 and mat2 must have the same dtype, but got {dtypes.title(a.dtype)} and {dtypes.title(b.dtype)}"
+        )
+    if a.dtype.kind == "b":
+        raise NotImplementedError("matrix products are not implemented for 'Bool'")
+
+
+def _product(a: Array, b: Array, bias: Array = None) -> Array:
+    if a.dtype is not b.dtype or a.dtype.kind == "b":
+        _check_dtypes(a, b)
+    if a.shape[-1] != b.shape[-2]:
+        shapes = " and ".join(f"{m.shape[-2]}x{m.shape[-1]}" for m in (a, b))
+        raise RuntimeError(f"mat1 and mat2 shapes cannot be multiplied ({shapes})")
+    return backends.matmul(a, b, bias)
+
+
+def _biased_product(bias: Array, a: Array, b: Array, transposed: bool) -> Array:
+    if bias.dtype is not a.dtype:
+        _check_dtypes(bias, a)
+    if bias.shape != b.shape[1:]:
+        check_expands(bias.shape, (len(a), b.shape[1]))
+    return _product(a, b, bias)
+
+
+def _left_rule(xp: Namespace, g: Value, mat2: Value) -> Value:
+    return xp.matmul(g, mat2.mT)
+
+
+def _right_rule(xp: Namespace, g: Value, a: Value, transposed: bool) -> Value:
+    # For `weight.t()`, this gives the gradient the weight's own layout, so `.grad` can take it as it is.
+    return xp.matmul(g.mT, a).mT if transposed else xp.matmul(a.mT, g)
+
+
+_RULES = {"a": _left_rule, "mat2": _right_rule, "options": ["transposed"], "fresh": True}
+_mm = Op("mm", lambda a, b, transposed: _product(a, b), **_RULES)  # type: ignore[arg-type]
+_bmm = Op("bmm", lambda a, b, transposed: _product(a, b), **_RULES)  # type: ignore[arg-type]
+_addmm = Op(
+    "addmm", _biased_product, options=["transposed"], fresh=True,
+    a=lambda xp, g, a_shape: xp.sum_to_size(g, a_shape),
+    mat1=_left_rule,
+    mat2=lambda xp, g, mat1, transposed: _right_rule(xp, g, mat1, transposed),
+)  # fmt: skip
+_mv = Op(
+    "mv", lambda a, vec: _product(a, vec[:, None])[:, 0],
+    a=lambda xp, g, vec: g[:, None] * vec, vec=lambda xp, g, a: xp.mv(a.mT, g),
+)  # fmt: skip
+_dot = Op(
+    "dot", lambda a, tensor: _product(a[None], tensor[:, None]).reshape(()),
+    a=lambda xp, g, tensor: g * tensor, tensor=lambda xp, g, a: g * a,
+)  # fmt: skip
+
+
+def _matrices(a: Tensor, b: Tensor) -> Tensor:
+    array = b._array
+    return (_mm if array.ndim == 2 else _bmm)(a, b, array.strides[-2] < array.strides[-1])
+
+
+provide("matmul", backends.matmul, _matrices)
+
+
+def _check_ndim(function: str, what: str, **arguments: tuple[Tensor, int]) -> None:
+    for name, (tensor, ndim) in arguments.items():
+        check_tensor(tensor, function, name)
+        if tensor._array.ndim != ndim:
+            raise RuntimeError(f"{function}(): {name} must be {what}, got {tensor._array.ndim}-D tensor")
+
+
+@function_and_method(out=True)
+def mm(input: Tensor, mat2: Tensor) -> Tensor:
+    """The product of two matrices."""
+    _check_ndim("mm", "a matrix", self=(input, 2), mat2=(mat2, 2))
+    return _matrices(input, mat2)
+
+
+@function_and_method(out=True)
+def bmm(input: Tensor, mat2: Tensor) -> Tensor:
+    """The products of two equally long batches of matrices."""
+    _check_ndim("bmm", "a 3D tensor", batch1=(input, 3), batch2=(mat2, 3))
+    expected = [input.shape[0], input.shape[2]]
+    if list(mat2.shape[:2]) != expected:
+        raise RuntimeError(
+            f"Expected size for first two dimensions of batch2 tensor to be: {expected} but got: {list(mat2.shape[:2])}."
+        )
+    return _matrices(input, mat2)
+
+
+@function_and_method(out=True)
+def mv(input: Tensor, vec: Tensor) -> Tensor:
+    """The product of a matrix and a vector."""
+    _check_ndim("mv", "a matrix", input=(input, 2))
+    _check_ndim("mv", "a vector", vec=(vec, 1))
+    if input.shape[1] != len(vec):
+        raise RuntimeError(f"size mismatch, got mat ({len(input)}x{input.shape[1]}), vec ({len(vec)})")
+    return _mv(input, vec)
+
+
+@function_and_method(out=True)
+def dot(input: Tensor, tensor: Tensor) -> Tensor:
+    """The inner product of two vectors, with no conjugation."""
+    _check_ndim("dot", "a vector: 1D tensors expected", input=(input, 1), tensor=(tensor, 1))
+    if len(input) != len(tensor):
+        raise RuntimeError(f"inconsistent tensor size: the vectors have {len(input)} and {len(tensor)} elements")
+    return _dot(input, tensor)
+
+
+@function_and_method("ger", out=True)
+def outer(input: Tensor, vec2: Tensor) -> Tensor:
+    """The outer product of two vectors."""
+    _check_ndim("outer", "a vector: Expected 1-D argument", input=(input, 1), vec2=(vec2, 1))
+    return input.unsqueeze(1) * vec2
+
+
+@function_and_method(out=True)
+def addmm(input: Tensor, mat1: Tensor, mat2: Tensor, *, beta: Number = 1, alpha: Number = 1) -> Tensor:
+    """`beta * input + alpha * (mat1 @ mat2)`. With a `beta` of 0, even a NaN in `input` is ignored."""
+    _check_ndim("addmm", "a matrix", mat1=(mat1, 2), mat2=(mat2, 2))
+    if beta != 1:
+        input = input * beta if beta else input.masked_fill(input.new_ones((), dtype=dtypes.bool_), 0)
+    strides = mat2._array.strides
+    return _addmm(input, mat1 if alpha == 1 else mat1 * alpha, mat2, strides[0] < strides[1])
+
+
+@function_and_method(out=True)
+def matmul(input: Tensor, other: Tensor) -> Tensor:
+    """The product of vectors, matrices or broadcast batches of matrices."""
+    check_tensor(other, "matmul", "other")
+    left, right = input._array.shape, other._array.shape
+    if len(left) == len(right) == 2:
+        return _matrices(input, other)
+    if not left or not right:
+        raise RuntimeError(
+            f"both arguments to matmul need to be at least 1D, but they are {len(left)}D and {len(right)}D"
+        )
+    if len(right) == 1 and len(left) <= 2:
+        return (dot if len(left) == 1 else mv)(input, other)
+    if len(left) == 1:
+        return matmul(input.unsqueeze(0), other).squeeze(-2)
+    if len(right) <= 2:  # one large product is faster than a batch of small ones
+        rows = input.reshape(math.prod(left[:-1]), left[-1])
+        return TENSORS.view(matmul(rows, other), left[:-1] + right[1:])
+    batch = broadcast(left[:-2], right[:-2])
+    a, b = (t if t.shape[:-2] == batch else t.expand(*batch, -1, -1) for t in (input, other))
+    if left[-1] != right[-2]:
+        raise RuntimeError(
+            "Expected size for first two dimensions of batch2 tensor to be: "
+            f"{[math.prod(batch), left[-1]]} but got: {[math.prod(batch), right[-2]]}."
+        )
+    return _matrices(a, b)
+
+
+def _operator(input: Tensor, other: Tensor) -> Tensor:
+    return matmul(input, other) if isinstance(other, Tensor) else NotImplemented
+
+
+attach("__matmul__", _operator)

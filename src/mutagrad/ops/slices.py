@@ -1,0 +1,185 @@
+"""Views of a part of a tensor, and of all its parts at once."""
+
+from __future__ import annotations
+
+import itertools
+import operator
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ..core import geometry
+from ..core.dtypes import Array
+from ..core.registry import attach, function, function_and_method, method, named
+from ..core.shapes import Shape, integers, wrap_dim
+from ..core.tensor import Tensor, check_tensor
+from ..core.views import SeveralViews, ViewOp, several_views
+from ..core.xp import Namespace, Value
+
+ALL = slice(None)
+
+
+def _select(array: Array, dim: int, index: int) -> Array:
+    try:
+        return array[(ALL,) * dim + (index, ...)]  # with the ellipsis, even one element is a view
+    except IndexError:
+        raise IndexError(f"index {index} is out of bounds for dimension {dim} with size {array.shape[dim]}") from None
+
+
+def _slice(array: Array, dim: int, start: int, end: int, step: int) -> Array:
+    return array[(ALL,) * dim + (slice(start, end, step),)]
+
+
+def _diagonal(array: Array, offset: int, dim1: int, dim2: int) -> Array:
+    shown = array.diagonal(offset, dim1, dim2)  # NumPy makes it read-only
+    return geometry.restride(array, shown.shape, shown.strides, geometry.address(shown) - geometry.address(array))
+
+
+def _unfold(array: Array, dim: int, size: int, step: int) -> Array:
+    if not array.ndim:
+        return array[None][:size]
+    shape, strides = list(array.shape), list(array.strides)
+    shape[dim], strides[dim] = (shape[dim] - size) // step + 1, strides[dim] * step
+    return geometry.restride(array, (*shape, size), (*strides, array.strides[dim]))
+
+
+def _fold(xp: Namespace, g: Value, shape: Shape, dim: int, size: int, step: int) -> Value:
+    if not shape:
+        return xp.sum_to_size(g, ())
+    total = xp.zeros(shape, xp.raw(g).dtype)
+    places = np.arange(g.shape[dim])[:, None] * step + np.arange(size)
+    beside = (*range(dim + 1), len(shape), *range(dim + 1, len(shape)))
+    xp.add_at(total, (None,) * dim + (xp.constant(places),), xp.permute(g, beside))
+    return total
+
+
+select_op = ViewOp("select", _select, options=["dim", "index"])
+slice_op = ViewOp("slice", _slice, options=["dim", "start", "end", "step"])
+_diagonal_op = ViewOp("diagonal", _diagonal, options=["offset", "dim1", "dim2"])
+_unfold_op = ViewOp("unfold", _unfold, _fold, options=["dimension", "size", "step"], repeats=True)
+_windows_op = ViewOp("separate_windows", _unfold, options=["dimension", "size", "step"], node="UnfoldBackward0")
+
+
+class UnbindBackward0(SeveralViews):
+    __slots__ = ()
+
+
+class SplitBackward0(SeveralViews):
+    __slots__ = ()
+
+
+class SplitWithSizesBackward0(SeveralViews):
+    __slots__ = ()
+
+
+@function_and_method()
+def select(input: Tensor, dim: int, index: int) -> Tensor:
+    """The view at one index of a dimension, without that dimension."""
+    if not input._array.ndim:
+        raise IndexError("select() cannot be applied to a 0-dim tensor.")
+    return select_op(input, wrap_dim(dim, input._array.ndim), operator.index(index))
+
+
+def _sliceable(input: Tensor, dim: int, function: str) -> tuple[int, int]:
+    """The dimension counted from the front, and its size."""
+    if not input._array.ndim:
+        raise RuntimeError(f"{function} expects at least a 1-dimensional tensor")
+    dim = wrap_dim(dim, input._array.ndim)
+    return dim, input._array.shape[dim]
+
+
+@function_and_method()
+def narrow(input: Tensor, dim: int, start: int, length: int) -> Tensor:
+    """The view of `length` indices of a dimension, from `start`."""
+    (dim, size), start, length = (
+        _sliceable(input, dim, "narrow"),
+        operator.index(start),
+        operator.index(length),
+    )
+    if length < 0:
+        raise RuntimeError("narrow(): length must be non-negative.")
+    if not -size <= start <= size:
+        raise IndexError(f"start out of range (expected to be in range of [{-size}, {size}], but got {start})")
+    start += size * (start < 0)
+    if start + length > size:
+        raise RuntimeError(f"start ({start}) + length ({length}) exceeds dimension size ({size}).")
+    return slice_op(input, dim, start, start + length, 1)
+
+
+@function_and_method()
+def diagonal(input: Tensor, offset: int = 0, dim1: int = 0, dim2: int = 1) -> Tensor:
+    """A view of a diagonal of two dimensions, which becomes the last."""
+    first, second = wrap_dim(dim1, input.ndim), wrap_dim(dim2, input.ndim)
+    if first == second:
+        raise RuntimeError(f"diagonal dimensions cannot be identical {dim1}, {dim2}")
+    return _diagonal_op(input, operator.index(offset), first, second)
+
+
+@method()
+def unfold(input: Tensor, dimension: int, size: int, step: int) -> Tensor:
+    """A view of windows of `size`, `step` apart along a dimension. Their elements form a new last dimension."""
+    dim, size, step = wrap_dim(dimension, input.ndim), operator.index(size), operator.index(step)
+    available = input.shape[dim] if input.ndim else 1
+    if not 0 <= size <= available:
+        raise RuntimeError(f"maximum size for tensor at dimension {dim} is {available} but size is {size}")
+    if step <= 0:
+        raise RuntimeError(f"step is {step} but must be > 0")
+    return (_unfold_op if step < size else _windows_op)(input, dim, size, step)
+
+
+@function_and_method()
+def unbind(input: Tensor, dim: int = 0) -> tuple[Tensor, ...]:
+    """The views at each index of a dimension."""
+    dim = input._own_dim(dim)
+    return several_views(UnbindBackward0, select_op, input, [(dim, i) for i in range(input._array.shape[dim])])
+
+
+@method()
+def __iter__(input: Tensor) -> Iterator[Tensor]:
+    if not input._array.ndim:
+        raise TypeError("iteration over a 0-d tensor")
+    return iter(unbind(input))
+
+
+def _pieces(node: type[SeveralViews], input: Tensor, dim: int, sizes: Sequence[int]) -> tuple[Tensor, ...]:
+    ends = itertools.pairwise(itertools.accumulate(sizes, initial=0))
+    return several_views(node, slice_op, input, [(dim, start, end, 1) for start, end in ends])
+
+
+def _split(input: Tensor, split_size: int | Sequence[int], dim: int) -> tuple[Tensor, ...]:
+    dim, size = _sliceable(input, dim, "split")
+    if isinstance(split_size, Sequence) or getattr(split_size, "ndim", 0):
+        sizes = integers((split_size,), "split_sizes")
+        if sum(sizes) != size or min(sizes, default=0) < 0:
+            raise RuntimeError(
+                f"split_with_sizes expects split_sizes to sum exactly to {size} (input tensor's size at "
+                f"dimension {dim}), with no negative entries, but got split_sizes={list(sizes)}"
+            )
+        return _pieces(SplitWithSizesBackward0, input, dim, sizes)
+    step = operator.index(split_size)
+    if step < 0 or (size and not step):
+        raise RuntimeError(f"split expects split_size be positive for a dimension of size {size}, but got {step}")
+    return _pieces(SplitBackward0, input, dim, [min(step, size - at) for at in range(0, size or 1, step or 1)])
+
+
+@function()
+def split(tensor: Tensor, split_size_or_sections: int | Sequence[int], dim: int = 0) -> tuple[Tensor, ...]:
+    """Views of consecutive pieces of a dimension: of one size, the last perhaps smaller, or of the given sizes."""
+    check_tensor(tensor, "split", "tensor")
+    return _split(tensor, split_size_or_sections, dim)
+
+
+def _split_method(input: Tensor, split_size: int | Sequence[int], dim: int = 0) -> tuple[Tensor, ...]:
+    return _split(input, split_size, dim)
+
+
+attach("split", named(_split_method, "split", split.__doc__ or ""))
+
+
+@function_and_method()
+def chunk(input: Tensor, chunks: int, dim: int = 0) -> tuple[Tensor, ...]:
+    """Views of at most `chunks` equal pieces of a dimension, the last perhaps smaller."""
+    dim, size = _sliceable(input, dim, "chunk")
+    if chunks <= 0:
+        raise RuntimeError(f"chunk expects `chunks` to be greater than 0, got: {chunks}")
+    return _split(input, -(-size // chunks) if size else [0] * chunks, dim)
