@@ -2,7 +2,7 @@
 
 from math import e, inf, nan, pi
 
-from . import autograd
+from . import autograd, cuda, optim, random
 from .autograd.anomaly_mode import (
     is_anomaly_check_nan_enabled,
     is_anomaly_enabled,
@@ -43,6 +43,8 @@ from .core.dtypes import (
 from .core.shapes import Size
 from .core.tensor import Tensor
 from .ops import *  # noqa: F403
+from .ops.pickling import _rebuild_storage, _rebuild_tensor
+from .random import get_rng_state, initial_seed, manual_seed, seed, set_rng_state
 
 __version__ = "0.1.0"
 

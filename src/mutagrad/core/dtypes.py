@@ -27,8 +27,8 @@ class dtype:
     def __repr__(self) -> str:
         return f"torch.{self.name}"
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return from_numpy, (self.numpy,)
+    def __reduce__(self) -> str:
+        return self.name  # a top-level name of the package
 
 
 BY_NUMPY: dict[np.dtype, dtype] = {}

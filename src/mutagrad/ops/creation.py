@@ -29,6 +29,7 @@ class Options(TypedDict, total=False):
     requires_grad: bool
     layout: devices.layout | None
     pin_memory: bool
+    out: Tensor | None
 
 
 def make(build: Callable[[np.dtype], Array], options: Options, default: np.dtype | None = None) -> Tensor:
@@ -37,9 +38,19 @@ def make(build: Callable[[np.dtype], Array], options: Options, default: np.dtype
         raise TypeError(f"got an unexpected keyword argument '{unknown.pop()}'")
     devices.check_device(options.get("device"))
     devices.check_layout(options.get("layout"))
+    if (out := options.get("out")) is not None:
+        check_tensor(out, "factory", "out")
+        default = out._array.dtype
     dtype = dtypes.to_numpy(options.get("dtype"), default)
+    if out is not None and dtype != default:
+        raise RuntimeError(f"dtype {options['dtype']} does not match dtype of out parameter ({out.dtype})")
+    wants_grad = options.get("requires_grad")
+    if wants_grad and dtype.kind not in "fc":  # before anything is drawn or written
+        raise RuntimeError("Only Tensors of floating point and complex dtype can require gradients")
     result = wrap(thread.state.run(build, dtype))
-    if options.get("requires_grad"):
+    if out is not None:
+        result = Tensor._store_result(out, result, "factory")
+    if wants_grad:
         set_requires_grad(result, True)
     return result
 
@@ -50,20 +61,32 @@ def shape_of(sizes: tuple[Any, ...], size: Sequence[int] | None) -> Shape:
     return new_shape(sizes or (size,))
 
 
-def like(input: Tensor, form: memory_format | None, fill: Callable[..., Array], options: Options) -> Tensor:
-    """A tensor of `fill(shape, dtype)`, with the dtype and the layout of `input` unless told otherwise."""
+def like(input: Tensor, form: memory_format | None, fill: Callable[[Array], Array], options: Options) -> Tensor:
+    """A tensor of `fill(blank)`. The blank has the shape of `input`, and by default its dtype and layout too."""
     array = input._array
-    if form not in (None, memory_format.preserve_format):
+
+    def build(dtype: np.dtype) -> Array:
+        if form in (None, memory_format.preserve_format):
+            return fill(np.empty_like(array, dtype, "C" if 0 in array.strides else "K"))
         order = devices.dimension_order(form, array.ndim)
-    elif array.flags.c_contiguous or 0 in array.strides:
-        return make(lambda dtype: fill(array.shape, dtype), options, array.dtype)
-    else:
-        order = tuple(sorted(range(array.ndim), key=lambda dim: -array.strides[dim]))
-    shape = tuple([array.shape[dim] for dim in order])
-    return make(lambda dtype: fill(shape, dtype).transpose(np.argsort(order)), options, array.dtype)
+        return fill(np.empty_like(array.transpose(order), dtype, "C").transpose(np.argsort(order)))
+
+    return make(build, options, array.dtype)
 
 
-def _constant_factories(name: str, fill: Callable[..., Array], what: str) -> None:
+def _filled(fill_value: Number) -> Callable[[Array], Array]:
+    value = number(fill_value, "fill_value")
+
+    def fill(blank: Array) -> Array:
+        blank[...] = value if value in (0, 1) and type(value) is int else dtypes.scalar(value, blank.dtype)
+        return blank
+
+    return fill
+
+
+def _constant_factories(name: str, value: int, what: str) -> None:
+    fill = np.ones if value else np.zeros
+
     def factory(*sizes: int | Sequence[int], size: Sequence[int] | None = None, **options: Unpack[Options]) -> Tensor:
         shape = shape_of(sizes, size)
         return make(lambda dtype: fill(shape, dtype), options)
@@ -71,7 +94,7 @@ def _constant_factories(name: str, fill: Callable[..., Array], what: str) -> Non
     def factory_like(
         input: Tensor, *, memory_format: memory_format | None = None, **options: Unpack[Options]
     ) -> Tensor:
-        return like(input, memory_format, fill, options)
+        return like(input, memory_format, _filled(value), options)
 
     def new(
         input: Tensor,
@@ -82,26 +105,21 @@ def _constant_factories(name: str, fill: Callable[..., Array], what: str) -> Non
         shape = shape_of(sizes, size)
         return make(lambda dtype: fill(shape, dtype), options, input._array.dtype)
 
-    function(out=True)(named(factory, name, f"A tensor of {what}."))
+    function()(named(factory, name, f"A tensor of {what}."))
     function()(named(factory_like, f"{name}_like", f"A tensor of {what}, shaped and laid out like `input`."))
     method()(named(new, f"new_{name}", f"A tensor of {what}, with this one's dtype."))
 
 
-_constant_factories("zeros", np.zeros, "zeros")
-_constant_factories("ones", np.ones, "ones")
-_constant_factories("empty", np.zeros, "unspecified values")  # old memory could show another tensor's data
+_constant_factories("zeros", 0, "zeros")
+_constant_factories("ones", 1, "ones")
+_constant_factories("empty", 0, "unspecified values")  # old memory could show another tensor's data
 
 
-def _filled(fill_value: Number) -> Callable[..., Array]:
-    value = number(fill_value, "fill_value")
-    return lambda shape, dtype: np.full(shape, dtypes.scalar(value, dtype))
-
-
-@function(out=True)
+@function()
 def full(size: Sequence[int], fill_value: Number, **options: Unpack[Options]) -> Tensor:
     """A tensor of one value, which also decides the dtype."""
     shape, fill = new_shape((size,)), _filled(fill_value)
-    return make(lambda dtype: fill(shape, dtype), options, dtypes.of_number(number(fill_value, "fill_value")))
+    return make(lambda dtype: fill(np.empty(shape, dtype)), options, dtypes.of_number(number(fill_value, "fill_value")))
 
 
 @function()
@@ -120,7 +138,7 @@ def full_like(
 def new_full(input: Tensor, size: Sequence[int], fill_value: Number, **options: Unpack[Options]) -> Tensor:
     """A tensor of one value, with this one's dtype."""
     shape, fill = new_shape((size,)), _filled(fill_value)
-    return make(lambda dtype: fill(shape, dtype), options, input._array.dtype)
+    return make(lambda dtype: fill(np.empty(shape, dtype)), options, input._array.dtype)
 
 
 @function()
@@ -138,7 +156,7 @@ def new_tensor(input: Tensor, data: Any, **options: Unpack[Options]) -> Tensor:
     return tensor(data, **options)
 
 
-@function(out=True)
+@function()
 def arange(
     start: Number | None = None, end: Number | None = None, step: Number = 1, **options: Unpack[Options]
 ) -> Tensor:
@@ -158,7 +176,7 @@ def arange(
     return make(lambda dtype: (first + gap * np.arange(count)).astype(dtype), options, dtypes.INT64 if whole else None)
 
 
-@function(out=True)
+@function()
 def linspace(start: Number, end: Number, steps: int, **options: Unpack[Options]) -> Tensor:
     """`steps` evenly spaced values from `start` to `end`, both included."""
     first, last = number(start, "start"), number(end, "end")
@@ -168,7 +186,7 @@ def linspace(start: Number, end: Number, steps: int, **options: Unpack[Options])
     return make(lambda dtype: dtypes.cast(np.linspace(first, last, int(steps)), dtype), options, default)
 
 
-@function(out=True)
+@function()
 def eye(n: int, m: int | None = None, **options: Unpack[Options]) -> Tensor:
     """A matrix with ones on the diagonal and zeros elsewhere."""
     rows, columns = new_shape((n, n if m is None else m))

@@ -1,0 +1,114 @@
+"""The stream of random bits. It is the Mersenne Twister, seeded and saved the way PyTorch's is."""
+
+from __future__ import annotations
+
+import operator
+import os
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from ..core import devices
+from ..core.dtypes import Array
+from ..core.lock import LOCK
+from ..core.registry import publish
+from ..core.tensor import Tensor, wrap
+
+WORDS = 624  # in the twister's state
+
+# The bytes of `get_state()`. A checkpoint that holds them resumes on either library.
+_STATE = np.dtype(
+    {
+        "names": ["seed", "left", "seeded", "next", "words", "spare", "has_spare"],
+        "formats": ["<u8", "<i4", "<i4", "<u8", f"({WORDS},)<u8", "<f8", "<i4"],
+        "offsets": [0, 8, 12, 16, 24, 5024, 5040],
+        "itemsize": 5056,
+    }
+)
+
+
+class Generator:
+    """A stream of random numbers. From the same seed it gives the same numbers as PyTorch's on a CPU."""
+
+    device = devices.CPU
+
+    def __init__(self, device: devices.DeviceLike = "cpu") -> None:
+        devices.check_device(device)
+        self.manual_seed(67280421310721)
+
+    def manual_seed(self, seed: int) -> Self:
+        """Start the stream again from `seed`."""
+        seed = operator.index(seed)
+        if not -(2**63) <= seed < 2**64:
+            raise ValueError("Overflow when unpacking long long: a seed must fit in 64 bits")
+        with LOCK:
+            self._seed = seed % 2**64
+            self._spare: float | None = None  # normals come in pairs, and this is the unused one
+            vars(self).pop("_source", None)
+        return self
+
+    def seed(self) -> int:
+        """Start the stream again from an unpredictable seed, and return that."""
+        return self.manual_seed(int.from_bytes(os.urandom(8))).initial_seed()
+
+    def initial_seed(self) -> int:
+        """The seed that the stream started from."""
+        return self._seed
+
+    @cached_property
+    def _source(self) -> np.random.Generator:
+        # Made on first use, because importing numpy.random is slow.
+        twister = np.random.MT19937(0)
+        np.random.RandomState(twister).seed(self._seed & 0xFFFFFFFF)
+        return np.random.Generator(twister)
+
+    def _bits(self, count: int, wide: bool) -> Array:
+        """The next `count` words of 32 bits, or of 64 if `wide`."""
+        if wide:
+            return self._source.integers(2**64, size=count, dtype=np.uint64)
+        return self._source.integers(2**32, size=count, dtype=np.uint32)
+
+    def get_state(self) -> Tensor:
+        """The position in the stream, as a tensor of bytes."""
+        record = np.zeros(1, _STATE)
+        with LOCK:
+            twister: Any = self._source.bit_generator.state["state"]
+            spare, position = self._spare, twister["pos"]
+            record[0] = self._seed, WORDS + 1 - position, 1, position, twister["key"], spare or 0, spare is not None
+        return wrap(record.view(np.uint8))
+
+    def set_state(self, new_state: Tensor) -> Self:
+        """Go back to a position that `get_state` gave."""
+        if not isinstance(new_state, Tensor) or new_state._array.dtype != np.uint8:
+            raise TypeError("RNG state must be a torch.ByteTensor")
+        if new_state._array.size != _STATE.itemsize:
+            raise RuntimeError(f"Expected an RNG state of size {_STATE.itemsize}, but got {new_state._array.size}")
+        (record,) = np.frombuffer(new_state._array.tobytes(), _STATE)
+        if not (record["seeded"] and 1 <= record["left"] <= WORDS):
+            raise RuntimeError("Invalid mt19937 state")
+        twister = {"key": record["words"].astype(np.uint32), "pos": WORDS + 1 - int(record["left"])}
+        with LOCK:
+            self._source.bit_generator.state = {"bit_generator": "MT19937", "state": twister}
+            self._seed = int(record["seed"])
+            self._spare = float(record["spare"]) if record["has_spare"] else None
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (), self.get_state()
+
+    def __setstate__(self, state: Tensor) -> None:
+        self.set_state(state)
+
+
+default_generator = Generator()
+default_generator.seed()
+publish("Generator", Generator)
+publish("default_generator", default_generator)
+
+
+def resolve(generator: Generator | None) -> Generator:
+    """What a `generator=` argument means."""
+    if not isinstance(generator, Generator | None):
+        raise TypeError(f"argument 'generator' must be torch.Generator, not {type(generator).__name__}")
+    return generator or default_generator

@@ -1,0 +1,282 @@
+"""Random tensors."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any, Unpack
+
+import numpy as np
+
+from ..core import dtypes, shapes
+from ..core.devices import memory_format
+from ..core.dtypes import Array
+from ..core.op import Op, Staged
+from ..core.registry import function, function_and_method, method, named
+from ..core.shapes import Shape, new_shape
+from ..core.tensor import Tensor
+from ..core.writes import Edit, InPlace, clear
+from . import samplers
+from .arithmetic import number
+from .creation import Options, like, make, shape_of
+from .declare import zero
+from .generator import Generator
+from .overwrite import replacing
+from .samplers import Sampler, draw
+
+
+def _fill(sampler: Sampler, target: Array, generator: Generator | None, *parameters: Any) -> Array:
+    """Values for `target`, drawn in the order in which its elements lie in memory."""
+    order = sorted(range(target.ndim), key=lambda dim: -target.strides[dim])
+    if sampler is samplers.normal:
+        parameters = (*parameters, target.flags.c_contiguous)
+    flat = [
+        np.broadcast_to(value, target.shape).transpose(order).ravel() if isinstance(value, np.ndarray) else value
+        for value in parameters
+    ]
+    values = draw(sampler, generator, target.size, target.dtype, *flat)
+    if target.flags.c_contiguous:
+        return values.reshape(target.shape)
+    return values.reshape([target.shape[dim] for dim in order]).transpose(np.argsort(order))
+
+
+def _new(sampler: Sampler, shape: Shape, generator: Generator | None, *parameters: Any) -> Callable[[np.dtype], Array]:
+    return lambda dtype: draw(sampler, generator, math.prod(shape), dtype, *parameters).reshape(shape)
+
+
+def _write(name: str, sampler: Sampler, options: Sequence[str], **declaration: Any) -> InPlace:
+    return replacing(name, lambda *args: _fill(sampler, *args), options=["generator", *options], **declaration)
+
+
+def _real(value: Any, name: str) -> float:
+    return float(number(value, name))  # type: ignore[arg-type]
+
+
+def _stage_bernoulli(target: Array, p: Array, generator: Generator | None) -> Staged:
+    shapes.check_fits(p.shape, target.shape)
+    values = _fill(samplers.bernoulli, target, generator, p)
+    return target, lambda: np.copyto(target, values)
+
+
+_uniform_ = _write("uniform", samplers.uniform, ["from", "to"])
+_normal_ = _write("normal", samplers.normal, ["mean", "std"])
+_random_ = _write("random", samplers.integers, ["from", "to"], node="RandomBackward2")
+_exponential_ = _write("exponential", samplers.exponential, ["lambd"])
+_bernoulli_ = _write("bernoulli", samplers.bernoulli, ["p"], node="BernoulliBackward2")
+_bernoulli_each_ = InPlace(
+    Edit(
+        "bernoulli_each", _stage_bernoulli, a=clear, p=zero, options=["generator"], overwrites=True,
+        node="BernoulliBackward1",
+    )
+)  # fmt: skip
+
+
+@method()
+def uniform_(
+    input: Tensor, a: float = 0, to: float = 1, *, generator: Generator | None = None, **start: float
+) -> Tensor:
+    """Fill with values that are uniform on [a, to). The start may also be named `from`."""
+    return _uniform_(input, generator, _real(_from(a, start), "from"), _real(to, "to"))
+
+
+def _from(default: Any, keywords: dict[str, Any]) -> Any:
+    """PyTorch names an argument `from`, which Python cannot declare."""
+    if unknown := keywords.keys() - {"from"}:
+        raise TypeError(f"got an unexpected keyword argument '{unknown.pop()}'")
+    return keywords.get("from", default)
+
+
+@method()
+def normal_(input: Tensor, mean: float = 0, std: float = 1, *, generator: Generator | None = None) -> Tensor:
+    """Fill with normally distributed values."""
+    return _normal_(input, generator, _real(mean, "mean"), _real(std, "std"))
+
+
+@method()
+def random_(
+    input: Tensor, *bounds: int | None, to: int | None = None, generator: Generator | None = None, **start: int
+) -> Tensor:
+    """Fill with integers from [from, to). One argument is `to`; without it they go as far as the dtype allows."""
+    if len(bounds) + len(start) + (to is not None) > 2:
+        raise TypeError("random_() takes at most the two bounds, from and to")
+    low, high = (None, None, *bounds)[-2:] if to is None else (None, *bounds, to)[-2:]
+    low, high = (bound if bound is None else operator.index(bound) for bound in (_from(low, start), high))
+    return _random_(input, generator, low, high)
+
+
+@method()
+def exponential_(input: Tensor, lambd: float = 1, *, generator: Generator | None = None) -> Tensor:
+    """Fill with exponentially distributed values of rate `lambd`."""
+    return _exponential_(input, generator, _real(lambd, "lambd"))
+
+
+@method()
+def bernoulli_(input: Tensor, p: float | Tensor = 0.5, *, generator: Generator | None = None) -> Tensor:
+    """Fill with 1 with probability `p`, and else with 0."""
+    if isinstance(p, Tensor):
+        return _bernoulli_each_(input, p, generator)
+    return _bernoulli_(input, generator, _real(p, "p"))
+
+
+def _factories(name: str, sampler: Sampler, what: str) -> None:
+    def factory(
+        *sizes: int | Sequence[int],
+        size: Sequence[int] | None = None,
+        generator: Generator | None = None,
+        **options: Unpack[Options],
+    ) -> Tensor:
+        return make(_new(sampler, shape_of(sizes, size), generator), options)
+
+    def factory_like(
+        input: Tensor,
+        *,
+        generator: Generator | None = None,
+        memory_format: memory_format | None = None,
+        **options: Unpack[Options],
+    ) -> Tensor:
+        return like(input, memory_format, lambda blank: _fill(sampler, blank, generator, 0, 1), options)
+
+    function()(named(factory, name, f"A tensor of {what}."))
+    function()(named(factory_like, f"{name}_like", f"A tensor of {what}, shaped and laid out like `input`."))
+
+
+_factories("rand", samplers.uniform, "values that are uniform on [0, 1)")
+_factories("randn", samplers.normal, "standard normal values")
+
+
+def _bounds(low: Any, high: Any) -> tuple[int, int]:
+    """One bound alone is the upper one."""
+    return (0, operator.index(low)) if high is None else (operator.index(low or 0), operator.index(high))
+
+
+@function()
+def randint(
+    low: int | None = None,
+    high: int | Sequence[int] | None = None,
+    size: Sequence[int] | None = None,
+    *,
+    generator: Generator | None = None,
+    **options: Unpack[Options],
+) -> Tensor:
+    """A tensor of integers from [low, high). `randint(high, size)` starts at 0."""
+    if size is None:
+        if not isinstance(high, Sequence):
+            raise TypeError("randint() needs a size, as a tuple of ints")
+        high, size = None, high
+    return make(_new(samplers.integers, new_shape((size,)), generator, *_bounds(low, high)), options, dtypes.INT64)
+
+
+@function()
+def randint_like(
+    input: Tensor,
+    low: int | None = None,
+    high: int | None = None,
+    *,
+    generator: Generator | None = None,
+    memory_format: memory_format | None = None,
+    **options: Unpack[Options],
+) -> Tensor:
+    """A tensor of integers from [low, high), shaped and laid out like `input`. One bound alone is `high`."""
+    bounds = _bounds(low, high)
+    return like(input, memory_format, lambda blank: _fill(samplers.integers, blank, generator, *bounds), options)
+
+
+@function()
+def randperm(n: int, *, generator: Generator | None = None, **options: Unpack[Options]) -> Tensor:
+    """The integers from 0 to `n - 1`, in random order."""
+    if operator.index(n) < 0:
+        raise RuntimeError(f"n must be non-negative, got {n}")
+    return make(_new(samplers.permutation, (operator.index(n),), generator), options, dtypes.INT64)
+
+
+def _normal_around(mean: Array, std: Array, generator: Generator | None, fixed_mean: float, fixed_std: float) -> Array:
+    """`mean` or `std` may be None, and then the fixed one counts."""
+    given = [array for array in (mean, std) if array is not None]
+    if std is not None and (std.dtype.kind == "c" or not (std >= 0).all()):
+        raise RuntimeError("normal expects all elements of std >= 0.0")
+    shape = shapes.broadcast(*[array.shape for array in given])
+    values = _new(samplers.normal, shape, generator, 0, fixed_std)(given[0].dtype)
+    if std is not None:
+        values *= std
+    values += fixed_mean if mean is None else mean
+    return values
+
+
+_normal = Op(
+    "normal_around", _normal_around, mean=zero, std=zero, options=["generator", "fixed_mean", "fixed_std"],
+    node="NormalBackward3",
+)  # fmt: skip
+
+
+@function()
+def normal(
+    mean: Tensor | float,
+    std: Tensor | float = 1.0,
+    size: Sequence[int] | None = None,
+    *,
+    generator: Generator | None = None,
+    **options: Unpack[Options],
+) -> Tensor:
+    """Normally distributed values: one for each element of `mean` and `std`, or `size` of them for two numbers."""
+    if size is not None:
+        parameters = _real(mean, "mean"), _real(std, "std")
+        return make(_new(samplers.normal, new_shape((size,)), generator, *parameters), options)
+    out = options.pop("out", None)
+    if options or not (isinstance(mean, Tensor) or isinstance(std, Tensor)):
+        raise TypeError("normal() takes two numbers, a size and a factory's keywords, or else at least one tensor")
+    means, fixed_mean = (mean, 0) if isinstance(mean, Tensor) else (None, _real(mean, "mean"))
+    stds, fixed_std = (std, 1) if isinstance(std, Tensor) else (None, _real(std, "std"))
+    result = _normal(means, stds, generator, fixed_mean, fixed_std)
+    return result if out is None else Tensor._store_result(out, result, "normal")
+
+
+_bernoulli = Op(
+    "coin_flips",
+    lambda a, generator, p: _fill(samplers.bernoulli, np.empty(a.shape, a.dtype), generator, a if p is None else p),
+    a=zero, options=["generator", "p"], node="BernoulliBackward0",
+)  # fmt: skip
+
+
+@function_and_method(out=True)
+def bernoulli(input: Tensor, p: float | None = None, *, generator: Generator | None = None) -> Tensor:
+    """1 with the probability that each element gives, or with probability `p`, and else 0."""
+    return _bernoulli(input, generator, p if p is None else _real(p, "p"))
+
+
+def _choose(weights: Array, count: int, replacement: bool, generator: Generator | None) -> Array:
+    if weights.ndim not in (1, 2):
+        raise RuntimeError("prob_dist must be 1 or 2 dim")
+    if weights.dtype.kind != "f":
+        raise RuntimeError(f"multinomial only supports floating-point dtypes for input, got: {weights.dtype}")
+    if count <= 0:
+        raise RuntimeError("cannot sample n_sample <= 0 samples")
+    if count > weights.shape[-1] and not replacement:
+        raise RuntimeError("cannot sample n_sample > prob_dist.size(-1) samples without replacement")
+    if not ((weights >= 0) & (weights < np.inf)).all():
+        raise RuntimeError(
+            "invalid multinomial distribution: probability tensor contains either `inf`, `nan` or element < 0"
+        )
+    if not weights.any(-1).all():
+        raise RuntimeError("invalid multinomial distribution (sum of probabilities <= 0)")
+    if count == 1 or not replacement:
+        # A race of exponential clocks, each as fast as its weight.
+        speeds = weights / _fill(samplers.exponential, np.empty_like(weights), generator)
+        if count == 1:
+            return speeds.argmax(-1, keepdims=True)
+        return np.argsort(-speeds, kind="stable")[..., :count].copy()
+    totals = np.atleast_2d(weights).cumsum(-1, np.promote_types(weights.dtype, np.float32))
+    points = _new(samplers.uniform, (len(totals), count), generator)(dtypes.FLOAT64)
+    chosen = [np.searchsorted(total / total[-1], row) for total, row in zip(totals, points)]
+    return np.array(chosen, np.int64).reshape(*weights.shape[:-1], count)
+
+
+_multinomial = Op("multinomial", _choose, a=None, options=["num_samples", "replacement", "generator"])
+
+
+@function_and_method(out=True)
+def multinomial(
+    input: Tensor, num_samples: int, replacement: bool = False, *, generator: Generator | None = None
+) -> Tensor:
+    """Indices into each row of `input`, drawn with probabilities in proportion to its elements."""
+    return _multinomial(input, operator.index(num_samples), replacement, generator)
