@@ -20,7 +20,7 @@ from . import dtypes, errors
 from .dtypes import Array
 from .gradients import Partial, as_partial, fit
 from .history import edge_of
-from .node import Edges, Freed, Node
+from .node import DeadEnd, Edges, Freed, Node
 from .packing import RawSaved
 from .saving import UNUSED, keep, read, save_version, unpack
 from .shapes import check_fits
@@ -62,6 +62,11 @@ class OpNode(Node):
     _op: ClassVar[Op]
     _options: tuple[Any, ...]
     _compute: np.dtype | None  # what the operands were cast to, if they had to be
+
+    @property
+    def next_functions(self) -> tuple[tuple[Node | None, int], ...]:
+        every = super().next_functions
+        return tuple(every[position] for position in self._op.shown)
 
     def _edge_at(self, slot: int) -> Node | None:
         """The history of the value in one slot of `_kept`."""
@@ -127,7 +132,9 @@ class Op:
     by-products, which have no gradient. An operand may also be None, or a tuple of index tensors.
 
     node:        the name of its node's class, where that is not `<Name>Backward0`
-    checks:      operands that PyTorch saves and no rule reads; `strict()` refuses writes to them too
+    checks:      what PyTorch saves even where no rule reads it; `strict()` refuses writes to it too.
+                 "a for b" if it saves `a` only for the gradient of `b`
+    numbers:     operands that are always Python numbers, and so have no place in `next_functions`
     fresh:       every rule returns a new array, so `.grad` can take it without a copy
     holomorphic: false where the rules handle complex numbers themselves
     """
@@ -144,6 +151,7 @@ class Op:
         options: Sequence[str] = (),
         extras: Sequence[str] = (),
         checks: Sequence[str] = (),
+        numbers: Sequence[str] = (),
         fresh: bool = False,
         holomorphic: bool = True,
         **rules: Callable[..., Value] | None,
@@ -154,7 +162,11 @@ class Op:
         self.names = (*self.slots, *options, *(f"{operand}_shape" for operand in rules))
         self.differentiable = [slot for slot, rule in enumerate(rules.values()) if rule is not None]
         self.rules = [Rule(rule, self.names) for rule in rules.values() if rule is not None]
-        self.checks = [self.slots.index(name) for name in checks]
+        self.shown = [at for at, slot in enumerate(self.differentiable) if self.slots[slot] not in numbers]
+        self.checks: dict[int, int | None] = {}  # each slot, and the edge that it is checked for
+        for value, _, reason in (check.partition(" for ") for check in checks):
+            edge = self.differentiable.index(self.slots.index(reason)) if reason else None
+            self.checks[self.slots.index(value)] = edge
         self.reads = {name for rule in self.rules for name in rule.reads}
         self.reads_shapes = any(f"{operand}_shape" in self.reads for operand in rules)
         linear = self.reads.isdisjoint(self.slots[slot] for slot in (*self.differentiable, self.arity))
@@ -199,7 +211,7 @@ class Op:
         edges, wanted = [], False
         for slot in self.differentiable:
             edge = edge_of(operands[slot]) if isinstance(operands[slot], Tensor) else None
-            edges.append(edge)
+            edges.append(None if type(edge) is DeadEnd else edge)
             wanted = wanted or edge is not None
         return tuple(edges) if wanted else None
 
@@ -248,7 +260,9 @@ class Op:
         needed = self.needed(edges)
         if needed or self.checks:
             kept: list[Any] = [UNUSED] * len(self.slots)
-            for slot in self.checks:
+            for slot, edge in self.checks.items():
+                if edge is not None and edges[edge] is None:
+                    continue
                 if slot < self.arity and isinstance(operands[slot], Tensor) and thread.state.packer is None:
                     kept[slot] = save_version(operands[slot])
             for slot in needed:
@@ -262,7 +276,7 @@ class Op:
             for slot in self.needed(node._edges):
                 if slot >= self.arity:
                     node._kept[slot] = keep(results[slot - self.arity])
-            if self.arity in self.checks and thread.state.packer is None:
+            if self.arity in self.checks and node._kept[self.arity] is UNUSED and thread.state.packer is None:
                 node._kept[self.arity] = save_version(results[0])
 
 

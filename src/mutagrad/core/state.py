@@ -19,6 +19,9 @@ class Interceptor(Protocol):
 
     def __call__(self, op: Any, call: Callable[..., Any], args: tuple[Any, ...]) -> Any: ...
 
+    def made(self, tensor: Any) -> None:
+        """A tensor with new memory was made other than by an op that this intercepted."""
+
 
 class State:
     """One thread's modes. Change them through `update`, which keeps the derived fields current."""

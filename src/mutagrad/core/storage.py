@@ -124,7 +124,7 @@ class _Lease:
 class Storage:
     """A block of memory that several tensors may view, and the saved values that read it."""
 
-    __slots__ = ("block", "bounded", "bounds", "frame", "last_write", "lease", "readers", "start")
+    __slots__ = ("__weakref__", "block", "bounded", "bounds", "frame", "last_write", "lease", "readers", "start")
 
     def __init__(self, block: Array) -> None:
         self.block = block

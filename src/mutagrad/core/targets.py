@@ -64,6 +64,15 @@ def check_recordable(target: Tensor, state: State) -> None:
             view=view.line,
             leaf=base._meta and base._meta.line,
         )
+    if state.strict and view.node is None and base._node is not None:
+        raise errors.refused_write(
+            "PyTorch takes this view for a leaf, because it has not been used since its base got a history, and says "
+            '"a leaf Variable that requires grad is being used in an in-place operation". strict() refuses this '
+            "inplace write too.",
+            target,
+            "take the view again, after the write that gave its base a history.",
+            view=view.line,
+        )
     if not located:
         problem = "its base has been given other memory, through .data or resize_."
     elif geometry.overlaps_itself(base._array):
@@ -94,7 +103,7 @@ def check_sources(target: Tensor, sources: Sequence[Any], any_overlap: bool) -> 
         same = (
             geometry.address(array) == geometry.address(other)
             and array.shape == other.shape
-            and geometry.same_strides(array, other.strides)
+            and target.stride() == source.stride()
         )
         if same and not any_overlap:
             continue

@@ -138,8 +138,11 @@ def wrap(array: Array, cls: type[Tensor] = Tensor) -> Tensor:
     """A tensor that owns `array`, which nothing else may be able to reach."""
     tensor = new(cls)
     tensor._array = array
-    tensor._saved = thread.state.blank
+    state = thread.state
+    tensor._saved = state.blank
     tensor._node = tensor._storage = tensor._view = tensor._meta = None
+    if state.interceptor is not None:
+        state.interceptor.made(tensor)
     return tensor
 
 
@@ -182,8 +185,11 @@ def alias(tensor: Tensor, array: Array, cls: type[Tensor]) -> Tensor:
 
 
 def on_storage(array: Array, storage: Storage, counter: Counter | None = None) -> Tensor:
-    tensor = wrap(array)
+    """A tensor with no history on memory that already has a storage."""
+    tensor = new(Tensor)
+    tensor._array, tensor._saved = array, thread.state.blank
     tensor._storage, tensor._counter = storage, counter or Counter()
+    tensor._node = tensor._view = tensor._meta = None
     return tensor
 
 

@@ -89,6 +89,8 @@ def rewrite_history(target: Tensor, node: Node | None, keeps_old: bool = True, p
         if inner._kept or isinstance(inner, Fork):
             inner._with_extras().wrapper = weakref.ref(node)
     set_edge(base, node)
+    if view is not None and view.node is None:
+        edge_of(target)  # so that strict() does not take it for a view that missed this write
     for ref in base._counter.leaves or ():
         leaf = ref()
         if leaf is not None and is_parameter(leaf) and leaf._view is not None and leaf._view.base is base:

@@ -1,0 +1,3 @@
+"""Utilities for training."""
+
+from . import checkpoint, hooks

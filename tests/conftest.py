@@ -1,0 +1,23 @@
+import gc
+
+import pytest
+import torch as pytorch
+
+import mutagrad
+
+pytorch.set_num_threads(1)
+
+
+@pytest.fixture(params=[mutagrad, pytorch], ids=["mutagrad", "pytorch"])
+def torch(request):
+    """Each library in turn, for behaviour that is meant to be PyTorch's: the test is then its own judge."""
+    return request.param
+
+
+@pytest.fixture
+def no_collector():
+    """With the garbage collector off, anything that a cycle holds stays alive."""
+    gc.collect()
+    gc.disable()
+    yield
+    gc.enable()

@@ -1,0 +1,101 @@
+"""Generated programs, against an oracle that never mutates and against PyTorch's refusals.
+
+MUTAGRAD_PROGRAMS sets how many of each kind are run.
+"""
+
+import os
+
+import numpy as np
+import pytest
+import torch
+
+import mutagrad
+from mutagrad.core import protection
+from mutation.oracle import Oracle
+from mutation.programs import Machine, Writer
+
+COUNT = int(os.environ.get("MUTAGRAD_PROGRAMS", 600))
+BATCHES = [range(start, COUNT, 4) for start in range(4)]
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
+
+def listing(seed, statements):
+    return f"seed {seed}:\n" + "\n".join(statement.source for statement in statements)
+
+
+def check_values(seed):
+    writer, statements = Writer(seed), []
+    try:
+        with mutagrad.allow_stale_parameters():
+            statements.extend(writer.write(6 + seed % 20))
+        oracle = Oracle(seed)
+        for statement in statements:
+            oracle.run(statement)
+        ours = [*(writer[name] for name in writer.tensors), *writer["found"]]
+        right = [*(oracle[name] for name in writer.tensors), *oracle.found]
+        for position, (a, b) in enumerate(zip(ours, right, strict=True)):
+            a, b = np.array(a.tolist()), b.detach().numpy()
+            assert a.shape == b.shape and np.allclose(a, b, rtol=1e-6, atol=1e-7 * (1 + abs(b).max())), position
+    except Exception as error:
+        error.add_note(listing(seed, statements))
+        raise
+
+
+def refusal(run, *args):
+    try:
+        run(*args)
+    except RuntimeError as error:
+        return error
+    return None
+
+
+def check_refusals(seed):
+    """Whether the program was refused, once both libraries have agreed on that and on the statement."""
+    theirs, statements, their_error = Machine(torch, seed), [], None
+
+    def run_both():
+        nonlocal their_error
+        writer = Writer(seed, legal=False)
+        for statement in writer.write(4 + seed % 12):
+            assert their_error is None, f"only PyTorch refuses: {their_error}\n{listing(seed, statements)}"
+            if any(writer[name].stride() != theirs.names[name].stride() for name in writer.tensors):
+                return  # the layouts differ by an accident, and which overlaps PyTorch notices depends on them
+            statements.append(statement)
+            their_error = refusal(theirs.run, statement)
+
+    with mutagrad.strict():
+        our_error = refusal(run_both)
+    assert (our_error is None) == (their_error is None), f"{our_error}\n{their_error}\n{listing(seed, statements)}"
+    return our_error is not None
+
+
+@pytest.mark.parametrize("seeds", BATCHES)
+def test_values_and_two_derivatives_are_those_of_the_program_without_mutation(seeds):
+    for seed in seeds:
+        check_values(seed)
+
+
+@pytest.mark.parametrize("seeds", BATCHES)
+def test_strict_refuses_exactly_what_pytorch_refuses(seeds):
+    refused = sum(check_refusals(seed) for seed in seeds)
+    assert 0.1 < refused / len(seeds) < 0.9
+
+
+def test_the_first_property_fails_if_saved_values_are_not_protected(monkeypatch):
+    monkeypatch.setattr(protection, "rescue", lambda readers: None)
+    with pytest.raises(AssertionError):
+        for seed in range(50):
+            check_values(seed)
+
+
+def test_the_second_property_fails_if_versions_are_not_checked(monkeypatch):
+    protect = protection.protect
+
+    def forgetful(readers, region, counter, write):
+        counter.refusal = None
+        protect(readers, region, counter, write)
+
+    monkeypatch.setattr(protection, "protect", forgetful)
+    with pytest.raises(AssertionError, match="modified by an inplace operation"):
+        for seed in range(50):
+            check_refusals(seed)
