@@ -1,0 +1,30 @@
+"""Checks of arguments that several families of functions share."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ...core.shapes import Shape, integers
+from ...core.tensor import Tensor, check_tensor
+
+Sizes = int | Sequence[int]
+
+
+def per_dimension(value: Sizes, rank: int, name: str) -> Shape:
+    """One integer for each spatial dimension, from that many or from one for all."""
+    values = (value,) if type(value) is int else integers((value,), name)
+    if len(values) == 1:
+        return values * rank
+    if len(values) != rank:
+        raise RuntimeError(
+            f"expected {name} to be a single integer value or a list of {rank} values, but got {name}={list(values)}"
+        )
+    return values
+
+
+def check_floating(input: Tensor, function: str, also: str = "") -> None:
+    """Refuse anything but a real floating-point tensor, or one of the kinds of dtype in `also`."""
+    check_tensor(input, function)
+    kind = input._array.dtype.kind
+    if kind != "f" and kind not in also:
+        raise NotImplementedError(f"\"{function}\" not implemented for '{input.dtype.title}'")

@@ -1,0 +1,107 @@
+"""Convolution in one to three dimensions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import lru_cache
+from operator import index
+
+from ...core.registry import named
+from ...core.shapes import Shape
+from ...core.tensor import Tensor, check_tensor
+from ...ops.convolution import Geometry, conv
+from .arguments import Sizes, check_floating, per_dimension
+from .padding import pad
+
+
+def named_padding(padding: str, kernel: Shape, dilation: Shape) -> list[int]:
+    """What "same" or "valid" adds, as `pad` takes it. The far side gets the odd element."""
+    totals = [step * (size - 1) if padding == "same" else 0 for size, step in zip(kernel, dilation)]
+    return [side for total in reversed(totals) for side in (total // 2, total - total // 2)]
+
+
+@lru_cache(maxsize=256)
+def _check_shapes(input: Shape, weight: Shape, bias: Shape | None, geometry: Geometry) -> None:
+    stride, padding, dilation, groups = geometry
+    if groups <= 0:
+        raise RuntimeError("non-positive groups is not supported")
+    if min(padding) < 0:
+        raise RuntimeError("negative padding is not supported")
+    if min(stride) <= 0:
+        raise RuntimeError("non-positive stride is not supported")
+    if min(dilation) <= 0:
+        raise RuntimeError("dilation should be greater than zero")
+    if max(stride + padding + dilation) >= 2**31:
+        raise RuntimeError("stride, padding and dilation must fit in 32 bits")
+    given = f"Given groups={groups}, weight of size {list(weight)}, expected"
+    if weight[0] < groups or weight[0] % groups:
+        raise RuntimeError(f"{given} weight to be at least {groups} and divisible by {groups} at dimension 0")
+    if min(weight[2:]) <= 0:
+        raise RuntimeError(f"kernel size should be greater than zero, but got {list(weight[2:])}")
+    if input[1] != weight[1] * groups:
+        raise RuntimeError(
+            f"{given} input{list(input)} to have {weight[1] * groups} channels, but got {input[1]} channels instead"
+        )
+    if bias not in (None, weight[:1]):
+        raise RuntimeError(f"{given} bias to be 1-dimensional with {weight[0]} elements, but got bias of size {bias}")
+    padded = [size + 2 * margin for size, margin in zip(input[2:], padding)]
+    reach = [step * (size - 1) + 1 for size, step in zip(weight[2:], dilation)]
+    if any(size < least for size, least in zip(padded, reach)):
+        raise RuntimeError(
+            f"Calculated padded input size per channel: ({' x '.join(map(str, padded))}). Kernel size: "
+            f"({' x '.join(map(str, reach))}). Kernel size can't be greater than actual input size"
+        )
+    if 0 in input[2:] and 0 not in input[:2]:
+        raise RuntimeError(f"Only zero batch or zero channel inputs are supported, but got input shape: {list(input)}")
+
+
+def _check_operands(name: str, rank: int, input: Tensor, weight: Tensor, bias: Tensor | None) -> None:
+    check_floating(input, name, also="ciu")
+    for role, operand in ("weight", weight), ("bias", bias):
+        if operand is not None or role == "weight":
+            check_tensor(operand, name, role)
+        if operand is not None and operand._array.dtype != input._array.dtype:
+            raise RuntimeError(f"Input type ({input.type()}) and {role} type ({operand.type()}) should be the same")
+    if input._array.ndim - rank not in (1, 2):
+        raise RuntimeError(
+            f"Expected {rank + 1}D (unbatched) or {rank + 2}D (batched) input to {name}, "
+            f"but got input of size: {list(input.shape)}"
+        )
+    if weight._array.ndim != rank + 2:
+        raise RuntimeError(f"{name}(): weight should have {rank + 2} dimensions, but got size {list(weight.shape)}")
+
+
+def _convolution(rank: int) -> Callable[..., Tensor]:
+    name = f"conv{rank}d"
+
+    def convolve(
+        input: Tensor,
+        weight: Tensor,
+        bias: Tensor | None = None,
+        stride: Sizes = 1,
+        padding: Sizes | str = 0,
+        dilation: Sizes = 1,
+        groups: int = 1,
+    ) -> Tensor:
+        _check_operands(name, rank, input, weight, bias)
+        if input._array.ndim == rank + 1:
+            return convolve(input.unsqueeze(0), weight, bias, stride, padding, dilation, groups).squeeze(0)
+        stride, dilation = per_dimension(stride, rank, "stride"), per_dimension(dilation, rank, "dilation")
+        if isinstance(padding, str):
+            if padding not in ("same", "valid"):
+                raise RuntimeError(f"Invalid padding string: '{padding}'")
+            if padding == "same" and set(stride) != {1}:
+                raise RuntimeError("padding='same' is not supported for strided convolutions")
+            sides = named_padding(padding, weight.shape[2:], dilation)
+            if sides[::2] == sides[1::2]:
+                padding = sides[::-2]
+            else:  # the kernels pad both sides alike
+                input, padding = pad(input, sides), 0
+        geometry = Geometry(stride, per_dimension(padding, rank, "padding"), dilation, index(groups))
+        _check_shapes(input._array.shape, weight._array.shape, None if bias is None else bias._array.shape, geometry)
+        return conv(input, weight, bias, geometry)
+
+    return named(convolve, name, f"Correlate `input` with each filter of `weight`, over the last {rank} dimensions.")
+
+
+conv1d, conv2d, conv3d = map(_convolution, (1, 2, 3))

@@ -1,0 +1,161 @@
+"""Pooling in one to three dimensions, with or without a batch."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import Any
+
+from ...backends import pooled_size
+from ...core.dtypes import int64
+from ...core.op import Op
+from ...core.registry import named
+from ...core.shapes import Shape
+from ...core.tensor import Tensor
+from ...ops import pooling
+from .arguments import Sizes, check_floating, per_dimension
+
+
+def _spatial(name: str, input: Tensor, rank: int, also: str = "") -> Shape:
+    """The sizes of the dimensions to pool."""
+    check_floating(input, name, also)
+    shape = input._array.shape
+    if len(shape) - rank not in (1, 2) or 0 in shape[-rank - 1 :]:
+        raise RuntimeError(
+            f"{name}(): Expected non-empty {rank + 1}D or {rank + 2}D (batch mode) tensor with optional 0 dim "
+            f"batch size for input, but got: {list(shape)}"
+        )
+    return shape[-rank:]
+
+
+def _window(
+    sizes: Shape, kernel_size: Sizes, stride: Sizes | None, padding: Sizes, dilation: Sizes, ceil_mode: bool
+) -> tuple[Shape, ...]:
+    """The kernel, stride, padding and dilation, each for two or three dimensions."""
+    rank = len(sizes)
+    kernel = per_dimension(kernel_size, rank, "kernel_size")
+    stride = kernel if stride is None or stride in ((), []) else per_dimension(stride, rank, "stride")
+    padding, dilation = per_dimension(padding, rank, "padding"), per_dimension(dilation, rank, "dilation")
+    _check_window(sizes, kernel, stride, padding, dilation, ceil_mode)
+    if rank == 1:
+        return (1, *kernel), (1, *stride), (0, *padding), (1, *dilation)
+    return kernel, stride, padding, dilation
+
+
+@lru_cache(maxsize=256)
+def _check_window(sizes: Shape, kernel: Shape, stride: Shape, padding: Shape, dilation: Shape, ceil_mode: bool) -> None:
+    for name, values in ("kernel size", kernel), ("stride", stride), ("dilation", dilation):
+        if min(values) <= 0:
+            raise RuntimeError(f"{name} should be greater than zero, but got {list(values)}")
+        if max(values) >= 2**31:
+            raise RuntimeError(f"integer out of range: the {name} is {list(values)}")
+    if min(padding) < 0:
+        raise RuntimeError(f"pad must be non-negative, but got pad: {list(padding)}")
+    if any(margin > size // 2 for margin, size in zip(padding, kernel)):
+        raise RuntimeError(
+            f"pad should be at most half of effective kernel size, but got pad={list(padding)} and "
+            f"kernel_size={list(kernel)}"
+        )
+    out = [pooled_size(*each, ceil_mode) for each in zip(sizes, kernel, stride, padding, dilation)]
+    if min(out) < 1:
+        raise RuntimeError(f"Given input size: {list(sizes)}. Calculated output size: {out}. Output size is too small")
+
+
+def _pool(by_rank: dict[int, Op], input: Tensor, rank: int, option: Any) -> Any:
+    """Run an op on a batch of planes or volumes: a lone sample is a batch of one, and a line a plane of one row."""
+    added = (0,) * (input._array.ndim == rank + 1) + (-2,) * (rank == 1)
+    for dim in added:
+        input = input.unsqueeze(dim)
+    result = by_rank[max(rank, 2)](input, option)
+    for dim in added:
+        result = tuple([part.squeeze(dim) for part in result]) if type(result) is tuple else result.squeeze(dim)
+    return result
+
+
+def _max_pool(rank: int) -> Callable[..., Any]:
+    name = f"max_pool{rank}d"
+
+    def pool(
+        input: Tensor,
+        kernel_size: Sizes,
+        stride: Sizes | None = None,
+        padding: Sizes = 0,
+        dilation: Sizes = 1,
+        ceil_mode: bool = False,
+        return_indices: bool = False,
+    ) -> Any:
+        window = _window(_spatial(name, input, rank, "iu"), kernel_size, stride, padding, dilation, ceil_mode)
+        result = _pool(pooling.max_pool, input, rank, (*window, bool(ceil_mode)))
+        return result if return_indices else result[0]
+
+    return named(
+        pool, name, "The maximum of each window, and with `return_indices` its place in the flattened channel."
+    )
+
+
+def _avg_pool(rank: int) -> Callable[..., Tensor]:
+    name = f"avg_pool{rank}d"
+
+    def pool(
+        input: Tensor,
+        kernel_size: Sizes,
+        stride: Sizes | None = None,
+        padding: Sizes = 0,
+        ceil_mode: bool = False,
+        count_include_pad: bool = True,
+        divisor_override: int | None = None,
+    ) -> Tensor:
+        sizes = _spatial(name, input, rank, "i" if getattr(input, "dtype", None) is int64 else "")
+        window = _window(sizes, kernel_size, stride, padding, 1, ceil_mode)[:3]
+        if divisor_override == 0:
+            raise RuntimeError("divisor must be not zero")
+        return _pool(
+            pooling.avg_pool, input, rank, (*window, bool(ceil_mode), bool(count_include_pad), divisor_override)
+        )
+
+    return named(pool, name, "The mean of each window.")
+
+
+OutputSize = int | Sequence[int | None]
+
+
+def _output_size(name: str, input: Tensor, rank: int, given: OutputSize) -> Shape:
+    """For two or three dimensions. None keeps a dimension's size."""
+    sizes = _spatial(name, input, rank)
+    if isinstance(given, Sequence):
+        if len(given) != rank:
+            raise RuntimeError(f"{name}: output_size must be {rank} integers, but got {list(given)}")
+        wanted = per_dimension([old if new is None else new for old, new in zip(sizes, given)], rank, "output_size")
+    else:
+        wanted = per_dimension(given, rank, "output_size")
+    if min(wanted) < 0:
+        raise RuntimeError(f"{name}: elements of output_size must be greater than or equal to 0, but got {wanted}")
+    return (1, *wanted) if rank == 1 else wanted
+
+
+def _adaptive_max_pool(rank: int) -> Callable[..., Any]:
+    name = f"adaptive_max_pool{rank}d"
+
+    def pool(input: Tensor, output_size: OutputSize, return_indices: bool = False) -> Any:
+        result = _pool(pooling.adaptive_max_pool, input, rank, _output_size(name, input, rank, output_size))
+        return result if return_indices else result[0]
+
+    return named(pool, name, "Maximum pooling, with windows that give the result a chosen size.")
+
+
+def _adaptive_avg_pool(rank: int) -> Callable[..., Tensor]:
+    name = f"adaptive_avg_pool{rank}d"
+
+    def pool(input: Tensor, output_size: OutputSize) -> Tensor:
+        size = _output_size(name, input, rank, output_size)
+        if set(size) == {1}:
+            return input.mean(tuple(range(-rank, 0)), keepdim=True)
+        return _pool(pooling.adaptive_avg_pool, input, rank, size)
+
+    return named(pool, name, "Average pooling, with windows that give the result a chosen size.")
+
+
+max_pool1d, max_pool2d, max_pool3d = map(_max_pool, (1, 2, 3))
+avg_pool1d, avg_pool2d, avg_pool3d = map(_avg_pool, (1, 2, 3))
+adaptive_max_pool1d, adaptive_max_pool2d, adaptive_max_pool3d = map(_adaptive_max_pool, (1, 2, 3))
+adaptive_avg_pool1d, adaptive_avg_pool2d, adaptive_avg_pool3d = map(_adaptive_avg_pool, (1, 2, 3))

@@ -1,0 +1,256 @@
+"""The base class of all layers and models."""
+
+from __future__ import annotations
+
+import textwrap
+from collections import OrderedDict
+from collections.abc import Callable
+from typing import Any, Self
+
+from ... import ops
+from ...autograd.grad_mode import no_grad
+from ...core.devices import DeviceLike, check_device
+from ...core.devices import memory_format as Format
+from ...core.dtypes import dtype as DType
+from ...core.hooks import Hooks, RemovableHandle
+from ...core.lines import warn
+from ...core.tensor import Tensor
+from ...ops.convert import parse_to
+from .members import TABLES
+from .state import Stateful, _IncompatibleKeys  # noqa: F401
+
+_HOOK_TABLES = (
+    "_forward_pre_hooks",
+    "_forward_pre_hooks_with_kwargs",
+    "_forward_hooks",
+    "_forward_hooks_with_kwargs",
+    "_forward_hooks_always_called",
+    "_state_dict_pre_hooks",
+    "_state_dict_hooks",
+    "_load_state_dict_pre_hooks",
+    "_load_state_dict_post_hooks",
+)
+
+
+def _unimplemented(self: Module, *args: Any, **kwargs: Any) -> Any:
+    """What the module computes. Call the module itself rather than this, so that its hooks run."""
+    raise NotImplementedError(f'Module [{type(self).__name__}] is missing the required "forward" function')
+
+
+class Module(Stateful):
+    """A layer or a model. Assign its parameters and submodules to attributes in `__init__`, and define `forward`."""
+
+    training: bool
+    call_super_init = False  # set it where another base class has an `__init__` to run
+    forward: Callable[..., Any] = _unimplemented
+    _forward_pre_hooks: Hooks
+    _forward_hooks: Hooks
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        if (args or kwargs) and not self.call_super_init:
+            raise TypeError(f"{type(self).__name__}.__init__() takes no arguments, but got {(*args, *kwargs)}")
+        self._start({})
+        if self.call_super_init:
+            super().__init__(*args, **kwargs)
+
+    def _start(self, state: dict[str, Any]) -> None:
+        attributes = vars(self)
+        attributes.update({name: OrderedDict() for name in _HOOK_TABLES}, training=True)
+        attributes["_non_persistent_buffers_set"] = set()
+        attributes.update({name: value for name, value in state.items() if name not in TABLES})
+        for table in TABLES:
+            setattr(self, table, state.get(table, {}))
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = {name: value for name, value in vars(self).items() if not self._table_of(name)}
+        state.update({table: dict(state[table]) for table in TABLES})
+        for name, buffer in self._buffers.items():
+            if buffer is not None and buffer.grad_fn is not None:  # as after `buffer.copy_(weight)`
+                state["_buffers"][name] = buffer.detach()
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self._start(state)
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        if self._forward_hooks or self._forward_pre_hooks:
+            return self._call_with_hooks(args, kwargs)
+        return self.forward(*args, **kwargs)
+
+    def _call_with_hooks(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        result, done = None, set()
+
+        def after(key: int, hook: Callable[..., Any]) -> Any:
+            done.add(key)
+            changed = hook(self, args, *[kwargs] * (key in self._forward_hooks_with_kwargs), result)
+            return result if changed is None else changed
+
+        try:
+            for key, hook in list(self._forward_pre_hooks.items()):  # a copy, since a hook may remove itself
+                if key not in self._forward_pre_hooks_with_kwargs:
+                    if (changed := hook(self, args)) is not None:
+                        args = changed if isinstance(changed, tuple) else (changed,)
+                elif (changed := hook(self, args, kwargs)) is not None:
+                    if not (isinstance(changed, tuple) and len(changed) == 2):
+                        raise RuntimeError("forward pre-hook must return None or a tuple of (new_args, new_kwargs)")
+                    args, kwargs = changed
+            result = self.forward(*args, **kwargs)
+            for key, hook in list(self._forward_hooks.items()):
+                result = after(key, hook)
+        except Exception:
+            for key, hook in list(self._forward_hooks.items()):
+                if key in self._forward_hooks_always_called and key not in done:
+                    try:
+                        result = after(key, hook)
+                    except Exception as error:
+                        warn(f"a forward hook with always_call=True raised an exception that was silenced: {error}")
+            raise
+        return result
+
+    def _add_hook(self, table: str, hook: Callable[..., Any], prepend: bool, **flags: bool) -> RemovableHandle:
+        hooks, marks = getattr(self, table), [getattr(self, f"{table}_{flag}") for flag, on in flags.items() if on]
+        handle = RemovableHandle(hooks, *marks)
+        hooks[handle.id] = hook
+        hooks.move_to_end(handle.id, last=not prepend)
+        for mark in marks:
+            mark[handle.id] = True
+        return handle
+
+    def register_forward_pre_hook(
+        self, hook: Callable[..., Any], *, prepend: bool = False, with_kwargs: bool = False
+    ) -> RemovableHandle:
+        """Call `hook(module, args)` before each `forward`. It may return other arguments.
+
+        With `with_kwargs` it is `hook(module, args, kwargs)`, and may return a pair of both.
+        """
+        return self._add_hook("_forward_pre_hooks", hook, prepend, with_kwargs=with_kwargs)
+
+    def register_forward_hook(
+        self, hook: Callable[..., Any], *, prepend: bool = False, with_kwargs: bool = False, always_call: bool = False
+    ) -> RemovableHandle:
+        """Call `hook(module, args, output)` after each `forward`. It may return another output.
+
+        With `with_kwargs` it is `hook(module, args, kwargs, output)`. With `always_call` it runs after an error too.
+        """
+        return self._add_hook("_forward_hooks", hook, prepend, with_kwargs=with_kwargs, always_called=always_call)
+
+    def apply(self, fn: Callable[[Module], Any]) -> Self:
+        """Call `fn` on every module below this one, children first, and then on this one."""
+        for module in self.children():
+            module.apply(fn)
+        fn(self)
+        return self
+
+    def train(self, mode: bool = True) -> Self:
+        """Switch training behaviour, such as dropout, on or off in this module and all below it."""
+        if not isinstance(mode, bool):
+            raise ValueError("training mode is expected to be boolean")
+        self.training = mode
+        for module in self.children():
+            module.train(mode)
+        return self
+
+    def eval(self) -> Self:
+        """`train(False)`."""
+        return self.train(False)
+
+    def requires_grad_(self, requires_grad: bool = True) -> Self:
+        """Freeze or unfreeze all parameters."""
+        for parameter in self.parameters():
+            parameter.requires_grad_(requires_grad)
+        return self
+
+    def zero_grad(self, set_to_none: bool = True) -> None:
+        """Drop the gradients of all parameters, or fill them with zeros."""
+        for parameter in self.parameters():
+            if set_to_none:
+                parameter.grad = None
+            elif (grad := parameter.grad) is not None:
+                parameter.grad = (grad.detach() if grad.requires_grad else grad).zero_()
+
+    def _apply(self, fn: Callable[[Tensor], Tensor], recurse: bool = True) -> Self:
+        """Convert every tensor. Parameters stay the same objects, so an optimizer still holds them."""
+        for module in self.children() if recurse else ():
+            module._apply(fn)
+        with no_grad():
+            for parameter in self._parameters.values():
+                if parameter is not None:
+                    parameter.data = fn(parameter)
+                    if parameter.grad is not None:
+                        parameter.grad = fn(parameter.grad)
+        for name, buffer in self._buffers.items():
+            if buffer is not None:
+                self._buffers[name] = fn(buffer)
+        return self
+
+    def to(
+        self,
+        *args: Any,
+        device: DeviceLike = None,
+        dtype: DType | None = None,
+        non_blocking: bool = False,
+        memory_format: Format | None = None,
+    ) -> Self:
+        """Convert the parameters and buffers in place, as `Tensor.to` would. Integer ones keep their dtype."""
+        dtype, _ = parse_to(args, device, dtype)
+        if dtype is not None and not (dtype.is_floating_point or dtype.is_complex):
+            raise TypeError(
+                f"nn.Module.to only accepts floating point or complex dtypes, but got desired dtype={dtype}"
+            )
+
+        def convert(tensor: Tensor) -> Tensor:
+            return tensor.to(
+                dtype=dtype if tensor.is_floating_point() or tensor.is_complex() else None,
+                memory_format=memory_format if tensor.ndim in (4, 5) else None,
+            )
+
+        return self._apply(convert)
+
+    def to_empty(self, *, device: DeviceLike, recurse: bool = True) -> Self:
+        """Give the parameters and buffers new, uninitialised memory."""
+        check_device(device)
+        return self._apply(ops.empty_like, recurse)
+
+    def cpu(self) -> Self:
+        """Move to the CPU, where the module already is."""
+        return self.to("cpu")
+
+    def cuda(self, device: DeviceLike = None) -> Self:
+        """Move to a GPU, which is an error: mutagrad runs on the CPU."""
+        return self.to("cuda" if device is None else device)
+
+    def _get_name(self) -> str:
+        return self.__class__.__name__
+
+    def extra_repr(self) -> str:
+        """The module's settings, as its `repr` shows them."""
+        return ""
+
+    def _child_lines(self) -> list[str]:
+        return [f"({name}): {module!r}" for name, module in self._modules.items()]
+
+    def __repr__(self) -> str:
+        extra, children = self.extra_repr(), self._child_lines()
+        if not children and "\n" not in extra:
+            return f"{self._get_name()}({extra})"
+        body = "\n".join([extra, *children] if extra else children)
+        return f"{self._get_name()}(\n{textwrap.indent(body, '  ', lambda line: True)}\n)"
+
+    def _convert_floats(self, convert: Callable[[Tensor], Tensor]) -> Self:
+        return self._apply(lambda tensor: convert(tensor) if tensor.is_floating_point() else tensor)
+
+    def half(self) -> Self:
+        """Convert the floating-point parameters and buffers to float16."""
+        return self._convert_floats(Tensor.half)
+
+    def float(self) -> Self:
+        """Convert the floating-point parameters and buffers to float32."""
+        return self._convert_floats(Tensor.float)
+
+    def double(self) -> Self:
+        """Convert the floating-point parameters and buffers to float64."""
+        return self._convert_floats(Tensor.double)
+
+    def type(self, dst_type: Any) -> Self:
+        """Convert all parameters and buffers, integer ones too."""
+        return self._apply(lambda tensor: tensor.type(dst_type))

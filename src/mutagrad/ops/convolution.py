@@ -1,0 +1,109 @@
+"""Convolution, and the padding that may come before it. `nn.functional` checks their arguments.
+
+A convolution and its two gradients are three views of one trilinear form, so each is the others' rule.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .. import backends
+from ..core.dtypes import Array
+from ..core.op import Op
+from ..core.shapes import Shape
+from ..core.xp import ARRAYS, Namespace, Value
+from .gathers import Indices, scattered
+
+
+class Geometry(NamedTuple):
+    """How a convolution's kernel moves over its input."""
+
+    stride: Shape
+    padding: Shape
+    dilation: Shape
+    groups: int
+
+
+conv = Op(
+    "conv",
+    lambda input, weight, bias, geometry: backends.conv(input, weight, bias, *geometry),
+    input=lambda xp, g, weight, input_shape, geometry: xp.conv_input_grad(g, weight, input_shape, geometry),
+    weight=lambda xp, g, input, weight_shape, geometry: xp.conv_weight_grad(g, input, weight_shape, geometry),
+    bias=lambda xp, g: xp.conv_bias_grad(g),
+    options=["geometry"], checks=["input", "weight"], fresh=True, node="ConvolutionBackward0",
+)  # fmt: skip
+Op(
+    "conv_input_grad",
+    lambda grad, weight, shape, geometry: backends.conv_input_grad(grad, weight, shape, *geometry),
+    grad=lambda xp, g, weight, geometry: xp.conv(g, weight, None, geometry),
+    weight=lambda xp, g, grad, weight_shape, geometry: xp.conv_weight_grad(grad, g, weight_shape, geometry),
+    options=["shape", "geometry"], fresh=True, node="ConvolutionBackwardBackward0",
+)  # fmt: skip
+Op(
+    "conv_weight_grad",
+    lambda grad, input, shape, geometry: backends.conv_weight_grad(grad, input, shape, *geometry),
+    grad=lambda xp, g, input, geometry: xp.conv(input, g, None, geometry),
+    input=lambda xp, g, grad, input_shape, geometry: xp.conv_input_grad(grad, g, input_shape, geometry),
+    options=["shape", "geometry"], fresh=True, node="ConvolutionBackwardBackward0",
+)  # fmt: skip
+Op(
+    "conv_bias_grad",
+    backends.conv_bias_grad,
+    grad=lambda xp, g, grad_shape: xp.expand(g.reshape(g.shape + (1,) * (len(grad_shape) - 2)), grad_shape),
+    node="ConvolutionBackwardBackward0",
+)
+
+# For each dimension, how much to add before and after. A negative amount crops.
+Margins = tuple[tuple[int, int], ...]
+
+
+def _constant_pad(a: Array, pad: Margins, value: Array) -> Array:
+    out = np.full([size + before + after for size, (before, after) in zip(a.shape, pad)], value, a.dtype)
+    kept = [slice(max(-before, 0), size + min(after, 0)) for size, (before, after) in zip(a.shape, pad)]
+    inner = a[(*kept, ...)]
+    if inner.size:
+        out[tuple([slice(max(before, 0), max(before, 0) + size) for size, (before, _) in zip(inner.shape, pad)])] = (
+            inner
+        )
+    return out
+
+
+constant_pad = Op(
+    "constant_pad_nd", _constant_pad, options=["pad", "value"], fresh=True,
+    a=lambda xp, g, pad: xp.constant_pad_nd(g, tuple([(-before, -after) for before, after in pad]), 0),
+)  # fmt: skip
+
+# Where a position outside `range(size)` reads from.
+_SOURCES = {
+    "reflect": lambda at, size: size - 1 - np.abs(size - 1 - np.abs(at)),
+    "replicate": lambda at, size: np.clip(at, 0, size - 1),
+    "circular": lambda at, size: at % size,
+}
+
+
+def _border_pad(name: str, mode: str, rank: int) -> Op:
+    """Declare the padding of the last `rank` dimensions with copies of the input's own elements."""
+
+    def sources(xp: Namespace, shape: Shape, pad: Margins) -> Indices:
+        lines = [_SOURCES[mode](np.arange(-before, n + after), n) for n, (before, after) in zip(shape[-rank:], pad)]
+        return (None,) * (len(shape) - rank) + tuple(map(xp.constant, np.ix_(*lines)))
+
+    def rule(xp: Namespace, g: Value, a_shape: Shape, padding: Margins) -> Value:
+        return scattered(xp, a_shape, sources(xp, a_shape, padding), g)
+
+    return Op(
+        f"{name}_pad{rank}d",
+        lambda a, padding: ARRAYS.index(a, sources(ARRAYS, a.shape, padding)),
+        a=rule,
+        options=["padding"],
+        checks=[] if mode == "circular" else ["a"],
+    )
+
+
+border_pads = {
+    (mode, rank): _border_pad(name, mode, rank)
+    for mode, name in zip(_SOURCES, ("reflection", "replication", "circular"))
+    for rank in (1, 2, 3)
+}

@@ -1,0 +1,185 @@
+"""Losses that are one node each, their reduction included. `nn.functional` makes their operands agree."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ..core.dtypes import FLOAT16, FLOAT32, Array
+from ..core.op import Op
+from ..core.shapes import Shape
+from ..core.xp import ARRAYS, Namespace, Value
+
+_sum = np.add.reduce
+
+
+def _elementwise(name: str, losses: Callable[..., Array], *options: str, **rules: Any) -> Op:
+    """Declare `name(a, target, *more, *options, reduction)`, from the loss of each element."""
+
+    def forward(a: Array, *rest: Any) -> Array:
+        each = losses(a.astype(FLOAT32) if a.dtype is FLOAT16 else a, *rest[:-1])
+        if rest[-1] != "none":
+            each = _sum(each, None) / a.size if rest[-1] == "mean" else _sum(each, None)
+        return np.asarray(each, a.dtype)
+
+    return Op(name, forward, options=[*options, "reduction"], fresh=True, **rules)
+
+
+def _share(g: Value, a: Value, reduction: str, factor: float = 1.0) -> Value:
+    """The gradient of each element's loss, times a factor."""
+    return g * (factor / (math.prod(a.shape) or 1) if reduction == "mean" else factor)
+
+
+mse_loss = _elementwise(
+    "mse_loss",
+    lambda a, target: np.square(a - target),
+    a=lambda xp, g, a, target, reduction: (a - target) * _share(g, a, reduction, 2.0),
+    target=lambda xp, g, a, target, reduction: (target - a) * _share(g, a, reduction, 2.0),
+)
+
+
+def _huber(a: Array, target: Array, delta: float, scale: float) -> Array:
+    distance = np.abs(a - target)
+    return np.where(distance < delta, 0.5 * distance * distance, delta * (distance - 0.5 * delta)) * scale
+
+
+def _huber_rule(xp: Namespace, g: Value, a: Value, target: Value, delta: float, scale: float, reduction: str) -> Value:
+    error = a - target
+    return xp.where(error > delta, delta, xp.where(error < -delta, -delta, error)) * _share(g, a, reduction, scale)
+
+
+huber_loss, smooth_l1_loss = (
+    _elementwise(
+        name, _huber, "delta", "scale", a=_huber_rule,
+        target=lambda xp, g, a, target, delta, scale, reduction: _huber_rule(xp, g, target, a, delta, scale, reduction),
+    )
+    for name in ("huber_loss", "smooth_l1_loss")
+)  # fmt: skip
+
+
+def _weighted(values: Value, weight: Value | None) -> Value:
+    return values if weight is None else values * weight
+
+
+def _binary_cross_entropy(a: Array, target: Array, weight: Array | None) -> Array:
+    for name, values in ("input", a), ("target", target):
+        if values.size and not 0 <= values.min() <= values.max() <= 1:
+            raise RuntimeError(f"all elements of {name} should be between 0 and 1")
+    # PyTorch bounds the logarithms, so that a confident mistake has a finite loss.
+    return _weighted((target - 1) * np.maximum(np.log1p(-a), -100) - target * np.maximum(np.log(a), -100), weight)
+
+
+def _probability_rule(xp: Namespace, g: Value, a: Value, target: Value, weight: Value, reduction: str) -> Value:
+    variance = (1 - a) * a
+    least = max(1e-12, float(np.finfo(xp.raw(a).dtype).smallest_subnormal))
+    return _weighted((a - target) * _share(g, a, reduction) / xp.where(variance < least, least, variance), weight)
+
+
+binary_cross_entropy = _elementwise(
+    "binary_cross_entropy",
+    _binary_cross_entropy,
+    a=_probability_rule,
+    target=lambda xp, g, a, weight, reduction: _weighted((xp.log1p(-a) - xp.log(a)) * _share(g, a, reduction), weight),
+    weight=None,
+    checks=["target"],
+)
+
+
+def _with_logits(a: Array, target: Array, weight: Array | None, pos_weight: Array | None) -> Array:
+    log_p = ARRAYS.log_sigmoid(a)
+    if pos_weight is not None:
+        log_p = log_p * ((pos_weight - 1) * target + 1)
+    return _weighted((1 - target) * a - log_p, weight)
+
+
+def _logit_rule(
+    xp: Namespace, g: Value, a: Value, target: Value, weight: Value, pos_weight: Value, reduction: str
+) -> Value:
+    positive, p = _weighted(target, pos_weight), xp.sigmoid(a)
+    slope = (p if pos_weight is None else p * (positive + 1 - target)) - positive
+    return _weighted(slope * _share(g, a, reduction), weight)
+
+
+def _logit_target_rule(xp: Namespace, g: Value, a: Value, weight: Value, pos_weight: Value, reduction: str) -> Value:
+    slope = -a if pos_weight is None else (1 - pos_weight) * xp.log_sigmoid(a) - a
+    return _weighted(slope * _share(g, a, reduction), weight)
+
+
+binary_cross_entropy_with_logits = _elementwise(
+    "binary_cross_entropy_with_logits", _with_logits,
+    a=_logit_rule, target=_logit_target_rule, weight=None, pos_weight=None, checks=["target"],
+)  # fmt: skip
+
+
+def _picks(shape: Shape, target: Array, weight: Array | None, ignore_index: int) -> tuple[Any, Any, Any, Any]:
+    """The index of each target's score, which targets count, their weights, and the sum of those.
+
+    The second is None if all count, and the third if there are no weights.
+    """
+    classes, counted = shape[len(shape) > 1], None
+    # As unsigned, a negative target is huge, so one pass shows that all are in range.
+    if 0 <= ignore_index < classes or np.maximum.reduce(target.view(np.uint64), None, initial=0) >= classes:
+        counted = target != ignore_index
+        wrong = counted & ((target < 0) | (target >= classes))
+        if wrong.any():
+            raise IndexError(f"Target {target[wrong][0]} is out of bounds.")
+        target = np.where(counted, target, 0)
+    grids = (np.arange(len(target)),) if target.ndim == 1 else np.indices(target.shape, sparse=True)
+    key = (*grids[:1], target, *grids[1:])
+    if weight is None:
+        return key, counted, None, target.size if counted is None else int(np.count_nonzero(counted))
+    weights = _only(counted, weight[target])
+    return key, counted, weights, float(_sum(weights, None, np.float64))
+
+
+def _only(counted: Array | None, values: Array) -> Array:
+    return values if counted is None else np.where(counted, values, 0)
+
+
+def _nll(a: Array, target: Array, weight: Array | None, ignore_index: int, reduction: str) -> Array:
+    key, counted, weights, count = _picks(a.shape, target, weight, ignore_index)
+    scores = _weighted(a[key], weights)
+    if reduction == "none":
+        return _only(counted, -scores)
+    score = _sum(_only(counted, scores), None, FLOAT32 if a.dtype is FLOAT16 else None)
+    return np.asarray(score / -count if reduction == "mean" else 0 - score, a.dtype)
+
+
+def _nll_grad(
+    grad: Array, target: Array, weight: Array | None, shape: Shape, ignore_index: int, reduction: str
+) -> Array:
+    key, counted, weights, count = _picks(shape, target, weight, ignore_index)
+    out = np.zeros(shape, grad.dtype)
+    wide = grad.astype(FLOAT32) if grad.dtype is FLOAT16 else grad
+    out[key] = _only(counted, _weighted(wide / -count if reduction == "mean" else -wide, weights))
+    return out
+
+
+def _nll_rule(
+    xp: Namespace, g: Value, target: Value, weight: Value, a_shape: Shape, ignore_index: int, reduction: str
+) -> Value:
+    return xp.nll_loss_grad(g, target, weight, a_shape, ignore_index, reduction)
+
+
+# The loss is linear in the scores, so it and its gradient are each other's rules.
+nll_loss, nll_loss2d = (
+    Op(
+        name,
+        _nll,
+        a=_nll_rule,
+        target=None,
+        weight=None,
+        options=["ignore_index", "reduction"],
+        checks=["a"],
+        fresh=True,
+    )
+    for name in ("nll_loss", "nll_loss2d")
+)
+Op(
+    "nll_loss_grad", _nll_grad, options=["shape", "ignore_index", "reduction"], node="NllLossBackwardBackward0",
+    grad=lambda xp, g, target, weight, ignore_index, reduction: xp.nll_loss(g, target, weight, ignore_index, reduction),
+    target=None, weight=None,
+)  # fmt: skip
