@@ -22,6 +22,7 @@ NOT_FUSIBLE = [
     lambda xp, g, x, c: g * np.float64(2),
     lambda xp, g, x, c: g * xp.sqrt(c * c),
     lambda xp, g, x, c: g * x.size,
+    lambda xp, g, x, c: g * x if isinstance(c, float) else g - x,
     lambda xp, g, x, c: g > x,
     lambda xp, g, x, c: g,
 ]
@@ -50,7 +51,7 @@ def test_formulas(target, dtype, launches, rng):
         function, before = backends.fused(formula, np), len(launches)
         for size in (5, 1, 16, 1027, 70_001):
             check(function, formula, awkward(rng, size, dtype), awkward(rng, size, dtype), 0.7)
-        assert len(launches) - before == 4
+        assert len(launches) - before == 5  # the first call is run both ways
 
 
 @pytest.mark.parametrize("formula", NOT_FUSIBLE)
@@ -58,7 +59,7 @@ def test_other_formulas_stay_on_numpy(formula, launches, rng):
     function = backends.fused(formula, np)
     for c in (0.5, 0.5, -0.5):
         check(function, formula, awkward(rng, 40, np.float32), awkward(rng, 40, np.float32), c)
-    assert not launches
+    assert len(launches) <= 1  # a trial, at most
 
 
 def test_every_kind_of_operand(launches, rng):

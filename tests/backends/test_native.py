@@ -57,9 +57,7 @@ def compare_products(compare, rng, dtype, arrangements):
 
 def compare_convolutions(compare, rng, dtype, convolutions, arrange):
     for number, (input_shape, weight_shape, *options) in enumerate(convolutions):
-        x, weight, bias = (
-            rng.standard_normal(s, dtype) for s in (input_shape, weight_shape, weight_shape[:1])
-        )
+        x, weight, bias = (rng.standard_normal(s, dtype) for s in (input_shape, weight_shape, weight_shape[:1]))
         arguments = x, weight, None if number % 2 else bias, options, arrange
         compare(lambda arguments=arguments: cases.convolve(*arguments), 3)
 
@@ -89,11 +87,9 @@ def random_convolutions(rng, count):
         kernel, stride, dilation = (rng.integers(1, limit, 2) for limit in (6, 4, 4))
         padding, (batch, groups, channels, filters) = (
             rng.integers(0, 5, 2),
-            rng.integers(1, [5, 4, 6, 9]).tolist(),
+            rng.integers(1, [5, 4, 9, 31]).tolist(),
         )
-        size = np.maximum((kernel - 1) * dilation + 1 - 2 * padding, 1) + rng.integers(
-            0, rng.choice([4, 50]), 2
-        )
+        size = np.maximum((kernel - 1) * dilation + 1 - 2 * padding, 1) + rng.integers(0, rng.choice([4, 50]), 2)
         size, kernel, *options = (tuple(each.tolist()) for each in (size, kernel, stride, padding, dilation))
         yield (batch, groups * channels, *size), (groups * filters, channels, *kernel), *options, groups
 
@@ -144,8 +140,6 @@ def test_kernels_stay_inside_their_arrays(target, at_end, monkeypatch, compare, 
 
 def test_changing_shapes_do_not_keep_compiling(compare, monkeypatch, rng):
     compiled, compile_function = [], jit.compile_function
-    monkeypatch.setattr(
-        jit, "compile_function", lambda *args: compiled.append(args) or compile_function(*args)
-    )
+    monkeypatch.setattr(jit, "compile_function", lambda *args: compiled.append(args) or compile_function(*args))
     compare_convolutions(compare, rng, np.float32, random_convolutions(rng, 100), np.asarray)
     assert len(compiled) < 25

@@ -94,9 +94,7 @@ def test_other_dtypes_and_layouts(convert, launches, rng):
 def test_empty_operands():
     np.testing.assert_array_equal(backends.matmul(ones(300, 0), ones(0, 300), ones(300)), ones(300, 300))
     assert backends.matmul(ones(0, 300, 300), ones(300, 300)).shape == (0, 300, 300)
-    out, input_grad, weight_grad, bias_grad = cases.convolve(
-        ones(0, 2, 8, 8), ones(4, 2, 3, 3), ones(4), PLAIN
-    )
+    out, input_grad, weight_grad, bias_grad = cases.convolve(ones(0, 2, 8, 8), ones(4, 2, 3, 3), ones(4), PLAIN)
     assert (out.shape, input_grad.shape) == ((0, 4, 6, 6), (0, 2, 8, 8))
     cases.assert_close([weight_grad, bias_grad], [0 * ones(4, 2, 3, 3), 0 * ones(4)])
     assert [len(each) for each in cases.pool(ones(0, 2, 8, 8), *HALVING, (1, 1), False)] == [0] * 5

@@ -78,9 +78,7 @@ def train(rng, dtype, make_optimizer, step):
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.complex128])
-@pytest.mark.parametrize(
-    ("momentum", "dampening", "nesterov"), [(0, 0, False), (0.9, 0.2, False), (0.8, 0, True)]
-)
+@pytest.mark.parametrize(("momentum", "dampening", "nesterov"), [(0, 0, False), (0.9, 0.2, False), (0.8, 0, True)])
 def test_sgd(dtype, momentum, dampening, nesterov, rng):
     for weight_decay, maximize in itertools.product([0, 0.1], [False, True]):
         options = {"momentum": momentum, "dampening": dampening, "nesterov": nesterov}

@@ -103,9 +103,7 @@ def test_set_num_threads(use_target):
     with threadpoolctl.threadpool_limits():  # puts BLAS back
         backends.set_num_threads(1)
         assert backends.get_num_threads() == 1
-        assert {
-            pool["num_threads"] for pool in threadpoolctl.threadpool_info() if pool["user_api"] == "blas"
-        } == {1}
+        assert {pool["num_threads"] for pool in threadpoolctl.threadpool_info() if pool["user_api"] == "blas"} == {1}
     with pytest.raises(ValueError, match="positive"):
         backends.set_num_threads(0)
 

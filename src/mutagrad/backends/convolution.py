@@ -15,9 +15,7 @@ def _direct(window: Window, filters: int, *arrays: np.ndarray | None) -> Any:
     """The native kernels, unless unfolding the input for a matrix product is the better way."""
     if len(window.size) > 2 or not prod(window.size):
         return None
-    # Direct kernels fill their vectors from one plane, and compute a margin as wide as the window.
-    width, margin = window.out[-1], (window.kernel[-1] - 1) * window.dilation[-1] // window.stride[-1]
-    wasteful = prod(window.out) < 8 or margin > 3 * width
+    wasteful = prod(window.out) < 4  # direct kernels fill their vectors from one plane
     return None if wasteful and filters >= 32 else native_for(*arrays)  # type: ignore[arg-type]
 
 
@@ -71,9 +69,7 @@ def conv_weight_grad(
     window = conv_window(x.shape, weight_shape, stride, padding, dilation, groups)
     check_gradient(g.shape, (len(x), weight_shape[0], *window.out))
     if kernels := _direct(window, weight_shape[0] // groups, g, x):
-        return kernels.conv_weight_grad(
-            as_planes(g), as_planes(x), weight_shape, plane_window(window), groups
-        )
+        return kernels.conv_weight_grad(as_planes(g), as_planes(x), weight_shape, plane_window(window), groups)
     return portable.conv_weight_grad(g, x, weight_shape, window, groups, matmul)
 
 

@@ -46,8 +46,11 @@ def _accelerated(formula: Callable, portable: Callable, context: Any, updated: r
             return
         spent = -np.inf  # for good, if the formula does something that symbols cannot
         with suppress(Exception):
-            loops[signature] = kernels.elementwise.compile_loop(formula, signature)
-            ready, spent = tuple(loops.values()), 0.0
+            loop = kernels.elementwise.compile_loop(formula, signature)
+            # A formula that asks about its operands' types may have gone another way on symbols.
+            if updated or np.array_equal(loop(*operands), result, equal_nan=True):
+                loops[signature] = loop
+                ready, spent = tuple(loops.values()), 0.0
 
     return call
 

@@ -72,7 +72,7 @@ def _remove(code: Code, pool: _Pool, index: Value | int) -> Value:
     return block
 
 
-@jit.function
+@jit.glue
 def obtain(code: Code, size: Value, zeroed: Value) -> Value:
     """A block of `size` bytes, or 0. Nobody waits for the lock, so a fork cannot leave it in the way."""
     pool, large = _pool(code), size >= LARGE
@@ -99,7 +99,7 @@ def obtain(code: Code, size: Value, zeroed: Value) -> Value:
     return _labelled(base.value, large.choose(gap, 0) + _PREFIX, total)
 
 
-@jit.function
+@jit.glue
 def release(code: Code, context: Value, block: Value) -> None:
     with code.when(block == 0):
         code.leave()
@@ -118,17 +118,17 @@ def release(code: Code, context: Value, block: Value) -> None:
     _discard(code, block)
 
 
-@jit.function
+@jit.glue
 def _malloc(code: Code, context: Value, size: Value) -> Value:
     return code.call(obtain(), size, 0)
 
 
-@jit.function
+@jit.glue
 def _calloc(code: Code, context: Value, count: Value, size: Value) -> Value:
     return code.call(obtain(), count * size, 1)  # NumPy has checked that the product fits
 
 
-@jit.function
+@jit.glue
 def _realloc(code: Code, context: Value, block: Value, size: Value) -> Value:
     with code.when(block == 0):
         code.leave(code.call(obtain(), size, 0))

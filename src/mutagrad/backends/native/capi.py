@@ -45,9 +45,7 @@ def _method_definition(address: int) -> ctypes.Array:
 
 def builtin(address: int, owner: object) -> Callable:
     """A callable that runs the native `function(owner, arguments, count)`, at the cost of any builtin."""
-    make = python_function(
-        "PyCFunction_NewEx", ctypes.py_object, ctypes.c_void_p, ctypes.py_object, ctypes.c_void_p
-    )
+    make = python_function("PyCFunction_NewEx", ctypes.py_object, ctypes.c_void_p, ctypes.py_object, ctypes.c_void_p)
     return make(_method_definition(address), owner, None)
 
 

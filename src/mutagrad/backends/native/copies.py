@@ -1,12 +1,20 @@
 """Strided copies, which bring operands into the layouts that tiles read."""
 
+from collections.abc import Callable
+from math import prod
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..geometry import Shape
+from ..settings import fitted
 from . import jit
 from .builder import ELEMENTS, Code
-from .values import Pointer, Value
+from .launch import ceil_div, plan
+from .records import Word, unpack
+from .values import BYTE, Pointer, Value
+
+STRIP = 64  # columns that are transposed at a time: a few cache lines
 
 
 class Grid(NamedTuple):
@@ -18,15 +26,13 @@ class Grid(NamedTuple):
     plane: Any = 0
 
 
-def copy(
-    code: Code, dtype: np.dtype, to: Grid, source: Grid, columns: Any, rows: Any = 1, planes: Any = 1
-) -> None:
+def copy(code: Code, dtype: np.dtype, to: Grid, source: Grid, columns: Any, rows: Any = 1, planes: Any = 1) -> None:
     """Emit a copy of planes by rows by columns."""
-    code.call(_copy(dtype=dtype), *to, *source, columns, rows, planes)
+    code.call(strided(dtype=dtype, add=False), *to, *source, columns, rows, planes)
 
 
 @jit.function
-def _copy(
+def strided(
     code: Code,
     to: Value,
     to_column: Value,
@@ -41,7 +47,16 @@ def _copy(
     planes: Value,
     *,
     dtype: np.dtype,
+    add: bool,
 ) -> None:
+    """Copy one grid to another, or add it."""
+    dense = (to_column == 1) & (column_step == 1)
+    joined = dense & (to_row == columns) & (row_step == columns)
+    columns, rows = joined.choose(columns * rows, columns), joined.choose(rows.at_most(1), rows)
+
+    def moved(writing: Pointer, reading: Pointer, lanes: int) -> Value:
+        return writing.load(lanes) + reading.load(lanes) if add else reading.load(lanes)
+
     def copy_in(lanes: int) -> None:
         last = columns - lanes
         with code.loop(0, planes) as plane, code.loop(0, rows) as row:
@@ -49,20 +64,22 @@ def _copy(
             reading = source.pointer(ELEMENTS[dtype]) + (plane * plane_step + row * row_step)
             if lanes == 1:
                 with code.loop(0, columns) as column:
-                    writing[column * to_column] = reading[column * column_step]
+                    place = writing + column * to_column
+                    place.store(moved(place, reading + column * column_step, 1))
                 return
+            tail = moved(writing + last, reading + last, lanes)  # overlaps the one before, and needs no mask
             with code.loop(0, last, lanes) as column:
-                writing[column] = (reading + column).load(lanes)
-            writing[last] = (reading + last).load(lanes)  # overlaps the one before, and needs no mask
+                writing[column] = moved(writing + column, reading + column, lanes)
+            writing[last] = tail
 
     for lanes in sorted({code.lanes(dtype), min(code.lanes(dtype), 4)}, reverse=True):
-        with code.when((to_column == 1) & (column_step == 1) & (columns >= lanes)):
+        with code.when(dense & (columns >= lanes)):
             copy_in(lanes)
             code.leave()
     copy_in(1)
 
 
-def _transposed(vectors: list[Value]) -> list[Value]:
+def _turned(vectors: list[Value]) -> list[Value]:
     side = len(vectors)
     half = side // 2
     while half:  # swap the off-diagonal blocks, then those within each block
@@ -99,5 +116,59 @@ def copy_matrix(
         with code.loop(0, rows, side) as top:
             top = top.at_most(rows - side)
             corner = writing + (top * pitch + left)
-            for index, line in enumerate(_transposed([(line + top).load(side) for line in lines])):
+            for index, line in enumerate(_turned([(line + top).load(side) for line in lines])):
                 corner[pitch * index] = line
+
+
+class _Matrices(NamedTuple):
+    rows: Word
+    columns: Word
+    strips: Word
+
+
+@jit.glue
+def _transpose(
+    code: Code, packed: Value, operands: Value, first: Value, last: Value, scratch: Value, *, dtype: np.dtype
+) -> None:
+    """An item is a strip of one matrix."""
+    rows, columns, strips = unpack(_Matrices, packed.pointer())
+    out, x = (operands.pointer()[index].pointer(ELEMENTS[dtype]) for index in range(2))
+    with code.loop(first, last) as item:
+        start, left = item // strips * rows * columns, item % strips * STRIP
+        to, source, count = out + (start + left * rows), x + (start + left), (columns - left).at_most(STRIP)
+        code.call(copy_matrix(dtype=dtype), to, rows, source, columns, 1, rows, count)
+
+
+@fitted
+def _transpose_plan(dtype: np.dtype, shape: Shape) -> Callable:
+    sizes = _Matrices(shape[1], shape[2], ceil_div(shape[2], STRIP))
+    return plan(_transpose(dtype=dtype), sizes, shape[0] * sizes.strips, prod(shape) / 2)
+
+
+def transposed(x: np.ndarray) -> np.ndarray:
+    """A batch of matrices with each one transposed, in C order."""
+    out = np.empty((len(x), x.shape[2], x.shape[1]), x.dtype)
+    _transpose_plan(x.dtype, x.shape)(out, np.ascontiguousarray(x))
+    return out
+
+
+class _Rows(NamedTuple):
+    size: Word  # in bytes
+
+
+@jit.glue
+def _clear(code: Code, packed: Value, operands: Value, first: Value, last: Value, scratch: Value) -> None:
+    (size,) = unpack(_Rows, packed.pointer())
+    code.clear(operands.pointer()[0].pointer(BYTE) + first * size, (last - first) * size)
+
+
+@fitted
+def _clear_plan(rows: int, size: int) -> Callable:
+    return plan(_clear(), _Rows(size), rows, rows * size / 8)
+
+
+def zeros(shape: Shape, dtype: np.dtype) -> np.ndarray:
+    """Like `np.zeros`, but each part is cleared by the thread that will most likely write to it next."""
+    out = np.empty(shape, dtype)
+    _clear_plan(len(out), out.nbytes // len(out))(out)
+    return out

@@ -104,9 +104,7 @@ def _refuse_unless(code: Code, condition: Value) -> None:
 
 
 def _array_data(code: Code, loop: _Loop, kind: Value, array: capi.Array, model: capi.Array) -> Value:
-    _refuse_unless(
-        code, array.holds(loop.scalar_type) & (array.ndim == (kind == Kind.SCALAR).choose(0, model.ndim))
-    )
+    _refuse_unless(code, array.holds(loop.scalar_type) & (array.ndim == (kind == Kind.SCALAR).choose(0, model.ndim)))
     _refuse_unless(code, (kind > Kind.UPDATED) | array.has_flag(capi.C_CONTIGUOUS))
     _refuse_unless(code, (kind != Kind.UPDATED) | array.has_flag(capi.WRITEABLE))
     with code.loop(0, array.ndim) as dim:
@@ -127,7 +125,7 @@ def _number_data(code: Code, loop: _Loop, kind: Value, number: capi.Object, spar
     return (kind == Kind.INT).choose(spare.address, number.body.address)
 
 
-@jit.function
+@jit.glue
 def _entry(code: Code, packed: Value, arguments: Value, count: Value) -> Value:
     loop, objects = unpack(_Loop, capi.Array(packed).data.pointer()), arguments.pointer()
     _refuse_unless(code, count == loop.count)

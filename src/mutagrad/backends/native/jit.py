@@ -46,24 +46,24 @@ def current_target() -> settings.Target:
 
 
 @cache
-def _compiler(target: settings.Target) -> tuple[Any, Any, Any]:
+def _compiler(target: settings.Target, optimize: bool) -> tuple[Any, Any, Any]:
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
     architecture = llvm.Target.from_triple(llvm.get_process_triple())
-    machine = architecture.create_target_machine(target.cpu, target.features, opt=2, jit=True)
+    machine = architecture.create_target_machine(target.cpu, target.features, opt=2 if optimize else 0, jit=True)
     context = llvm.create_context()
     engine = llvm.create_mcjit_compiler(llvm.parse_assembly("", context), machine)
     return immortal((context, machine, engine))
 
 
-def compile_function(build: Callable[..., Any], arity: int, name: str) -> int:
+def compile_function(build: Callable[..., Any], arity: int, name: str, optimize: bool = True) -> int:
     """The address of the function that `build(code, *parameters)` emits."""
     with _lock:
         name = f"{name}_{next(_serial)}"
         code = Code(name, arity, current_target())
         result = build(code, *code.parameters)
         code.leave(0 if result is None else result)
-        context, machine, engine = _compiler(code.target)
+        context, machine, engine = _compiler(code.target, optimize)
         module = llvm.parse_assembly(str(code.module), context)
         module.triple, module.data_layout = machine.triple, str(machine.target_data)
         module.verify()
@@ -76,7 +76,7 @@ def compile_function(build: Callable[..., Any], arity: int, name: str) -> int:
         return engine.get_function_address(name)
 
 
-def function(build: Callable[..., Any]) -> Callable[..., int]:
+def function(build: Callable[..., Any], optimize: bool = True) -> Callable[..., int]:
     """Declare a native function: `build(code, *parameters, **options)` emits it.
 
     The result maps keyword options, which are constants in the code, to the function's address.
@@ -85,6 +85,17 @@ def function(build: Callable[..., Any]) -> Callable[..., int]:
 
     @once
     def compiled(target: settings.Target, options: tuple) -> int:
-        return compile_function(lambda *words: build(*words, **dict(options)), arity, build.__name__)
+        return compile_function(lambda *words: build(*words, **dict(options)), arity, build.__name__, optimize)
 
     return wraps(build)(lambda **options: compiled(current_target(), tuple(sorted(options.items()))))
+
+
+def glue(build: Callable[..., Any]) -> Callable[..., int]:
+    """Declare a native function that has no hot loop. Unoptimised, it compiles several times sooner."""
+    return function(build, optimize=False)
+
+
+def in_order(declared: Callable[..., int], **arguments: Any) -> list:
+    """The arguments of a native function, given by name."""
+    parameters = declared.__wrapped__.__code__  # type: ignore[attr-defined]
+    return [arguments[name] for name in parameters.co_varnames[1 : parameters.co_argcount]]

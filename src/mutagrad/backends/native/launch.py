@@ -16,6 +16,7 @@ from .values import WORD, Pointer, Value
 
 MAX_OPERANDS = 24
 CYCLES_PER_THREAD = 12_000  # less work than this is done sooner than it is handed over
+SCRATCH_GAP = 8 << 10  # bytes between threads, or each one's prefetcher would take the next one's lines
 
 
 class _Launch(NamedTuple):
@@ -30,12 +31,18 @@ def threads_for(cycles: float) -> int:
     return max(1, min(settings.threads(), int(cycles // CYCLES_PER_THREAD)))
 
 
+def items_for(cycles: float) -> int:
+    """How many items it takes to keep those threads evenly busy."""
+    count = threads_for(cycles)
+    return 4 * count if count > 1 else 1
+
+
 def plan(kernel: int, sizes: tuple, items: int, cycles: float, scratch_bytes: int = 0) -> Callable:
     """A function that runs all of `kernel` on the arrays that it is given."""
     if scratch_bytes * settings.MAX_THREADS >= 2**62:
         raise MemoryError(f"cannot allocate {scratch_bytes} bytes of working memory")
     if scratch_bytes:  # large blocks are aligned
-        scratch_bytes = round_up(max(scratch_bytes, allocator.LARGE), allocator.ALIGNMENT)
+        scratch_bytes = round_up(max(scratch_bytes + SCRATCH_GAP, allocator.LARGE), allocator.ALIGNMENT)
     count = min(items, threads_for(cycles)) if cycles >= 2 * CYCLES_PER_THREAD else 0
     return capi.builtin(_entry(), pack(_Launch(kernel, items, count, scratch_bytes), sizes))
 
@@ -55,6 +62,7 @@ def run(code: Code, launch: tuple, sizes: Pointer, operands: Pointer, scratch: V
         with short:
             code.call(kernel, sizes, operands, 0, items, scratch)
         with long:
+            threads.hire(code, count)
             state = code.call("PyEval_SaveThread")
             code.call(threads.share(), kernel, sizes, operands, items, count, scratch, scratch_bytes)
             code.call("PyEval_RestoreThread", state)
@@ -65,7 +73,7 @@ def new_reference(code: Code, thing: Value | int) -> Value:
     return code.word(thing)
 
 
-@jit.function
+@jit.glue
 def _entry(code: Code, packed: Value, arrays: Value, count: Value) -> Value:
     words = capi.Array(packed).data.pointer()
     launch = unpack(_Launch, words)

@@ -11,11 +11,11 @@ from ..settings import fitted
 from . import jit
 from .builder import ELEMENTS, Code
 from .copies import Grid, copy, copy_matrix
-from .launch import ceil_div, plan, round_up, threads_for
+from .launch import ceil_div, items_for, plan, round_up
 from .layout import NO_BIAS, Layout, layout, skewed
 from .records import Table, Word, unpack
-from .tile import MAX_SIDE, Tile, accumulators, contract
-from .values import Pointer, Value
+from .tile import MAX_SIDE, ONE_ROW, Tile, accumulators, lanes_of, outer_products
+from .values import WORD, Pointer, Value
 
 PANEL_BYTES = 16 << 10  # half of the first-level cache
 BLOCK_ROWS = 192  # this many rows of `a`, as deep as a panel, stay in the second-level cache
@@ -23,6 +23,9 @@ BLOCK_COLUMNS = 512
 
 
 class _Sizes(NamedTuple):
+    products: Word  # the function
+    width: Word  # of a panel
+    offsets: Table  # of a panel's rows
     rows: Word
     columns: Word
     depth: Word
@@ -39,47 +42,6 @@ class _Sizes(NamedTuple):
     batches: Table  # the size and both strides of each batch dimension, innermost first
 
 
-def _tile() -> Tile:
-    return Tile(min(accumulators() // 2, MAX_SIDE), 2)
-
-
-@jit.function
-def _sweep(
-    code: Code,
-    out: Value,
-    out_row: Value,
-    addend: Value,
-    addend_row: Value,
-    a: Value,
-    a_row: Value,
-    a_column: Value,
-    panel: Value,
-    rows: Value,
-    depth: Value,
-    *,
-    dtype: np.dtype,
-) -> None:
-    """`out = a @ panel + addend`, for one panel."""
-    tile, lanes, element = _tile(), code.lanes(dtype), ELEMENTS[dtype]
-    with code.loop(0, rows, tile.rows) as top:
-        # A tile that hangs over the edge does the last row several times.
-        indices = [(top + r).at_most(rows - 1) for r in range(tile.rows)]
-        lines = [a.pointer(element) + index * a_row for index in indices]
-
-        def operands(k: Value) -> tuple[Callable, Callable]:
-            along, across = k * a_column, panel.pointer(element) + k * (tile.columns * lanes)
-            return lambda r: lines[r][along], lambda c: (across + c * lanes).load(lanes)
-
-        sums = contract(code, tile, dtype, depth, operands)
-        for index, line in zip(indices, sums):
-            earlier = addend.pointer(element) + index * addend_row
-            line[:] = [total + (earlier + c * lanes).load(lanes) for c, total in enumerate(line)]
-        for index, line in zip(indices, sums):
-            row = out.pointer(element) + index * out_row
-            for c, total in enumerate(line):
-                row[c * lanes] = total
-
-
 def _batch_offsets(code: Code, sizes: _Sizes, batch: Value) -> tuple[Value, Value]:
     rest, in_a, in_b = code.variable(batch), code.variable(0), code.variable(0)
     with code.loop(0, sizes.batch_dims * 3, 3) as dim:
@@ -89,29 +51,47 @@ def _batch_offsets(code: Code, sizes: _Sizes, batch: Value) -> tuple[Value, Valu
     return in_a.value, in_b.value
 
 
-@jit.function
+@jit.glue
 def _product(
     code: Code, packed: Value, operands: Value, first: Value, last: Value, scratch: Value, *, dtype: np.dtype
 ) -> None:
     """An item is a block of one result."""
     sizes, element = unpack(_Sizes, packed.pointer()), ELEMENTS[dtype]
     out, a, b, bias = (operands.pointer()[index].pointer(element) for index in range(4))
-    width = _tile().columns * code.lanes(dtype)
+    width, span, zero = sizes.width, code.stack(WORD, 2), code.stack(element, 1)
+    span[0] = zero[0] = 0
     bias_copy = scratch.pointer(element)
     panel = bias_copy + width
     edge = panel + sizes.block_depth * width  # takes the results of a panel that is not full
     a_copy = edge + sizes.block_rows * width
 
-    def multiply_panel(to: Pointer, a: Grid, b: Pointer, left: Value, start: Value) -> None:
-        columns = (sizes.columns - left).at_most(width)
+    def multiply_panel(to: Pointer, a: Grid, b: Pointer, rows: Value, left: Value, start: Value) -> None:
+        columns, depth = (sizes.columns - left).at_most(width), span[1]
         full, fresh = columns == width, start == 0
         with code.when(~full):  # leftovers could be subnormal, and so slow
             code.clear(bias_copy, (depth + 1) * width)
         code.call(copy_matrix(dtype=dtype), panel, width, b, sizes.b_column, sizes.b_row, columns, depth)
         copy(code, dtype, Grid(bias_copy), Grid(bias + left * sizes.bias_step, sizes.bias_step), columns)
-        sums = full.choose(to.address, edge.address), full.choose(sizes.columns, width)
-        addend = fresh.choose(bias_copy.address, sums[0]), fresh.choose(0, sums[1])
-        code.call(_sweep(dtype=dtype), *sums, *addend, a.start, a.row, a.column, panel, rows, depth)
+        sums, sums_row = full.choose(to.address, edge.address), full.choose(sizes.columns, width)
+        arguments = jit.in_order(
+            outer_products,
+            out=sums,
+            out_row=sums_row,
+            addend=fresh.choose(bias_copy.address, sums),
+            addend_row=fresh.choose(0, sums_row),
+            bias=zero,
+            bias_step=0,
+            a=a.start,
+            a_row=a.row,
+            a_column=a.column,
+            rows=rows,
+            b=panel,
+            offsets=sizes.offsets,
+            spans=span,
+            span_step=0,
+            panels=1,
+        )
+        code.call(sizes.products, *arguments)
         with code.when(~full & (start + depth == sizes.depth)):
             copy(code, dtype, Grid(to, 1, sizes.columns), Grid(edge, 1, width), columns, rows)
 
@@ -122,28 +102,24 @@ def _product(
         rows = (sizes.rows - top).at_most(sizes.block_rows)
         in_a, in_b = _batch_offsets(code, sizes, batch)
         with code.loop(0, sizes.depth, sizes.block_depth) as start:
-            depth = (sizes.depth - start).at_most(sizes.block_depth)
+            span[1] = depth = (sizes.depth - start).at_most(sizes.block_depth)
             corner, copied = a + (in_a + top * sizes.a_row + start * sizes.a_column), sizes.a_pitch != 0
             with code.when(copied):
-                copy(
-                    code, dtype, Grid(a_copy, 1, sizes.a_pitch), Grid(corner, 1, sizes.a_column), rows, depth
-                )
+                copy(code, dtype, Grid(a_copy, 1, sizes.a_pitch), Grid(corner, 1, sizes.a_column), rows, depth)
             corner = copied.choose(a_copy.address, corner.address).pointer(element)
             block = Grid(corner, copied.choose(sizes.a_pitch, sizes.a_column), sizes.a_row)
             with code.loop(begin, (begin + sizes.block_columns).at_most(sizes.columns), width) as left:
                 to = out + ((batch * sizes.rows + top) * sizes.columns + left)
-                multiply_panel(
-                    to, block, b + (in_b + start * sizes.b_row + left * sizes.b_column), left, start
-                )
+                source = b + (in_b + start * sizes.b_row + left * sizes.b_column)
+                multiply_panel(to, block, source, rows, left, start)
 
 
 def _block(size: int, parts: int, multiple: int) -> int:
     return round_up(ceil_div(size, parts), multiple)
 
 
-def _blocks(rows: int, columns: int, width: int, wanted: int) -> tuple[int, int]:
+def _blocks(rows: int, columns: int, height: int, width: int, wanted: int) -> tuple[int, int]:
     """The size of a block: one that fits the caches, and cuts a result into about `wanted` or more."""
-    height = _tile().rows
     down, across = ceil_div(rows, BLOCK_ROWS), ceil_div(columns, BLOCK_COLUMNS)
     # Cutting between panels is free, whereas each block of rows copies the panels again.
     across = min(max(across, ceil_div(wanted, down)), ceil_div(columns, width))
@@ -175,21 +151,33 @@ def _plan(dtype: np.dtype, a_form: tuple, b_form: tuple, bias_step: int) -> tupl
     if swapped:  # a column is laid out like a row, and a row fills the vectors
         rows, columns, a_row, a_column, b_row, b_column = 1, rows, 0, b_row, a_column, a_row
         batches, bias_step = [(size, in_b, in_a) for size, in_a, in_b in batches], 0
-    tile, count = _tile(), prod(size for size, _, _ in batches)
-    lanes = jit.current_target().vector_bytes // dtype.itemsize
+    tile = ONE_ROW if rows == 1 else Tile(min(accumulators() // 2, MAX_SIDE), 2)
+    count, lanes = prod(size for size, _, _ in batches), lanes_of(dtype)
     width = tile.columns * lanes
     cycles = count * (depth + 4) * tile.cycles(rows, ceil_div(columns, lanes))
-    threads = threads_for(cycles)
-    block_rows, block_columns = _blocks(
-        rows, columns, width, ceil_div(4 * threads, count) if threads > 1 else 1
-    )
+    block_rows, block_columns = _blocks(rows, columns, tile.rows, width, ceil_div(items_for(cycles), count))
     block_depth = _block(depth, ceil_div(depth * width * dtype.itemsize, PANEL_BYTES), 1)
     # Long strides crowd into a few sets of the cache, which a copy avoids if it is used often enough.
     crowded = a_row == 1 and a_column > 2 * block_rows and block_columns >= 4 * width
     a_pitch = skewed(block_rows, dtype) if crowded else 0
     sizes = _Sizes(
-        *(rows, columns, depth, a_row, a_column, b_row, b_column, bias_step),
-        *(block_rows, block_columns, block_depth, a_pitch, len(batches), batches),
+        products=outer_products(dtype=dtype, tile=tile),
+        width=width,
+        offsets=np.arange(block_depth) * width,
+        rows=rows,
+        columns=columns,
+        depth=depth,
+        a_row=a_row,
+        a_column=a_column,
+        b_row=b_row,
+        b_column=b_column,
+        bias_step=bias_step,
+        block_rows=block_rows,
+        block_columns=block_columns,
+        block_depth=block_depth,
+        a_pitch=a_pitch,
+        batch_dims=len(batches),
+        batches=batches,
     )
     items = count * ceil_div(rows, block_rows) * ceil_div(columns, block_columns)
     scratch = ((1 + block_depth + block_rows) * width + block_depth * a_pitch) * dtype.itemsize

@@ -13,10 +13,11 @@ import numpy as np
 
 from ..geometry import Shape, Window, outside_plane, plane_window
 from ..settings import fitted
-from . import jit
+from . import copies, jit
 from .builder import ELEMENTS, Code
 from .launch import ceil_div, plan
 from .records import Table, Word, unpack
+from .tile import MAX_SIDE, lanes_of
 from .values import INT32, WORD, Pointer, Value
 
 
@@ -32,7 +33,7 @@ class _Sizes(NamedTuple):
 
 
 def _lanes(dtype: np.dtype) -> int:
-    return min(jit.current_target().vector_bytes // dtype.itemsize, 8)  # a lane takes an address register
+    return min(lanes_of(dtype), MAX_SIDE)  # a lane takes an address register
 
 
 class _Planes:
@@ -134,8 +135,8 @@ def _spans(size: int, kernel: int, stride: int, padding: int, dilation: int, cou
 def _plan(kernel: Callable, dtype: np.dtype, planes: int, window: Window, **options: bool) -> Callable:
     window = plane_window(window)
     (row_spans, column_spans), width = map(_spans, *window), window.size[1]
-    steps = window.dilation[0] * width, window.dilation[1]
-    sizes = _Sizes(planes, prod(window.size), *window.out, *steps, row_spans * width, column_spans)
+    (rows, columns), steps = window.out, (window.dilation[0] * width, window.dilation[1])
+    sizes = _Sizes(planes, prod(window.size), rows, columns, *steps, row_spans * width, column_spans)
     cycles = planes * prod(window.out) * (prod(window.kernel) + 3)
     return plan(kernel(dtype=dtype, **options), sizes, ceil_div(planes, _lanes(dtype)), cycles)
 
@@ -155,7 +156,7 @@ def avg_pool(x: np.ndarray, window: Window, divisor: np.ndarray) -> np.ndarray:
 
 
 def avg_pool_grad(g: np.ndarray, window: Window, divisor: np.ndarray) -> np.ndarray:
-    out = np.zeros((*g.shape[:2], *window.size), g.dtype)
+    out = copies.zeros((*g.shape[:2], *window.size), g.dtype)
     kernel = _plan(_means, g.dtype, prod(g.shape[:2]), window, transposed=True)
     kernel(out, np.ascontiguousarray(g), divisor.astype(g.dtype, order="C"))
     return out

@@ -62,7 +62,7 @@ class Symbol:
     __lt__, __le__, __gt__, __ge__ = map(_comparison, (operator.lt, operator.le, operator.gt, operator.ge))
     __eq__: Any = _comparison(operator.eq)
     __ne__: Any = _comparison(operator.ne)
-    __and__, __or__, __invert__ = map(_logical, (operator.and_, operator.or_, operator.invert))
+    __and__, __or__, __invert__ = _logical(operator.and_), _logical(operator.or_), _logical(operator.invert)
 
     def __neg__(self) -> "Symbol":
         return self.like(-(self.value if self.kind == "float" else _elements(self)[0]), self.kind)

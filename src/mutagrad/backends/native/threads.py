@@ -17,7 +17,7 @@ from .records import Shared
 from .values import WORD, Pointer, Value
 
 SPIN_NANOSECONDS = 1_000_000  # outlasts the Python between two kernels; waking a sleeper is slow
-PIECES = 8  # how finely a share is cut, for others to help with
+PIECES = 48  # how finely the end of a share is cut, for others to help with
 _ROW = 16  # words: no two rows of the state share a cache line
 
 
@@ -26,12 +26,11 @@ class _Job(Shared):
     inside: Pointer  # workers that may be reading this record
     taken: Pointer
     tickets: Pointer
-    workers: Pointer
     kernel: Pointer
     sizes: Pointer
     operands: Pointer
     threads: Pointer
-    piece: Pointer
+    smallest_piece: Pointer
     scratch: Pointer
     scratch_bytes: Pointer
 
@@ -39,6 +38,7 @@ class _Job(Shared):
 class _Seat(Shared):
     next: Pointer
     end: Pointer
+    hired: Pointer
     asleep: Pointer
     alarm: Pointer  # a lock that the worker blocks on to sleep
 
@@ -63,21 +63,23 @@ def _now(code: Code) -> Value:
 
 
 def _take_part(code: Code, job: _Job, thread: Value) -> None:
-    threads, piece = job.threads[0], job.piece[0]
+    threads, smallest = job.threads[0], job.smallest_piece[0]
     scratch = job.scratch[0] + thread * job.scratch_bytes[0]
     with code.loop(thread, thread + threads) as turn:
-        seat, first = _seat(code, turn % threads), code.variable(0)
+        seat, first, last = _seat(code, turn % threads), code.variable(0), code.variable(0)
 
         def claimed() -> Value:
+            # Pieces shrink as a share runs out, so that the threads finish together.
+            piece = ((seat.end[0] - seat.next.atomic_load()) // 3).at_least(smallest)
             first.value = seat.next.atomic_add(piece)
-            return first.value < seat.end[0]
+            last.value = (first.value + piece).at_most(seat.end[0])
+            return first.value < last.value
 
         with code.repeat(claimed):
-            last = (first.value + piece).at_most(seat.end[0])
-            code.call(job.kernel[0], job.sizes[0], job.operands[0], first.value, last, scratch)
+            code.call(job.kernel[0], job.sizes[0], job.operands[0], first.value, last.value, scratch)
 
 
-@jit.function
+@jit.glue
 def _worker(code: Code, thread: Value) -> None:
     job, seat = _job(code), _seat(code, thread)
     seen, busy_at = code.variable(0), code.variable(_now(code))
@@ -98,18 +100,18 @@ def _worker(code: Code, thread: Value) -> None:
             busy_at.value = _now(code)
 
 
-def _hire(code: Code, job: _Job, threads: Value) -> None:
-    """Start the workers that are missing. If the system refuses one, the others do its share."""
-    with code.loop(job.workers[0] + 1, threads) as thread:
-        alarm = code.call("PyThread_allocate_lock")
-        with code.when(alarm != 0):
-            code.call("PyThread_acquire_lock", alarm, 1)
-            _seat(code, thread).alarm[0] = alarm
-            code.call("PyThread_start_new_thread", _worker(), thread)
-        job.workers[0] = thread
+def hire(code: Code, threads: Value) -> None:
+    """Emit the start of the workers that are missing, which needs the GIL. Others fill in for a refused one."""
+    with code.loop(1, threads) as thread:
+        seat = _seat(code, thread)
+        with code.when(seat.hired[0] == 0), code.when(seat.hired.atomic_swap(1) == 0):
+            seat.alarm[0] = code.call("PyThread_allocate_lock")
+            with code.when(seat.alarm[0] != 0):
+                code.call("PyThread_acquire_lock", seat.alarm[0], 1)
+                code.call("PyThread_start_new_thread", _worker(), thread)
 
 
-@jit.function
+@jit.glue
 def share(
     code: Code,
     kernel: Value,
@@ -123,10 +125,9 @@ def share(
     """Run a kernel's items on up to `threads` threads, each with `scratch_bytes` of `scratch`."""
     job = _job(code)
     with code.when(threads > 1), code.when(job.taken.atomic_swap(1) == 0):
-        _hire(code, job, threads)
         job.kernel[0], job.sizes[0], job.operands[0], job.threads[0] = kernel, sizes, operands, threads
         job.scratch[0], job.scratch_bytes[0] = scratch, scratch_bytes
-        job.piece[0] = (items // (threads * PIECES)).at_least(1)
+        job.smallest_piece[0] = (items // (threads * PIECES)).at_least(1)
         with code.loop(0, threads) as thread:
             seat = _seat(code, thread)
             seat.next[0], seat.end[0] = items * thread // threads, items * (thread + 1) // threads

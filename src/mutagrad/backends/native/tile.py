@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from . import jit
-from .builder import ELEMENTS, Code
+from .builder import ELEMENTS, Code, Variable
 from .launch import ceil_div
 from .values import Value
 
@@ -27,6 +27,13 @@ class Tile(NamedTuple):
         return ceil_div(rows, self.rows) * ceil_div(columns, self.columns) * slots / 2
 
 
+ONE_ROW = Tile(1, 5)
+
+
+def lanes_of(dtype: np.dtype) -> int:
+    return jit.current_target().vector_bytes // dtype.itemsize
+
+
 def accumulators() -> int:
     """How many vector registers a tile may fill. The rest hold its operands."""
     return jit.current_target().registers * 3 // 4
@@ -34,34 +41,118 @@ def accumulators() -> int:
 
 def best_tile(rows: int, columns: int) -> Tile:
     """The tile that covers a block soonest, out of a few, so that changing shapes do not keep compiling."""
-    shapes = [Tile(height, accumulators() // height) for height in (3, 4, 6, 8)]
-    shapes = [Tile(1, 5), *(tile for tile in shapes if 2 <= tile.columns <= 6)]
-    return min(shapes, key=lambda tile: tile.cycles(rows, columns))
+    shapes = [Tile(height, min(accumulators() // height, 6)) for height in (3, 4, 6, MAX_SIDE)]
+    return min([ONE_ROW, *shapes], key=lambda tile: tile.cycles(rows, columns))
 
 
 def contract(
-    code: Code,
-    tile: Tile,
-    dtype: np.dtype,
-    depth: Value,
-    operands: Callable[[Value], tuple[Callable[[int], Value], Callable[[int], Value]]],
-) -> list[list[Value]]:
-    """For each place in the tile, the sum of `row(r) * column(c)` over the steps below `depth`.
+    code: Code, initial: list[list[Value]], start: Value | int, stop: Value, factors: Callable
+) -> list[list[Variable]]:
+    """Emit the loop that adds `row(r) * column(c)` to each vector `initial[r][c]`, once for every step.
 
-    `operands(step)` gives the functions `row` and `column`, which load a vector or a scalar to spread.
+    `factors(step)` gives the functions `row` and `column`, which load a vector or a scalar to spread.
     """
-    lanes = code.lanes(dtype)
-    zero = code.constant(0, ELEMENTS[dtype], lanes)
-    sums = [[code.variable(zero) for _ in range(tile.columns)] for _ in range(tile.rows)]
-    with code.loop(0, depth) as step:
-        row, column = operands(step)
+    sums, lanes = [list(map(code.variable, line)) for line in initial], initial[0][0].lanes
+    with code.loop(start, stop) as step:
+        row, column = factors(step)
         # The shorter side stays in registers while the longer one streams past it.
         held, streamed, lines = column, row, sums
-        if tile.rows < tile.columns:
+        if len(sums) < len(sums[0]):
             held, streamed, lines = row, column, [list(line) for line in zip(*sums)]
-        factors = [held(index).spread(lanes) for index in range(min(tile))]
+        kept = [held(index).spread(lanes) for index in range(len(lines[0]))]
         for index, line in enumerate(lines):
             passing = streamed(index).spread(lanes)
-            for factor, total in zip(factors, line):
+            for factor, total in zip(kept, line):
                 total.value = passing.times_plus(factor, total.value)
-    return [[total.value for total in line] for line in sums]
+    return sums
+
+
+@jit.function
+def outer_products(
+    code: Code,
+    out: Value,
+    out_row: Value,
+    addend: Value,
+    addend_row: Value,
+    bias: Value,
+    bias_step: Value,
+    a: Value,
+    a_row: Value,
+    a_column: Value,
+    rows: Value,
+    b: Value,
+    offsets: Value,
+    spans: Value,
+    span_step: Value,
+    panels: Value,
+    *,
+    dtype: np.dtype,
+    tile: Tile,
+) -> None:
+    """`out[i, j] = bias[i] + sum(a[i, k] * b[offsets[k] + j] for k in span) + addend[i, j]`.
+
+    The columns `j` come in panels as wide as the tile, and `spans` has the start and stop of `k` for each,
+    `span_step` apart. The addend may be `out`, or 0 for none.
+    """
+    lanes, element = code.lanes(dtype), ELEMENTS[dtype]
+    with code.loop(0, panels) as panel, code.loop(0, rows, tile.rows) as top:
+        left, span = panel * (tile.columns * lanes), spans.pointer() + panel * span_step
+        # A tile that hangs over the edge does the last row several times.
+        indices = [(top + r).at_most(rows - 1) for r in range(tile.rows)]
+        lines = [a.pointer(element) + index * a_row for index in indices]
+
+        def factors(k: Value) -> tuple[Callable, Callable]:
+            along, across = k * a_column, b.pointer(element) + left + offsets.pointer()[k]
+            return lambda r: lines[r][along], lambda c: (across + c * lanes).load(lanes)
+
+        initial = [[bias.pointer(element)[index * bias_step].spread(lanes)] * tile.columns for index in indices]
+        sums = contract(code, initial, span[0], span[1], factors)
+        with code.when(addend != 0):
+            for index, line in zip(indices, sums):
+                earlier = addend.pointer(element) + (index * addend_row + left)
+                for c, total in enumerate(line):
+                    total.value += (earlier + c * lanes).load(lanes)
+        for index, line in zip(indices, sums):
+            row = out.pointer(element) + (index * out_row + left)
+            for c, total in enumerate(line):
+                row[c * lanes] = total.value
+
+
+@jit.function
+def inner_products(
+    code: Code,
+    out: Value,
+    out_row: Value,
+    places: Value,
+    a: Value,
+    a_row: Value,
+    rows: Value,
+    b: Value,
+    starts: Value,
+    columns: Value,
+    offsets: Value,
+    vectors: Value,
+    *,
+    dtype: np.dtype,
+    tile: Tile,
+) -> None:
+    """Add to `out[i, places[j]]` the dot product of `a[i]` and the vectors at `b + starts[j] + offsets`.
+
+    The rows and columns are rounded up to whole tiles, and every operand must have room for that.
+    """
+    lanes, element = code.lanes(dtype), ELEMENTS[dtype]
+    with code.loop(0, rows, tile.rows) as top, code.loop(0, columns, tile.columns) as left:
+        lines = [a.pointer(element) + (top + r) * a_row for r in range(tile.rows)]
+        others = [b.pointer(element) + (starts.pointer() + left)[c] for c in range(tile.columns)]
+
+        def factors(step: Value) -> tuple[Callable, Callable]:
+            along, offset = step * lanes, offsets.pointer()[step]
+            return lambda r: (lines[r] + along).load(lanes), lambda c: (others[c] + offset).load(lanes)
+
+        zeros = [[code.constant(0, element, lanes)] * tile.columns] * tile.rows
+        sums = contract(code, zeros, 0, vectors, factors)
+        targets = [(places.pointer() + left)[c] for c in range(tile.columns)]
+        for r, line in enumerate(sums):
+            row = out.pointer(element) + (top + r) * out_row
+            for target, total in zip(targets, line):
+                row[target] += total.value.sum()

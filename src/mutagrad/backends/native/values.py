@@ -21,9 +21,7 @@ def _arithmetic(on_integers: str, on_floats: str = "") -> tuple[Callable, Callab
     def emit(a: Value, b: Value) -> Value:
         return Value(a.emit, getattr(a.emit, on_floats if a.is_float else on_integers)(a.raw, b.raw))
 
-    return (lambda self, other: emit(*self.matched(other))), (
-        lambda self, other: emit(*reversed(self.matched(other)))
-    )
+    return (lambda self, other: emit(*self.matched(other))), (lambda self, other: emit(*reversed(self.matched(other))))
 
 
 def _comparison(symbol: str) -> Callable:

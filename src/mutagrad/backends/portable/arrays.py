@@ -1,5 +1,7 @@
 """What the portable kernels share: working precision, and sliding windows as views."""
 
+from itertools import product
+
 import numpy as np
 
 from ..geometry import Shape, Window
@@ -15,7 +17,8 @@ def frame(leading: Shape, window: Window, fill: object, dtype: np.dtype) -> tupl
     size, kernel, stride, padding, dilation, out = window
     reach = [(o - 1) * s + (k - 1) * d + 1 for o, s, k, d in zip(out, stride, kernel, dilation)]
     whole = np.full((*leading, *(max(r, n + p) for r, n, p in zip(reach, size, padding))), fill, dtype)
-    return whole, whole[(..., *(slice(p, p + n) for p, n in zip(padding, size)))]
+    inside: tuple = (..., *(slice(p, p + n) for p, n in zip(padding, size)))
+    return whole, whole[inside]
 
 
 def padded(x: np.ndarray, window: Window, fill: object = 0) -> np.ndarray:
@@ -27,14 +30,10 @@ def padded(x: np.ndarray, window: Window, fill: object = 0) -> np.ndarray:
 
 def taps(whole: np.ndarray, window: Window) -> list[np.ndarray]:
     """For each element of the kernel in turn, a view of what it meets at every output position."""
-    views = [whole]
-    for axis in range(-len(window.size), 0):
-        step, dilation = window.stride[axis], window.dilation[axis]
-        span = (window.out[axis] - 1) * step + 1
-        later = (slice(None),) * (-1 - axis)
-        views = [
-            view[(..., slice(k * dilation, k * dilation + span, step), *later)]
-            for view in views
-            for k in range(window.kernel[axis])
-        ]
-    return views
+    _, kernel, stride, _, dilation, out = window
+    slices = [
+        [slice(k * gap, k * gap + (count - 1) * step + 1, step) for k in range(size)]
+        for size, step, gap, count in zip(kernel, stride, dilation, out)
+    ]
+    indices: list[tuple] = [(..., *tap) for tap in product(*slices)]
+    return [whole[index] for index in indices]

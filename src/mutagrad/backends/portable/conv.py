@@ -33,9 +33,7 @@ def conv(
     return np.ascontiguousarray(out.reshape(len(weight), len(x), *window.out).swapaxes(0, 1), x.dtype)
 
 
-def conv_input_grad(
-    g: np.ndarray, weight: np.ndarray, window: Window, groups: int, matmul: Callable
-) -> np.ndarray:
+def conv_input_grad(g: np.ndarray, weight: np.ndarray, window: Window, groups: int, matmul: Callable) -> np.ndarray:
     channels = weight.shape[1] * groups
     columns = matmul(_grouped(weight, groups).swapaxes(1, 2), _grouped(g.swapaxes(0, 1), groups))
     columns = columns.reshape(channels, prod(window.kernel), len(g), *window.out)
