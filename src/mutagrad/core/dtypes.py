@@ -27,6 +27,14 @@ class dtype:
     def __repr__(self) -> str:
         return f"torch.{self.name}"
 
+    def to_real(self) -> dtype:
+        """The dtype of a complex number's parts. Any other dtype is its own."""
+        return BY_NUMPY[np.finfo(self.numpy).dtype] if self.is_complex else self
+
+    def to_complex(self) -> dtype:
+        """The complex dtype that holds this one's values."""
+        return BY_NUMPY[complex_of(self.numpy)]
+
     def __reduce__(self) -> str:
         return self.name  # a top-level name of the package
 
@@ -84,7 +92,7 @@ def to_numpy(given: Any, default: np.dtype | None = None) -> np.dtype:
         return given.numpy
     if given is None:
         return _default.numpy if default is None else default
-    if given in (bool, int, float, complex):
+    if isinstance(given, type) and given in (bool, int, float, complex):
         return np.dtype(given)
     raise TypeError(f"argument 'dtype' must be torch.dtype, not {given!r}")
 
@@ -114,7 +122,10 @@ def promote(a: np.dtype, b: np.dtype) -> np.dtype:
     """As NumPy, except that an integer never widens a float."""
     if (a.kind in "fc") != (b.kind in "fc"):
         return a if a.kind in "fc" else b
-    return np.promote_types(a, b)
+    result = np.promote_types(a, b)
+    if result.kind == "f" and a.kind != "f":  # NumPy's answer for uint64 with a signed integer
+        raise RuntimeError(f"Promotion is not supported between {title(a)} and {title(b)}: no integer holds both")
+    return result
 
 
 def common(operands: Iterable[Array | Number]) -> np.dtype:
@@ -165,7 +176,16 @@ def scalar(number: Number, kind: np.dtype) -> Array:
     return np.asarray(number).astype(kind)
 
 
-class finfo:
+class _Limits:
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and vars(other) == vars(self)
+
+    def __repr__(self) -> str:
+        fields = [f"{name}={value:g}" for name, value in vars(self).items() if name not in ("bits", "dtype")]
+        return f"{type(self).__name__}({', '.join(fields)}, dtype={vars(self)['dtype']})"
+
+
+class finfo(_Limits):
     """The limits of a floating-point dtype."""
 
     def __init__(self, type: dtype | None = None) -> None:
@@ -174,12 +194,12 @@ class finfo:
             raise TypeError("finfo() requires a floating point input type. Use iinfo for integers")
         limits = np.finfo(kind)
         self.bits, self.dtype = limits.bits, str(limits.dtype)
-        self.eps, self.resolution = float(limits.eps), 10.0**-limits.precision
-        self.min, self.max = float(limits.min), float(limits.max)
-        self.tiny = self.smallest_normal = float(limits.smallest_normal)
+        self.resolution = 10.0**-limits.precision
+        self.min, self.max, self.eps = float(limits.min), float(limits.max), float(limits.eps)
+        self.smallest_normal = self.tiny = float(limits.smallest_normal)
 
 
-class iinfo:
+class iinfo(_Limits):
     """The limits of an integer dtype."""
 
     def __init__(self, type: dtype) -> None:

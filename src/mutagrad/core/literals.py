@@ -26,6 +26,8 @@ def _gather(data: Any, kinds: set[np.dtype], depth: int = 0) -> Any:
     if isinstance(data, Number):
         kinds.add(dtypes.of_number(data))
         return data
+    if isinstance(data, str) and depth:
+        raise ValueError("too many dimensions 'str'")
     if isinstance(data, str | bytes):
         raise TypeError(f"new(): invalid data type '{type(data).__name__}'")
     if not isinstance(data, Sequence):
@@ -41,13 +43,13 @@ def _gather(data: Any, kinds: set[np.dtype], depth: int = 0) -> Any:
     return [_gather(item, kinds, depth + 1) for item in data]
 
 
-def _ragged(data: Any, dim: int = 0) -> str:
+def _ragged(data: Any, dim: int = 0) -> Exception:
     rows = [row for row in data if isinstance(row, Sequence) or np.ndim(row)]
     for row in rows:
         if len(row) != len(rows[0]):
-            return f"expected sequence of length {len(rows[0])} at dim {dim + 1} (got {len(row)})"
+            return ValueError(f"expected sequence of length {len(rows[0])} at dim {dim + 1} (got {len(row)})")
     if len(rows) < len(data) or not rows:
-        return f"expected only sequences or only numbers at dim {dim}"
+        return TypeError(f"some items at dim {dim} are sequences, but one is not a sequence")
     return _ragged([item for row in rows for item in row], dim + 1)
 
 
@@ -66,11 +68,16 @@ def array_from(data: Any, dtype: np.dtype | None) -> Array:
         with np.errstate(all="ignore"):
             array = np.array(plain, None if dtype.kind in "iu" else dtype)
     except ValueError:
-        raise ValueError(_ragged(plain)) from None
+        raise _ragged(plain) from None
     if dtype.kind not in "iu":
         return array
-    if array.dtype.kind == "O" or (found.kind == "i" and array.dtype.kind != "i" and dtype != np.uint64):
-        raise ValueError("Overflow when unpacking long long")
-    for extreme in (array.min(), array.max()) if array.size and array.dtype != dtype else ():
-        dtypes.scalar(extreme.item(), dtype)  # refuses what does not fit
+    if not array.size or array.dtype == dtype:
+        return array.astype(dtype)
+    extremes = array.min(), array.max()
+    if found.kind == "i" and not np.can_cast(array.dtype, np.int64):  # NumPy may have resorted to floats
+        if dtype != np.uint64 or extremes[0] < 0 or array.dtype.kind == "O":
+            raise ValueError("Overflow when unpacking long long")
+        return np.array(plain, dtype)
+    for extreme in extremes:
+        dtypes.scalar(np.asarray(extreme).item(), dtype)  # refuses what does not fit
     return array.astype(dtype)

@@ -14,7 +14,7 @@ from ..core.lines import warn
 from ..core.op import Op
 from ..core.pointwise import as_operand
 from ..core.registry import attach, attribute, function, function_and_method, method, named
-from ..core.tensor import Tensor
+from ..core.tensor import Tensor, check_tensor
 from .declare import same
 from .overwrite import DISCARDS_IMAGINARY
 
@@ -45,6 +45,8 @@ def is_contiguous(input: Tensor, memory_format: Format = Format.contiguous_forma
     array = input._array
     if memory_format in (Format.contiguous_format, Format.preserve_format):
         return array.flags.c_contiguous
+    if not isinstance(memory_format, Format):
+        raise TypeError(f"argument 'memory_format' must be torch.memory_format, not {type(memory_format).__name__}")
     rank = 4 if memory_format is Format.channels_last else 5
     return array.ndim == rank and array.transpose(dimension_order(memory_format, rank)).flags.c_contiguous
 
@@ -59,12 +61,12 @@ def parse_to(args: tuple[Any, ...], device: DeviceLike, dtype: Any) -> tuple[Any
     """Read the arguments of `to`, check the device, and give the dtype and the flags that follow it."""
     flags = tuple(arg for arg in args if isinstance(arg, bool))
     for arg in args[: len(args) - len(flags)]:
-        if isinstance(arg, Tensor):
-            device, dtype = arg.device, arg.dtype
-        elif isinstance(arg, dtypes.dtype | type):
-            dtype = arg
-        elif arg is not None:
+        if isinstance(arg, Tensor | dtypes.dtype | type) and dtype is None:
+            dtype = arg.dtype if isinstance(arg, Tensor) else arg
+        elif isinstance(arg, str | int | devices.device) and device is None:
             device = arg
+        elif arg is not None:
+            raise TypeError(f"to() takes one device and one dtype, or else a tensor, and cannot also use {arg!r}")
     check_device(device)
     return dtype and dtypes.from_numpy(dtypes.to_numpy(dtype)), flags
 
@@ -91,7 +93,7 @@ def to(
         result = _cast(input, dtype.numpy)
     if memory_format is not None and memory_format is not Format.preserve_format:
         result = contiguous(result, memory_format)
-    return _clone(input) if result is input and (copy or flags[1:] == (True,)) else result
+    return _cast(input, input._array.dtype) if result is input and (copy or flags[1:] == (True,)) else result
 
 
 def _converter(name: str, dtype: dtypes.dtype) -> None:
@@ -129,7 +131,8 @@ attach("type", named(_type, "type", _type.__doc__ or ""))
 @method()
 def type_as(input: Tensor, other: Tensor) -> Tensor:
     """The tensor with the dtype of `other`."""
-    return to(input, other.dtype)
+    check_tensor(other, "type_as", "other")
+    return to(input, other)
 
 
 @method()
@@ -187,6 +190,18 @@ def element_size(input: Tensor) -> int:
 
 
 @attribute
+def itemsize(input: Tensor) -> int:
+    """The bytes that one element takes."""
+    return input._array.itemsize
+
+
+@function_and_method()
+def is_signed(input: Tensor) -> bool:
+    """Whether the dtype has negative values."""
+    return input.dtype.is_signed
+
+
+@attribute
 def nbytes(input: Tensor) -> int:
     """The bytes that all the elements would take, laid out densely."""
     return input._array.nbytes
@@ -207,4 +222,13 @@ def promote_types(type1: dtypes.dtype, type2: dtypes.dtype) -> dtypes.dtype:
 @function()
 def result_type(tensor1: Tensor | dtypes.Number, tensor2: Tensor | dtypes.Number) -> dtypes.dtype:
     """The dtype that arithmetic on these two gives."""
-    return dtypes.from_numpy(dtypes.common([as_operand(tensor1), as_operand(tensor2)]))
+    operands = [as_operand(tensor1), as_operand(tensor2)]
+    if operands[0] is None or operands[1] is None:
+        raise TypeError("result_type() takes tensors or numbers")
+    return dtypes.from_numpy(dtypes.common(operands))
+
+
+@function()
+def can_cast(from_: dtypes.dtype, to: dtypes.dtype) -> bool:
+    """Whether a result of dtype `from_` may be stored in a tensor of dtype `to`."""
+    return dtypes.CATEGORY[dtypes.to_numpy(from_).kind] <= dtypes.CATEGORY[dtypes.to_numpy(to).kind]

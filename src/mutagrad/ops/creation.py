@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import operator
 from collections.abc import Callable, Sequence
 from typing import Any, Self, TypedDict, Unpack
 
@@ -16,7 +17,7 @@ from ..core.literals import array_from
 from ..core.registry import attach, function, method, named, publish
 from ..core.shapes import Shape, Size, new_shape
 from ..core.state import thread
-from ..core.tensor import Tensor, alias, check_tensor, wrap
+from ..core.tensor import Tensor, alias, check_tensor, result_class, wrap
 from .arithmetic import number
 from .exchange import from_numpy
 
@@ -32,7 +33,9 @@ class Options(TypedDict, total=False):
     out: Tensor | None
 
 
-def make(build: Callable[[np.dtype], Array], options: Options, default: np.dtype | None = None) -> Tensor:
+def make(
+    build: Callable[[np.dtype], Array], options: Options, default: np.dtype | None = None, cls: type[Tensor] = Tensor
+) -> Tensor:
     """A tensor of `build(dtype)`, once the options are checked. Without one, the dtype is `default`."""
     if unknown := options.keys() - Options.__optional_keys__:
         raise TypeError(f"got an unexpected keyword argument '{unknown.pop()}'")
@@ -45,14 +48,24 @@ def make(build: Callable[[np.dtype], Array], options: Options, default: np.dtype
     if out is not None and dtype != default:
         raise RuntimeError(f"dtype {options['dtype']} does not match dtype of out parameter ({out.dtype})")
     wants_grad = options.get("requires_grad")
+    if not isinstance(wants_grad, bool | None):
+        raise TypeError(f"argument 'requires_grad' must be bool, not {type(wants_grad).__name__}")
     if wants_grad and dtype.kind not in "fc":  # before anything is drawn or written
         raise RuntimeError("Only Tensors of floating point and complex dtype can require gradients")
-    result = wrap(thread.state.run(build, dtype))
+    try:
+        result = wrap(thread.state.run(build, dtype), cls)
+    except MemoryError as error:
+        raise RuntimeError(f"can't allocate memory: {error}") from None
     if out is not None:
         result = Tensor._store_result(out, result, "factory")
     if wants_grad:
         set_requires_grad(result, True)
     return result
+
+
+def make_from(input: Tensor, build: Callable[[np.dtype], Array], options: Options) -> Tensor:
+    """`make`, with the class of `input` and by default its dtype."""
+    return make(build, options, input._array.dtype, result_class(input))
 
 
 def shape_of(sizes: tuple[Any, ...], size: Sequence[int] | None) -> Shape:
@@ -68,10 +81,14 @@ def like(input: Tensor, form: memory_format | None, fill: Callable[[Array], Arra
     def build(dtype: np.dtype) -> Array:
         if form in (None, memory_format.preserve_format):
             return fill(np.empty_like(array, dtype, "C" if 0 in array.strides else "K"))
-        order = devices.dimension_order(form, array.ndim)
-        return fill(np.empty_like(array.transpose(order), dtype, "C").transpose(np.argsort(order)))
+        return fill(_blank(array.shape, dtype, form))
 
-    return make(build, options, array.dtype)
+    return make_from(input, build, options)
+
+
+def _blank(shape: Shape, dtype: np.dtype, form: memory_format) -> Array:
+    order = devices.dimension_order(form, len(shape))
+    return np.zeros([shape[dim] for dim in order], dtype).transpose(np.argsort(order))
 
 
 def _filled(fill_value: Number) -> Callable[[Array], Array]:
@@ -87,8 +104,15 @@ def _filled(fill_value: Number) -> Callable[[Array], Array]:
 def _constant_factories(name: str, value: int, what: str) -> None:
     fill = np.ones if value else np.zeros
 
-    def factory(*sizes: int | Sequence[int], size: Sequence[int] | None = None, **options: Unpack[Options]) -> Tensor:
+    def factory(
+        *sizes: int | Sequence[int],
+        size: Sequence[int] | None = None,
+        memory_format: memory_format | None = None,
+        **options: Unpack[Options],
+    ) -> Tensor:
         shape = shape_of(sizes, size)
+        if memory_format is not None:
+            return make(lambda dtype: _filled(value)(_blank(shape, dtype, memory_format)), options)
         return make(lambda dtype: fill(shape, dtype), options)
 
     def factory_like(
@@ -103,7 +127,7 @@ def _constant_factories(name: str, value: int, what: str) -> None:
         **options: Unpack[Options],
     ) -> Tensor:
         shape = shape_of(sizes, size)
-        return make(lambda dtype: fill(shape, dtype), options, input._array.dtype)
+        return make_from(input, lambda dtype: fill(shape, dtype), options)
 
     function()(named(factory, name, f"A tensor of {what}."))
     function()(named(factory_like, f"{name}_like", f"A tensor of {what}, shaped and laid out like `input`."))
@@ -138,7 +162,7 @@ def full_like(
 def new_full(input: Tensor, size: Sequence[int], fill_value: Number, **options: Unpack[Options]) -> Tensor:
     """A tensor of one value, with this one's dtype."""
     shape, fill = new_shape((size,)), _filled(fill_value)
-    return make(lambda dtype: fill(np.empty(shape, dtype)), options, input._array.dtype)
+    return make_from(input, lambda dtype: fill(np.empty(shape, dtype)), options)
 
 
 @function()
@@ -146,14 +170,14 @@ def tensor(data: Any, **options: Unpack[Options]) -> Tensor:
     """A copy of `data`: numbers in nested sequences, an array or a tensor. It has no history."""
     given = options.get("dtype")
     array = array_from(data, None if given is None else dtypes.to_numpy(given))
-    return make(lambda dtype: array, options)
+    return make(lambda dtype: array, options, array.dtype)
 
 
 @method()
 def new_tensor(input: Tensor, data: Any, **options: Unpack[Options]) -> Tensor:
     """`tensor`, with this one's dtype."""
-    options["dtype"] = options.get("dtype") or input.dtype
-    return tensor(data, **options)
+    array = array_from(data, dtypes.to_numpy(options.get("dtype"), input._array.dtype))
+    return make_from(input, lambda dtype: array, options)
 
 
 @function()
@@ -172,18 +196,27 @@ def arange(
     if (last - first) * gap < 0:
         raise RuntimeError("upper bound and lower bound inconsistent with step sign")
     whole = all(isinstance(value, int) for value in bounds)
-    count = len(range(*bounds)) if whole else math.ceil((last - first) / gap)
-    return make(lambda dtype: (first + gap * np.arange(count)).astype(dtype), options, dtypes.INT64 if whole else None)
+
+    def build(dtype: np.dtype) -> Array:
+        # As in PyTorch, an integer dtype truncates the start and the step, and int64 the end too.
+        origin, stride = (int(first), int(gap)) if dtype.kind in "iu" else (first, gap)
+        if not stride:
+            raise ValueError("step must be nonzero, once it is truncated to an integer")
+        exact = whole or dtype == dtypes.INT64
+        count = len(range(origin, int(last), stride)) if exact else math.ceil((last - first) / gap)
+        return (origin + stride * np.arange(count)).astype(dtype, copy=False)
+
+    return make(build, options, dtypes.INT64 if whole else None)
 
 
 @function()
 def linspace(start: Number, end: Number, steps: int, **options: Unpack[Options]) -> Tensor:
     """`steps` evenly spaced values from `start` to `end`, both included."""
     first, last = number(start, "start"), number(end, "end")
-    if steps < 0:
+    if (count := operator.index(steps)) < 0:
         raise RuntimeError("number of steps must be non-negative")
     default = dtypes.floating(dtypes.common([first, last]))
-    return make(lambda dtype: dtypes.cast(np.linspace(first, last, int(steps)), dtype), options, default)
+    return make(lambda dtype: dtypes.cast(np.linspace(first, last, count), dtype), options, default)
 
 
 @function()
@@ -210,8 +243,9 @@ def _legacy(args: tuple[Any, ...], dtype: dtypes.dtype, device: DeviceLike) -> T
     return as_tensor(data, dtype)
 
 
-def _new(cls: type[Tensor], *args: Any, device: DeviceLike = None) -> Self:  # type: ignore[misc]
+def _new(cls: type[Tensor], *args: Any, size: Sequence[int] | None = None, device: DeviceLike = None) -> Self:  # type: ignore[misc]
     """`Tensor(2, 3)` has that shape, and `Tensor([2, 3])` those values, in the default dtype."""
+    args = args if size is None else (Size(shape_of(args, size)),)
     given = args[0].dtype if len(args) == 1 and isinstance(args[0], Tensor) else dtypes.get_default_dtype()
     result = _legacy(args, given, device)
     return result if cls is Tensor else as_subclass(result, cls)
@@ -223,7 +257,8 @@ attach("__new__", staticmethod(_new))
 @method()
 def new(input: Tensor, *args: Any, device: DeviceLike = None) -> Tensor:
     """As `Tensor(...)`, with this one's dtype."""
-    return _legacy(args, input.dtype, device)
+    result, cls = _legacy(args, input.dtype, device), result_class(input)
+    return result if cls is Tensor else as_subclass(result, cls)
 
 
 @method()

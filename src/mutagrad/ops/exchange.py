@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..core import dtypes, geometry
+from ..core.devices import DeviceLike, check_device
 from ..core.dtypes import Array
 from ..core.history import requires_grad
 from ..core.lines import warn
@@ -45,10 +46,33 @@ def from_numpy(ndarray: np.ndarray) -> Tensor:
     return on_storage(array, imported(array))
 
 
+class _Capsule:
+    """NumPy takes a DLPack capsule only from an object that offers it."""
+
+    def __init__(self, capsule: Any) -> None:
+        self.capsule = capsule
+
+    def __dlpack__(self, **options: Any) -> Any:
+        return self.capsule
+
+
 @function()
-def from_dlpack(ext_tensor: Any) -> Tensor:
-    """A tensor that shares the memory of any object that speaks DLPack."""
-    return from_numpy(np.from_dlpack(ext_tensor))
+def from_dlpack(ext_tensor: Any, *, device: DeviceLike = None, copy: bool | None = None) -> Tensor:
+    """A tensor that shares the memory of a DLPack capsule or of any object that offers one, unless `copy` is set."""
+    check_device(device)
+    array = np.from_dlpack(ext_tensor if hasattr(ext_tensor, "__dlpack__") else _Capsule(ext_tensor))
+    if copy:
+        return from_numpy(array.copy(order="K"))
+    if type(ext_tensor).__name__ == "PyCapsule" and '"used_dltensor"' in repr(ext_tensor):
+        # An unversioned capsule is always writable, but has no flag to tell NumPy so.
+        array = np.asarray(geometry.Window(array, data=(geometry.address(array), False)))
+    return from_numpy(array)
+
+
+@function()
+def to_dlpack(tensor: Tensor) -> Any:
+    """A DLPack capsule that shares the tensor's memory."""
+    return tensor.numpy(force=True).__dlpack__()
 
 
 @function()
@@ -109,6 +133,11 @@ def _scalar(input: Tensor) -> Any:
     return item(input)
 
 
+def _real(input: Tensor) -> Any:
+    value = _scalar(input)
+    return dtypes.scalar(value, dtypes.FLOAT64).item() if isinstance(value, complex) else value
+
+
 @method()
 def __bool__(input: Tensor) -> bool:
     if input._array.size != 1:
@@ -119,7 +148,7 @@ def __bool__(input: Tensor) -> bool:
 
 @method()
 def __float__(input: Tensor) -> float:
-    value = float(_scalar(input))
+    value = float(_real(input))
     if thread.state.recording and requires_grad(input):
         warn(
             "Converting a tensor with requires_grad=True to a scalar may lead to unexpected behavior: no "
@@ -130,7 +159,7 @@ def __float__(input: Tensor) -> float:
 
 @method()
 def __int__(input: Tensor) -> int:
-    return int(_scalar(input))
+    return int(_real(input))
 
 
 @method()

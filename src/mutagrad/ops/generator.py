@@ -12,7 +12,6 @@ import numpy as np
 from ..core import devices
 from ..core.dtypes import Array
 from ..core.lock import LOCK
-from ..core.registry import publish
 from ..core.tensor import Tensor, wrap
 
 WORDS = 624  # in the twister's state
@@ -65,9 +64,10 @@ class Generator:
 
     def _bits(self, count: int, wide: bool) -> Array:
         """The next `count` words of 32 bits, or of 64 if `wide`."""
-        if wide:
-            return self._source.integers(2**64, size=count, dtype=np.uint64)
-        return self._source.integers(2**32, size=count, dtype=np.uint32)
+        if count > 1000:  # `integers` is faster for each word, but slow to start
+            return self._source.integers(2 ** (64 if wide else 32), size=count, dtype=np.uint64 if wide else np.uint32)
+        words = self._source.bit_generator.random_raw(2 * count if wide else count)
+        return words[::2] << 32 | words[1::2] if wide else words.astype(np.uint32)
 
     def get_state(self) -> Tensor:
         """The position in the stream, as a tensor of bytes."""
@@ -103,8 +103,6 @@ class Generator:
 
 default_generator = Generator()
 default_generator.seed()
-publish("Generator", Generator)
-publish("default_generator", default_generator)
 
 
 def resolve(generator: Generator | None) -> Generator:

@@ -113,7 +113,8 @@ def _body(array: Array, indent: int) -> str:
 def _suffixes(tensor: Tensor) -> list[str]:
     """What the elements do not show."""
     array, default = tensor._array, dtypes.to_numpy(None)
-    suffixes = [] if array.size or array.ndim == 1 else [f"size={array.shape}"]
+    hidden = not _style.edgeitems if array.size else array.ndim != 1
+    suffixes = [f"size={array.shape}"] if hidden else []
     implied = (default, dtypes.complex_of(default), dtypes.INT64, dtypes.BOOL) if array.size else (default,)
     if array.dtype not in implied:
         suffixes.append(f"dtype={tensor.dtype}")

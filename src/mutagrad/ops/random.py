@@ -185,9 +185,7 @@ def randint_like(
 @function()
 def randperm(n: int, *, generator: Generator | None = None, **options: Unpack[Options]) -> Tensor:
     """The integers from 0 to `n - 1`, in random order."""
-    if operator.index(n) < 0:
-        raise RuntimeError(f"n must be non-negative, got {n}")
-    return make(_new(samplers.permutation, (operator.index(n),), generator), options, dtypes.INT64)
+    return make(_new(samplers.permutation, new_shape((operator.index(n),)), generator), options, dtypes.INT64)
 
 
 def _normal_around(mean: Array, std: Array, generator: Generator | None, fixed_mean: float, fixed_std: float) -> Array:
@@ -203,10 +201,17 @@ def _normal_around(mean: Array, std: Array, generator: Generator | None, fixed_m
     return values
 
 
-_normal = Op(
-    "normal_around", _normal_around, mean=zero, std=zero, options=["generator", "fixed_mean", "fixed_std"],
-    node="NormalBackward3",
-)  # fmt: skip
+def _declare_normal(name: str, node: str) -> Op:
+    options = ["generator", "fixed_mean", "fixed_std"]
+    return Op(name, _normal_around, mean=zero, std=zero, options=options, node=node)
+
+
+# By whether the mean and the deviation are tensors.
+_NORMALS = {
+    (True, False): _declare_normal("normal_means", "NormalBackward1"),
+    (False, True): _declare_normal("normal_stds", "NormalBackward2"),
+    (True, True): _declare_normal("normal_means_and_stds", "NormalBackward3"),
+}
 
 
 @function()
@@ -227,7 +232,7 @@ def normal(
         raise TypeError("normal() takes two numbers, a size and a factory's keywords, or else at least one tensor")
     means, fixed_mean = (mean, 0) if isinstance(mean, Tensor) else (None, _real(mean, "mean"))
     stds, fixed_std = (std, 1) if isinstance(std, Tensor) else (None, _real(std, "std"))
-    result = _normal(means, stds, generator, fixed_mean, fixed_std)
+    result = _NORMALS[means is not None, stds is not None](means, stds, generator, fixed_mean, fixed_std)
     return result if out is None else Tensor._store_result(out, result, "normal")
 
 

@@ -5,6 +5,7 @@ A sampler checks its arguments, and only then draws `count` values as a flat arr
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Callable
 from typing import Any
@@ -12,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from ..core import dtypes
-from ..core.dtypes import FLOAT32, FLOAT64, Array
+from ..core.dtypes import FLOAT16, FLOAT32, FLOAT64, Array
 from ..core.lock import LOCK
 from .generator import Generator, resolve
 
@@ -44,6 +45,8 @@ def unit(generator: Generator, count: int, dtype: np.dtype = FLOAT64) -> Array:
 
 def uniform(generator: Generator, count: int, dtype: np.dtype, low: float = 0, high: float = 1) -> Array:
     check_dtype(dtype, "fc", "check_uniform_bounds")
+    if dtype in (FLOAT32, FLOAT64) and (low, high) == (0, 1):
+        return unit(generator, count, dtype)
     limits = np.finfo(dtype)
     if dtype.kind == "c":
         return draw(uniform, generator, 2 * count, limits.dtype, low, high).view(dtype)
@@ -53,8 +56,6 @@ def uniform(generator: Generator, count: int, dtype: np.dtype, low: float = 0, h
     if low > high:
         raise RuntimeError(f"uniform_ expects to return a [from, to) range, but found from={low:g} > to={high:g}")
     values = unit(generator, count, dtype)
-    if (low, high) == (0, 1) and values.dtype == dtype:
-        return values
     start, end = values.dtype.type(low), values.dtype.type(high)
     values = (values * np.float64(end - start) + start).astype(dtype)  # rounded once, as a fused multiply-add is
     values[values == dtype.type(high)] = low  # rounding must not reach the open end
@@ -72,9 +73,11 @@ def normal(
     if count < BLOCK or not contiguous:
         values = _normal_pairs(generator, count)
     else:
-        values, whole = unit(generator, count, dtype), count - count % BLOCK
+        whole = count - count % BLOCK
+        values = unit(generator, whole if dtype == FLOAT16 else count, dtype)
         _normal_blocks(values[:whole])
-        if whole < count:
+        if whole < count:  # the last block is drawn afresh, and overlaps the one before
+            values.resize(count, refcheck=False)
             values[-BLOCK:] = _normal_blocks(unit(generator, BLOCK, dtype))
     return values if (mean, std) == (0, 1) else values * std + mean
 
@@ -87,7 +90,7 @@ def _box_muller(for_radius: Array, for_angle: Array) -> tuple[Array, Array]:
 def _normal_blocks(values: Array) -> Array:
     """Turn uniform values into normal ones, in place."""
     halves = values.reshape(-1, 2, BLOCK // 2)
-    halves[:, 0], halves[:, 1] = _box_muller(halves[:, 0], halves[:, 1])
+    halves[:, 0], halves[:, 1] = _box_muller(halves[:, 0].copy(), halves[:, 1].copy())  # faster without gaps
     return values
 
 
@@ -100,12 +103,22 @@ def _normal_pairs(generator: Generator, count: int) -> Array:
     return values[:count]
 
 
+@functools.cache
 def _exact_range(dtype: np.dtype) -> tuple[int, int]:
     """The least and the greatest of the consecutive integers that a dtype holds."""
     if dtype.kind == "f":
         largest = 2 ** (np.finfo(dtype).nmant + 1)
         return -largest, largest
     return (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+
+
+def _representable(low: int, high: int, dtype: np.dtype) -> tuple[int, int]:
+    """Narrow a range whose ends `dtype` would round to values outside it."""
+    if int(second := dtype.type(low + 1)) < low:
+        low = int(np.nextafter(second, np.inf))
+    if int(last := dtype.type(high - 1)) >= high:
+        high = int(np.nextafter(last, -np.inf))
+    return low, high
 
 
 def integers(generator: Generator, count: int, dtype: np.dtype, low: int | None, high: int | None) -> Array:
@@ -115,14 +128,16 @@ def integers(generator: Generator, count: int, dtype: np.dtype, low: int | None,
     if low is None and high is None:
         return generator._bits(count, dtype.itemsize == 8) % (greatest + 1)
     low, high = low or 0, greatest + 1 if high is None else high
-    if low >= high:
-        raise RuntimeError(f"random_ expects 'from' to be less than 'to', but got from={low} >= to={high}")
     if dtype.kind == "f":
         greatest = min(int(np.finfo(dtype).max), 2**63 - 1)
         least = -greatest
     for name, value in ("from", low), ("to - 1", high - 1):
         if not least <= value <= greatest:
             raise RuntimeError(f"{name} is out of bounds for {dtype}")
+    if dtype.kind == "f":
+        low, high = _representable(low, high, dtype)
+    if low >= high:
+        raise RuntimeError(f"random_ expects 'from' to be less than 'to', but got from={low} >= to={high}")
     span = high - low
     bits = generator._bits(count, span >= 2**28)
     offsets = bits if span == 2**64 else bits % span

@@ -60,18 +60,19 @@ class Adam(FusedOptimizer):
             if names[-1] not in state or not isinstance(state.get("step"), Tensor):
                 self._start(param, names)
         steps = [state["step"] for state in states]
-        counts = [step.item() + 1 for step in steps]
-        changed, moments = steps.copy(), [None, None, None]
-        for index, name in enumerate(names):
+        counts = [step._array.item() + 1 for step in steps]
+        changed, moments = steps.copy(), []
+        for name in names:
             tensors = [state[name] for state in states]
             changed += tensors
-            moments[index] = matching(tensors, params, name)
+            moments.append(matching(tensors, params, name))
+        peaks = moments[2] if group["amsgrad"] else None
         beta1, beta2 = _betas(group)
         lr, eps, weight_decay = scalar(group["lr"]), scalar(group["eps"]), scalar(group["weight_decay"])
 
         def update() -> None:
             backends.adam_step(
-                [param._array for param in params], grads, *moments, counts,
+                [param._array for param in params], grads, moments[0], moments[1], peaks, counts,
                 lr=lr, beta1=beta1, beta2=beta2, eps=eps, weight_decay=weight_decay,
                 decoupled=bool(group["decoupled_weight_decay"]), maximize=bool(group["maximize"]),
             )  # fmt: skip
@@ -83,7 +84,7 @@ class Adam(FusedOptimizer):
 
 def _betas(options: Group) -> tuple[float, float]:
     beta1, beta2 = map(scalar, options["betas"])
-    for index, beta in enumerate((beta1, beta2)):
+    for index, beta in (0, beta1), (1, beta2):
         if not 0 <= beta < 1:
             raise ValueError(f"Invalid beta parameter at index {index}: {beta}")
     return beta1, beta2

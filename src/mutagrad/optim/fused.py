@@ -8,6 +8,7 @@ from typing import Any
 from ..core.lines import user_line
 from ..core.protection import announce_write
 from ..core.state import modes, thread
+from ..core.storage import BLANK
 from ..core.targets import check_writable
 from ..core.tensor import Tensor
 from .optimizer import Group, Optimizer
@@ -32,7 +33,9 @@ class FusedOptimizer(Optimizer):
             params, grads = _with_gradients(group["params"])
             if params:
                 changed, update = self._plan(group, params, grads)
-                written += params + changed
+                written += params
+                # State that nothing has aliased or saved has no reader to protect.
+                written += [tensor for tensor in changed if tensor._storage is not None or tensor._saved is not BLANK]
                 updates.append(update)
         for tensor in written:
             check_writable(tensor, state)

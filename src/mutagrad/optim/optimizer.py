@@ -109,7 +109,8 @@ class Optimizer:
                 if set_to_none:
                     meta.grad = None
                 else:
-                    meta.grad = meta.grad.detach() if meta.grad.requires_grad else meta.grad
+                    if meta.grad.requires_grad:  # a view cannot drop its history in place
+                        meta.grad = meta.grad.detach() if meta.grad._is_view() else meta.grad.detach_()
                     meta.grad.zero_()
 
     def add_param_group(self, param_group: Group) -> None:

@@ -14,7 +14,7 @@ from .optimizer import Group, ParamsT
 
 
 class SGD(FusedOptimizer):
-    """Stochastic gradient descent, optionally with momentum. `foreach` and `fused` are hints: a step is always fused."""
+    """Stochastic gradient descent, with optional momentum. `foreach` and `fused` are hints: a step is always fused."""
 
     def __init__(
         self,
