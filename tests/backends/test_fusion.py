@@ -65,8 +65,8 @@ def test_other_formulas_stay_on_numpy(formula, launches, rng):
 def test_every_kind_of_operand(launches, rng):
     formula, x = FUSIBLE[0], awkward(rng, (6, 7), np.float32)
     function, half = backends.fused(formula, np), np.float32(0.5)
-    fusible = [x, np.broadcast_to(half, x.shape), half, np.array(half), 0.3, 3, 2**24 + 1]
-    others = [x[0], x[:, :1], x[:, ::-1], np.asfortranarray(x), x.astype(float), x.astype(">f4"), x > 0]
+    fusible = [x, np.broadcast_to(half, x.shape), half, np.array(half), 0.3, 3, 2**24 + 1, x > 0]
+    others = [x[0], x[:, :1], x[:, ::-1], np.asfortranarray(x), x.astype(float), x.astype(">f4"), (x > 0)[0]]
     others += [np.broadcast_to(x[0], x.shape), np.float64(0.3), np.array(0.3), True, 2**70, 1j]
     for c in fusible:
         check(function, formula, x, x, c)
@@ -81,6 +81,16 @@ def test_every_kind_of_operand(launches, rng):
         function(x, x[1:], 0.3)
     with pytest.raises(TypeError):
         function(x, x)
+
+
+def test_masks(target, launches, rng):
+    def formula(xp, mask, g, other):
+        return xp.where(~mask, g, other)
+
+    function, one = backends.fused(formula, np), np.broadcast_to(np.float32(1), 1003)
+    for _ in range(2):
+        check(function, formula, rng.integers(3, size=1003, dtype=np.uint8).view(bool), one, 0)
+    assert len(launches) == 2
 
 
 def test_little_work_compiles_nothing(launches, monkeypatch):

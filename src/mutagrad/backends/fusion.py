@@ -40,7 +40,7 @@ def _accelerated(formula: Callable, portable: Callable, context: Any, updated: r
         nonlocal ready, spent, looks
         kernels = native()
         signature = kernels and kernels.elementwise.signature(operands, updated)
-        if not signature or signature in loops or not (updated or _is_new_array(result, operands)):
+        if not signature or signature in loops or not (updated or _is_new(result, operands, signature)):
             looks += 1  # calls that have a loop often take turns with calls that do not
             spent = spent if looks % _LOOKS else 0.0
             return
@@ -55,9 +55,9 @@ def _accelerated(formula: Callable, portable: Callable, context: Any, updated: r
     return call
 
 
-def _is_new_array(result: Any, operands: tuple) -> bool:
+def _is_new(result: Any, operands: tuple, signature: Any) -> bool:
     """Whether a formula's result is what a loop would make: an array like its operands, and none of them."""
-    model = next(each for each in operands if type(each) is np.ndarray and each.ndim)
+    model = operands[signature.model]
     alike = type(result) is np.ndarray and (result.shape, result.dtype) == (model.shape, model.dtype)
     return alike and not any(result is each for each in operands)
 

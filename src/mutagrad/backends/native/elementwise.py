@@ -16,7 +16,7 @@ from . import capi, jit, launch
 from .builder import ELEMENTS, Code
 from .records import Table, Word, pack, unpack
 from .symbols import Namespace, Symbol
-from .values import DOUBLE, INT32, WORD, Pointer, Value
+from .values import BYTE, DOUBLE, INT32, WORD, Pointer, Value
 
 BLOCK = 256  # elements in an item
 BYTES_PER_THREAD = 192 << 10  # read or written
@@ -25,15 +25,21 @@ BYTES_PER_THREAD = 192 << 10  # read or written
 class Kind(IntEnum):
     DENSE = 0  # a C-contiguous array
     UPDATED = 1  # the same, and overwritten
-    BROADCAST = 2  # an array of the same shape, with all strides 0
-    SCALAR = 3  # NumPy's, or an array without dimensions
-    FLOAT = 4
-    INT = 5
+    MASK = 2  # the same, of booleans
+    BROADCAST = 3  # an array of the same shape, with all strides 0
+    SCALAR = 4  # NumPy's, or an array without dimensions
+    FLOAT = 5
+    INT = 6
+
+
+_SYMBOL_KINDS = {Kind.MASK: "mask", Kind.FLOAT: "float", Kind.INT: "int"}
+_STORED_AS = {Kind.MASK: BYTE, Kind.FLOAT: DOUBLE, Kind.INT: DOUBLE}
 
 
 class Signature(NamedTuple):
     dtype: np.dtype
     kinds: tuple[Kind, ...]
+    model: int  # the first array of floats, whose shape the others must have
 
 
 class _Loop(NamedTuple):
@@ -41,53 +47,56 @@ class _Loop(NamedTuple):
     scalar_type: Word
     count: Word
     kinds: Table
-    model: Word  # the first dense operand, whose shape the others must have
+    model: Word
     allocates: Word
     elements_per_thread: Word
 
 
 def signature(operands: Sequence[Any], updated: range) -> Signature | None:
     """What a loop for these operands would be compiled for, or None if there is no such loop."""
-    arrays = [each for each in operands if type(each) is np.ndarray and each.ndim]
-    if not arrays or arrays[0].dtype not in ELEMENTS or len(operands) >= launch.MAX_OPERANDS:
+    floats = (type(each) is np.ndarray and each.ndim and each.dtype in ELEMENTS for each in operands)
+    model = next((index for index, found in enumerate(floats) if found), None)
+    if model is None or len(operands) >= launch.MAX_OPERANDS:
         return None
-    dtype, shape = arrays[0].dtype, arrays[0].shape
+    dtype, shape = operands[model].dtype, operands[model].shape
     numbers = {float: Kind.FLOAT, int: Kind.INT, dtype.type: Kind.SCALAR}
 
     def kind(index: int, operand: Any) -> Kind | None:
         if type(operand) is not np.ndarray:
             return numbers.get(type(operand))
+        if operand.dtype == bool and operand.shape == shape and index not in updated:
+            return Kind.MASK if operand.flags.c_contiguous else None
         if operand.dtype != dtype or operand.shape not in (shape, ()):
             return None
         if not operand.ndim:
-            return Kind.SCALAR
+            return None if index in updated else Kind.SCALAR
         if operand.flags.c_contiguous:
             return Kind.UPDATED if index in updated else Kind.DENSE
         broadcast = all(stride == 0 or size == 1 for size, stride in zip(operand.shape, operand.strides))
         return Kind.BROADCAST if broadcast and index not in updated else None
 
     kinds: Any = tuple(kind(*each) for each in enumerate(operands))
-    return Signature(dtype, kinds) if None not in kinds and min(kinds) <= Kind.UPDATED else None
+    return None if None in kinds else Signature(dtype, kinds, model)
 
 
 def _emit_loop(formula: Callable, signature: Signature, code: Code, *parameters: Value) -> None:
     """The result goes to an extra last operand, or the results go to the updated operands."""
-    (sizes, addresses, first, last, _), (dtype, kinds) = parameters, signature
+    (sizes, addresses, first, last, _), (dtype, kinds, _) = parameters, signature
     element = ELEMENTS[dtype]
     pointers = [
-        addresses.pointer()[index].pointer(DOUBLE if kind >= Kind.FLOAT else element)
+        addresses.pointer()[index].pointer(_STORED_AS.get(kind, element))
         for index, kind in enumerate((*kinds, Kind.DENSE))
     ]
     updated = [pointer for pointer, kind in zip(pointers, kinds) if kind == Kind.UPDATED]
-    fixed = {index: pointers[index].load() for index, kind in enumerate(kinds) if kind > Kind.UPDATED}
+    fixed = {index: pointers[index].load() for index, kind in enumerate(kinds) if kind > Kind.MASK}
 
     def emit(start: Value, stop: Value, lanes: int) -> None:
         with code.loop(start, stop, lanes) as place:
             symbols = []
             for index, kind in enumerate(kinds):
                 value = fixed[index] if index in fixed else (pointers[index] + place).load(lanes)
-                name = kind.name.lower() if kind >= Kind.FLOAT else "array"
-                symbols.append(Symbol(code, element, lanes, value, name))
+                value = value != 0 if kind == Kind.MASK else value
+                symbols.append(Symbol(code, element, lanes, value, _SYMBOL_KINDS.get(kind, "array")))
             results = formula(Namespace, *symbols)
             for output, result in zip(updated, results) if updated else [(pointers[-1], results)]:
                 output[place] = result.value
@@ -104,8 +113,9 @@ def _refuse_unless(code: Code, condition: Value) -> None:
 
 
 def _array_data(code: Code, loop: _Loop, kind: Value, array: capi.Array, model: capi.Array) -> Value:
-    _refuse_unless(code, array.holds(loop.scalar_type) & (array.ndim == (kind == Kind.SCALAR).choose(0, model.ndim)))
-    _refuse_unless(code, (kind > Kind.UPDATED) | array.has_flag(capi.C_CONTIGUOUS))
+    _refuse_unless(code, array.holds((kind == Kind.MASK).choose(id(np.bool), loop.scalar_type)))
+    _refuse_unless(code, array.ndim == (kind == Kind.SCALAR).choose(0, model.ndim))
+    _refuse_unless(code, (kind > Kind.MASK) | array.has_flag(capi.C_CONTIGUOUS))
     _refuse_unless(code, (kind != Kind.UPDATED) | array.has_flag(capi.WRITEABLE))
     with code.loop(0, array.ndim) as dim:
         size = array.shape[dim]
@@ -163,9 +173,8 @@ def _entry(code: Code, packed: Value, arguments: Value, count: Value) -> Value:
 
 def compile_loop(formula: Callable, signature: Signature) -> Callable:
     """`formula(xp, *operands)` as native code. Raises whatever the formula raises on symbols."""
-    dtype, kinds = signature
+    dtype, kinds, model = signature
     kernel = jit.compile_function(partial(_emit_loop, formula, signature), 5, "elementwise")
-    model = next(index for index, kind in enumerate(kinds) if kind <= Kind.UPDATED)
     streams = kinds.count(Kind.DENSE) + (2 * kinds.count(Kind.UPDATED) or 1)
     per_thread = BYTES_PER_THREAD // (streams * dtype.itemsize)
     loop = _Loop(kernel, id(dtype.type), len(kinds), kinds, model, Kind.UPDATED not in kinds, per_thread)
