@@ -44,6 +44,40 @@ def normal_(tensor: Tensor, mean: float = 0.0, std: float = 1.0, generator: Gene
 
 
 @no_grad()
+def trunc_normal_(
+    tensor: Tensor,
+    mean: float = 0.0,
+    std: float = 1.0,
+    a: float = -2.0,
+    b: float = 2.0,
+    generator: Generator | None = None,
+) -> Tensor:
+    """Fill with normal values, each drawn again until it lies between `a` and `b`."""
+    if not a - 2 * std <= mean <= b + 2 * std:
+        warn("mean is more than 2 std from [a, b] in nn.init.trunc_normal_, so drawing may take very long.")
+    below, above = ((bound - mean) / std for bound in (a, b))
+    mass = (math.erf(above / math.sqrt(2)) - math.erf(below / math.sqrt(2))) / 2
+    peak = -0.5 * min(max(0.0, below), above) ** 2  # of the log-density between the bounds
+
+    def propose() -> tuple[Tensor, Tensor]:
+        """A value for every element, and which of them to reject."""
+        values = ops.empty_like(tensor)
+        if mass > 0.3:
+            values.normal_(mean, std, generator=generator)
+            return values, (values < a) | (values > b)
+        # Few normal values would land between the bounds, so thin out uniform ones instead.
+        values.uniform_(a, b, generator=generator)
+        chance = ops.empty_like(tensor).uniform_(generator=generator)
+        return values, chance.log() > -0.5 * ((values - mean) / std) ** 2 - peak
+
+    values, pending = propose()
+    while pending.any():
+        fresh, rejected = propose()
+        values, pending = fresh.where(pending, values), pending & rejected
+    return tensor.copy_(values)
+
+
+@no_grad()
 def constant_(tensor: Tensor, val: float) -> Tensor:
     """Fill with one value."""
     return tensor.fill_(val)

@@ -15,7 +15,7 @@ class Parameter(Tensor, plain_results=True):
     def __new__(cls, data: Tensor | None = None, requires_grad: bool = True) -> Self:
         return Tensor._make_subclass(cls, ops.empty(0) if data is None else data, requires_grad)
 
-    def __repr__(self) -> str:  # type: ignore[override]
+    def __repr__(self) -> str:
         return f"Parameter containing:\n{Tensor._make_subclass(Tensor, self, self.requires_grad)!r}"
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:

@@ -129,7 +129,7 @@ def _mish_rule(xp: Namespace, g: Value, a: Value) -> Value:
     return g * (gate + a * xp.sigmoid(a) * (1 - gate * gate))
 
 
-silu = Activation("silu", lambda a: a / (1 + np.exp(-a)), _silu_rule)
+silu = Activation("silu", lambda a: a / (1 + np.exp(-a)), _silu_rule, refuses="biu")
 mish = Activation("mish", lambda a: a * _mish_gate(ARRAYS, a), _mish_rule)
 hardsigmoid = Activation(
     "hardsigmoid",

@@ -164,6 +164,12 @@ def _nll_rule(
     return xp.nll_loss_grad(g, target, weight, a_shape, ignore_index, reduction)
 
 
+def _nll_grad_rule(xp: Namespace, g: Value, target: Value, weight: Value, ignore_index: int, reduction: str) -> Value:
+    if reduction == "mean" and (xp.raw(target) == ignore_index).all():
+        reduction = "sum"  # the mean of nothing is NaN, but its gradient is plain zeros
+    return xp.nll_loss(g, target, weight, ignore_index, reduction)
+
+
 # The loss is linear in the scores, so it and its gradient are each other's rules.
 nll_loss, nll_loss2d = (
     Op(
@@ -179,7 +185,6 @@ nll_loss, nll_loss2d = (
     for name in ("nll_loss", "nll_loss2d")
 )
 Op(
-    "nll_loss_grad", _nll_grad, options=["shape", "ignore_index", "reduction"], node="NllLossBackwardBackward0",
-    grad=lambda xp, g, target, weight, ignore_index, reduction: xp.nll_loss(g, target, weight, ignore_index, reduction),
-    target=None, weight=None,
+    "nll_loss_grad", _nll_grad, grad=_nll_grad_rule, target=None, weight=None,
+    options=["shape", "ignore_index", "reduction"], node="NllLossBackwardBackward0",
 )  # fmt: skip

@@ -156,5 +156,5 @@ def _in_place(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
     return named(write, f"{function.__name__}_", f"`{function.__name__}`, in place.")
 
 
-relu_, threshold_, hardtanh_, leaky_relu_ = map(_in_place, (relu, threshold, hardtanh, leaky_relu))
-elu_, selu_, celu_ = map(_in_place, (elu, selu, celu))
+relu_, threshold_, hardtanh_ = _in_place(relu), _in_place(threshold), _in_place(hardtanh)
+leaky_relu_, elu_, selu_, celu_ = _in_place(leaky_relu), _in_place(elu), _in_place(selu), _in_place(celu)

@@ -11,7 +11,6 @@ from ...core.lines import warn
 from ...core.shapes import broadcast, check_fits
 from ...core.state import thread
 from ...core.tensor import Tensor, check_tensor
-from ...core.xp import TENSORS
 from ...ops import losses
 from .arguments import check_floating
 
@@ -56,9 +55,9 @@ def _alike(function: str, input: Tensor, target: Tensor, also: str = "") -> tupl
     return input, target
 
 
-def _weighted(each: Tensor, weight: Tensor, reduction: str) -> Tensor:
+def _weighted(each: Tensor, input: Tensor, weight: Tensor, reduction: str) -> Tensor:
     """The reduction of weighted losses, where a mean is over the weights."""
-    if weight.shape != each.shape:
+    if weight.shape != input.shape:
         raise ValueError("Weights and input must have the same size.")
     return (each * weight).sum() / weight.sum() if reduction == "mean" else _reduced(each * weight, reduction)
 
@@ -74,11 +73,6 @@ def _constant(function: str, name: str, weight: Tensor | None) -> None:
             )
 
 
-def _same_dtype(input: Tensor, other: Tensor | None) -> None:
-    if other is not None and other.dtype is not input.dtype:
-        raise RuntimeError(f"expected scalar type {input.dtype.title} but found {other.dtype.title}")
-
-
 def mse_loss(
     input: Tensor,
     target: Tensor,
@@ -89,10 +83,9 @@ def mse_loss(
 ) -> Tensor:
     """The squared error."""
     reduction = _reduction(size_average, reduce, reduction)
-    input, target = _alike("mse_loss", input, target)
     if weight is None:
-        return losses.mse_loss(input, target, reduction)
-    return _weighted(losses.mse_loss(input, target, "none"), weight, reduction)
+        return losses.mse_loss(*_alike("mse_loss", input, target), reduction)
+    return _weighted(ops.sub(*_alike("mse_loss", input, target, also="ciu")) ** 2, input, weight, reduction)
 
 
 def l1_loss(
@@ -106,7 +99,7 @@ def l1_loss(
     """The absolute error."""
     reduction = _reduction(size_average, reduce, reduction)
     each = ops.sub(*_alike("l1_loss", input, target, also="ciu")).abs()
-    return _reduced(each, reduction) if weight is None else _weighted(each, weight, reduction)
+    return _reduced(each, reduction) if weight is None else _weighted(each, input, weight, reduction)
 
 
 def smooth_l1_loss(
@@ -133,11 +126,11 @@ def huber_loss(
     reduction = _reduction(None, None, reduction)
     if delta <= 0:
         raise RuntimeError("huber_loss does not support non-positive values for delta.")
-    input, target = _alike("huber_loss", input, target)
+    operands = *_alike("huber_loss", input, target), float(delta), 1.0
     if weight is None:
-        return losses.huber_loss(input, target, float(delta), 1.0, reduction)
-    each = losses.huber_loss(input, target, float(delta), 1.0, "none")
-    return _reduced(_weighted(each, weight, "none"), reduction)  # this mean is over the elements, as in PyTorch
+        return losses.huber_loss(*operands, reduction)
+    each = _weighted(losses.huber_loss(*operands, "none"), input, weight, "none")
+    return _reduced(each, reduction)  # as in PyTorch, this mean is over the elements and not the weights
 
 
 def _check_binary(function: str, input: Tensor, target: Tensor, **weights: Tensor | None) -> None:
@@ -232,11 +225,12 @@ def _check_classes(input: Tensor, target: Tensor, weight: Tensor | None) -> None
     if weight is not None:
         _constant("nll_loss", "weight", weight)
         _check_class_weight(input, weight)
-        _same_dtype(input, weight)
+        if weight.dtype is not input.dtype:
+            raise RuntimeError(f"expected scalar type {input.dtype.title} but found {weight.dtype.title}")
 
 
 def _check_class_weight(input: Tensor, weight: Tensor) -> None:
-    classes = input.shape[input.ndim > 1]
+    classes = input.shape[input.ndim != 1]
     if weight.shape != (classes,):
         raise RuntimeError(
             f"weight tensor should be defined either for all {classes} classes or no classes but got weight "
@@ -284,14 +278,12 @@ def cross_entropy(
     check_tensor(input, "cross_entropy")
     check_tensor(target, "cross_entropy", "target")
     shape = input._array.shape
-    if not shape:
-        raise IndexError("Dimension out of range (expected to be in range of [-1, 0], but got 1)")
     if not 0 <= label_smoothing <= 1:
         raise RuntimeError(f"label_smoothing must be between 0.0 and 1.0. Got: {label_smoothing}")
-    dim = int(len(shape) > 1)
-    log_p = TENSORS.log_softmax(input, (dim,))
     if target._array.shape == shape:
-        return _soft_cross_entropy(log_p, target, weight, ignore_index, reduction, label_smoothing)
+        return _soft_cross_entropy(input, target, weight, ignore_index, reduction, label_smoothing)
+    dim = int(len(shape) != 1)
+    log_p = input.log_softmax(dim)
     loss = _nll(log_p, target, weight, ignore_index, reduction)
     if not label_smoothing:
         return loss
@@ -307,7 +299,7 @@ def _by_class(values: Tensor, weight: Tensor | None) -> Tensor:
 
 
 def _soft_cross_entropy(
-    log_p: Tensor, target: Tensor, weight: Tensor | None, ignore_index: int, reduction: str, smoothing: float
+    input: Tensor, target: Tensor, weight: Tensor | None, ignore_index: int, reduction: str, smoothing: float
 ) -> Tensor:
     if not target.is_floating_point():
         raise RuntimeError(
@@ -316,8 +308,9 @@ def _soft_cross_entropy(
     if ignore_index >= 0:
         raise RuntimeError("ignore_index is not supported for floating point target")
     if weight is not None:
-        _check_class_weight(log_p, weight)
-    dim = int(log_p.ndim > 1)
+        _check_class_weight(input, weight)
+    dim = int(input.ndim != 1)
+    log_p = input.log_softmax(dim)
     if smoothing:
         target = target * (1 - smoothing) + smoothing / log_p.shape[dim]
     return _reduced(-_by_class(log_p * target, weight).sum(dim), reduction)

@@ -121,6 +121,8 @@ OutputSize = int | Sequence[int | None]
 
 def _output_size(name: str, input: Tensor, rank: int, given: OutputSize) -> Shape:
     """For two or three dimensions. None keeps a dimension's size."""
+    if rank > 1 and isinstance(given, Sequence) and input.ndim <= len(given):
+        raise ValueError(f"Input dimension should be at least {len(given) + 1}")
     sizes = _spatial(name, input, rank)
     if isinstance(given, Sequence):
         if len(given) != rank:

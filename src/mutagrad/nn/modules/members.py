@@ -37,8 +37,8 @@ class Table(dict[str, Any]):
         super().__delitem__(name)
         self._mirror().pop(name, None)
 
-    # The methods of `dict` do not go through the two above. These do.
-    update, setdefault, clear = MutableMapping.update, MutableMapping.setdefault, MutableMapping.clear  # type: ignore[assignment]
+    # The methods of `dict` itself would bypass the two above.
+    update, setdefault, clear = MutableMapping.update, MutableMapping.setdefault, MutableMapping.clear
 
     def pop(self, name: str, *default: Any) -> Any:
         if name in self:
@@ -92,7 +92,7 @@ class Members:
         if value is not None and not isinstance(value, kind):
             given = value.type() if isinstance(value, Tensor) else type(value).__name__
             raise TypeError(f"cannot assign '{given}' as {TABLES[table]} '{name}' ({expected} or None expected)")
-        vars(self)[table][name] = value
+        self._own(table)[name] = value
 
     def register_parameter(self, name: str, param: Parameter | None) -> None:
         """Add a parameter, as assigning it to an attribute does. None reserves the name."""
@@ -143,9 +143,16 @@ class Members:
             persistent = value.persistent if isinstance(value, Buffer) else name not in self._non_persistent_buffers_set
             self.register_buffer(name, value, persistent)
         elif isinstance(value, Members):
-            self._modules[name] = value  # PyTorch does not check the name here
+            self._own(table)[name] = value  # PyTorch does not check the name here
         else:
             self.add_module(name, value)
+
+    def _own(self, table: str) -> Table:
+        """A table to write to. One that came in with a copied `__dict__` does not mirror into this module yet."""
+        members = vars(self)[table]
+        if type(members) is not Table or members._owner() is not self:
+            setattr(self, table, members)
+        return vars(self)[table]
 
     def _replace_table(self, table: str, members: Mapping[str, Any]) -> Table:
         old = vars(self).get(table)
@@ -158,7 +165,7 @@ class Members:
 
     def __delattr__(self, name: str) -> None:
         if table := self._table_of(name):
-            del vars(self)[table][name]
+            del self._own(table)[name]
             self._non_persistent_buffers_set.discard(name)
         else:
             super().__delattr__(name)

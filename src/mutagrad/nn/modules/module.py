@@ -17,7 +17,9 @@ from ...core.lines import warn
 from ...core.tensor import Tensor
 from ...ops.convert import parse_to
 from .members import TABLES
-from .state import Stateful, _IncompatibleKeys  # noqa: F401
+from .naming import MODULES
+from .state import Stateful
+from .state import _IncompatibleKeys as _IncompatibleKeys
 
 _HOOK_TABLES = (
     "_forward_pre_hooks",
@@ -49,28 +51,25 @@ class Module(Stateful):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         if (args or kwargs) and not self.call_super_init:
             raise TypeError(f"{type(self).__name__}.__init__() takes no arguments, but got {(*args, *kwargs)}")
-        self._start({})
+        Module.__setstate__(self, {})
         if self.call_super_init:
             super().__init__(*args, **kwargs)
 
-    def _start(self, state: dict[str, Any]) -> None:
+    def __setstate__(self, state: dict[str, Any]) -> None:
         attributes = vars(self)
         attributes.update({name: OrderedDict() for name in _HOOK_TABLES}, training=True)
         attributes["_non_persistent_buffers_set"] = set()
         attributes.update({name: value for name, value in state.items() if name not in TABLES})
         for table in TABLES:
             setattr(self, table, state.get(table, {}))
+        MODULES.add(self)
 
     def __getstate__(self) -> dict[str, Any]:
-        state = {name: value for name, value in vars(self).items() if not self._table_of(name)}
-        state.update({table: dict(state[table]) for table in TABLES})
+        state = vars(self) | {table: dict(getattr(self, table)) for table in TABLES}
         for name, buffer in self._buffers.items():
             if buffer is not None and buffer.grad_fn is not None:  # as after `buffer.copy_(weight)`
-                state["_buffers"][name] = buffer.detach()
+                state[name] = state["_buffers"][name] = buffer.detach()
         return state
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        self._start(state)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         if self._forward_hooks or self._forward_pre_hooks:
@@ -180,7 +179,7 @@ class Module(Stateful):
                         parameter.grad = fn(parameter.grad)
         for name, buffer in self._buffers.items():
             if buffer is not None:
-                self._buffers[name] = fn(buffer)
+                self._own("_buffers")[name] = fn(buffer)
         return self
 
     def to(
