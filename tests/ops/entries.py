@@ -114,7 +114,7 @@ def call(path, *args, but=None, slack=1, **keywords):
             given, given_keywords = _substitute((args, keywords), take)
             return operator.attrgetter(target)(library)(*given, **given_keywords, **extra)
 
-        return run if _find(torch, target) else None
+        return run if callable(_find(torch, target)) else None
 
     on_tensor = bool(args) and isinstance(args[0], X | Fixed)
     function, method = calling(path), calling(f"Tensor.{path}") if on_tensor else None

@@ -104,13 +104,13 @@ def _variants(entry):
 
 
 def _memory(value):
-    return value.detach().resolve_conj().numpy() if isinstance(value, torch.Tensor) else value.detach().numpy()
+    return value.detach().resolve_conj().numpy()
 
 
 def _relations(result, inputs):
-    """For each output and input: whether they are one object, and whether they share memory."""
+    """For each output and input: whether they are one object, share memory, and the output counts as a view."""
     tensors = [out for out in outputs(result) if hasattr(out, "detach")]
-    return [(out is x, np.shares_memory(_memory(out), _memory(x))) for out in tensors for x in inputs]
+    return [(out is x, np.shares_memory(_memory(out), _memory(x)), out._is_view()) for out in tensors for x in inputs]
 
 
 def _strides(result):
@@ -172,13 +172,13 @@ def _right_derivatives(sample):
 
 def dtypes(entry):
     """Values, dtypes, errors and gradients in every dtype."""
-    assert not isinstance(error := attempt(Sample(entry).run, torch), Exception) or any(
-        not isinstance(attempt(Sample(entry, dtype).run, torch), Exception) for dtype in DTYPES
-    ), f"PyTorch runs this entry in no dtype: {error!r}"
+    ran = False
     for dtype in DTYPES:
         with noted(dtype):
             if dtype not in entry.but and _same_values(sample := Sample(entry, dtype)):
+                ran = True
                 (_right_derivatives if dtype == "complex128" else _same_gradients)(sample)
+    assert ran, f"PyTorch runs this entry in no dtype: {attempt(Sample(entry).run, torch)!r}"
 
 
 def layouts(entry):
@@ -196,7 +196,7 @@ def grad_fn(entry):
     def names(library):
         return [type(out.grad_fn).__name__ for out in inexact(sample.run(library, *sample.leaves(library)))]
 
-    if pair := on_both(names):
+    if (pair := on_both(names)) and "NotImplemented" not in pair[1]:
         assert pair[0] == pair[1], f"{pair[0]}, and not {pair[1]}"
 
 

@@ -27,7 +27,7 @@ def array(value):
     """The values of a tensor of either library, or of a plain result."""
     if not hasattr(value, "detach"):
         return np.asarray(value)
-    return value.detach().resolve_conj().resolve_neg().numpy().copy()
+    return value.detach().clone().resolve_conj().resolve_neg().numpy()
 
 
 def outputs(result):
@@ -36,7 +36,7 @@ def outputs(result):
 
 def assert_close(ours, theirs, slack=1):
     ours, theirs = array(ours), array(theirs)
-    assert (ours.dtype, ours.shape) == (theirs.dtype, theirs.shape)
+    assert (ours.dtype, ours.shape) == (theirs.dtype, theirs.shape), f"{ours!r}, and not {theirs!r}"
     tolerance = TOLERANCES.get(theirs.dtype.name, 0) * slack
     if theirs.dtype.kind == "c":  # which part of an infinite result is NaN depends on the C library
         ours, theirs = (np.where(np.isfinite(values), values, np.nan) for values in (ours, theirs))

@@ -7,7 +7,7 @@ The short paths take float32 and float64 operands of one dtype, and do what `Op.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import Any
 from weakref import ref
 
@@ -19,7 +19,7 @@ from .dtypes import FLOAT16, FLOAT32, FLOAT64, Array, Number
 from .gradients import fit
 from .history import edge_of
 from .lines import user_line
-from .node import Edges, Freed, next_order
+from .node import DeadEnd, Edges, Freed, next_order
 from .op import Op, OpNode, Staged
 from .saving import UNUSED, save
 from .shapes import broadcast, broadcasts_to
@@ -49,6 +49,7 @@ class Pointwise(Op):
     refuses:    the kinds of dtype that it is not defined for, in NumPy's letters
     exact:      it only compares or selects, so half precision need not compute in single
     conditions: operands that are masks, and take no part in promotion
+    validate:   refuses operands, as arrays and numbers before promotion. The short paths skip it
     """
 
     def __init__(
@@ -60,20 +61,26 @@ class Pointwise(Op):
         refuses: str = "",
         exact: bool = False,
         conditions: Sequence[str] = (),
+        validate: Callable[..., None] | None = None,
         **declaration: Any,
     ) -> None:
         super().__init__(name, forward, **declaration)
-        self.floating, self.refuses, self.exact = floating, refuses, exact
+        self.floating, self.refuses, self.exact, self.validate = floating, refuses, exact, validate
         self.takes_out = type(forward) is np.ufunc or "out" in (getattr(forward, "__kwdefaults__", None) or ())
         self.promoted = [slot for slot, operand in enumerate(self.operands) if operand not in conditions]
         for rule in self.rules:
             if rule.reads:
                 rule.on_arrays = backends.fused(rule.formula, ARRAYS)
-        self.call: Callable[..., Tensor] = self.__call__
-        if self.arity <= 2 and len(self.rules) == self.arity and not (self.options or self.checks or conditions):
-            self.short_node = _short_node_class(self)
-            self.call = unary_call(self, self.__call__) if self.arity == 1 else binary_call(self, self.__call__)
-            setattr(TENSORS, name, self.call)
+        unusual = self.options or self.checks or conditions or "f" in refuses
+        self.has_short_path = self.arity <= 2 and len(self.rules) == self.arity and not unusual
+        self.call: Callable[..., Tensor] = self.shortened(self.__call__)
+        setattr(TENSORS, name, self.call)
+
+    def shortened(self, general: Callable[..., Tensor]) -> Callable[..., Tensor]:
+        """`general`, behind this op's short path if it has one."""
+        if not self.has_short_path:
+            return general
+        return unary_call(self, general) if self.arity == 1 else binary_call(self, general)
 
     def result_dtype(self, values: Sequence[Any]) -> np.dtype:
         dtype = dtypes.common([values[slot] for slot in self.promoted])
@@ -86,6 +93,8 @@ class Pointwise(Op):
         for value, operand in zip(values, operands):
             if value is None:
                 raise TypeError(f"{self.name}(): argument must be Tensor or Number, not {type(operand).__name__}")
+        if self.validate is not None:
+            self.validate(*values)
         if len(values) > 1:
             broadcast(*[getattr(value, "shape", ()) for value in values])
         dtype = self.result_dtype(values)
@@ -124,6 +133,7 @@ def _number_as(number: Number, dtype: np.dtype) -> Array:
     return np.asarray(number).astype(dtype)  # an integer wraps around
 
 
+@cache
 def _short_node_class(op: Pointwise) -> type[OpNode]:
     general = OpNode._backward
     picks = [rule.pick for rule in op.rules]
@@ -179,7 +189,7 @@ def _keeps(op: Op, *wanted: bool) -> list[bool]:
 
 
 def unary_call(op: Pointwise, general: Callable[..., Tensor]) -> Callable[[Tensor], Tensor]:
-    forward, node_class = op.forward, op.short_node
+    forward, node_class = op.forward, _short_node_class(op)
     keeps_a, keeps_out = _keeps(op, True)
 
     def call(a: Tensor) -> Tensor:
@@ -213,7 +223,7 @@ def unary_call(op: Pointwise, general: Callable[..., Tensor]) -> Callable[[Tenso
 
 
 def binary_call(op: Pointwise, general: Callable[..., Tensor]) -> Callable[[Tensor, Any], Tensor]:
-    forward, node_class = op.forward, op.short_node
+    forward, node_class = op.forward, _short_node_class(op)
     for_a, for_b, for_both = _keeps(op, True, False), _keeps(op, False, True), _keeps(op, True, True)
 
     def call(a: Tensor, b: Any) -> Tensor:
@@ -228,7 +238,6 @@ def binary_call(op: Pointwise, general: Callable[..., Tensor]) -> Callable[[Tens
             edge_b = b._node
         elif type(b) is float or type(b) is int:
             y, edge_b = state.run(np.asarray, b, dtype), None
-            b = None
         else:
             return general(a, b)
         try:
@@ -243,10 +252,10 @@ def binary_call(op: Pointwise, general: Callable[..., Tensor]) -> Callable[[Tens
         if not state.recording or out.dtype is not dtype:  # a comparison has no gradient
             return result
         edge_a = a._node
-        if edge_a is DERIVED:
-            edge_a = edge_of(a)
-        if edge_b is DERIVED:
-            edge_b = edge_of(b)
+        if edge_a is DERIVED and type(edge_a := edge_of(a)) is DeadEnd:
+            return general(a, b)
+        if edge_b is DERIVED and type(edge_b := edge_of(b)) is DeadEnd:
+            return general(a, b)
         if edge_b is None:
             if edge_a is None:
                 return result
@@ -259,7 +268,7 @@ def binary_call(op: Pointwise, general: Callable[..., Tensor]) -> Callable[[Tens
         if keeps_a or keeps_b or keeps_out:
             node._kept = (
                 save(a) if keeps_a else UNUSED,
-                (constant(y) if b is None else save(b)) if keeps_b else UNUSED,
+                (save(b) if type(b) in PLAIN else constant(y)) if keeps_b else UNUSED,
                 save(result) if keeps_out else UNUSED,
             )
         else:

@@ -43,9 +43,14 @@ class Size(tuple[int, ...]):
         return f"torch.Size({list(self)})"
 
 
+def is_sequence(value: Any) -> bool:
+    """Whether an argument holds several sizes. A 0-d tensor or array is one."""
+    return isinstance(value, tuple | list | range) or getattr(value, "ndim", 0) > 0
+
+
 def integers(values: Sequence[Any], name: str = "size") -> Shape:
     """Integers given one by one or as one sequence, as `zeros(2, 3)` and `zeros((2, 3))` are."""
-    if len(values) == 1 and (isinstance(values[0], tuple | list | range) or getattr(values[0], "ndim", 0)):
+    if len(values) == 1 and is_sequence(values[0]):
         values = values[0]
     try:
         return tuple(map(operator.index, values))

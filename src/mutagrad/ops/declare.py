@@ -2,18 +2,68 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
 
 from ..core.dtypes import Array, Number
-from ..core.pointwise import Pointwise, as_operand, binary_call
+from ..core.op import Op
+from ..core.pointwise import Pointwise, as_operand
 from ..core.registry import attach, named, publish
 from ..core.tensor import Tensor, check_tensor
+from ..core.views import ViewOp
 from ..core.writes import InPlace
 from ..core.xp import Namespace, Value
 
 Operand = Tensor | Number
+BOTH = ("input", "other")
 Rule = Callable[..., Value]
+AnyOp = TypeVar("AnyOp", bound=Op | ViewOp)
+
+
+class RowMajor(Op):
+    """An op whose result is contiguous whatever its operands' layout, so that it can always be viewed."""
+
+    def finish(self, out: Array, operands: Sequence[Any], compute: np.dtype | None) -> Array:
+        return np.asarray(out, order="C")
+
+
+def renamed(op: AnyOp, node: str) -> AnyOp:
+    """The same op, for a way of calling it that has another node in PyTorch's graphs."""
+    twin = copy.copy(op)
+    twin.node_class = type(node, (op.node_class,), {"__slots__": ()})
+    if isinstance(twin, Pointwise):
+        twin.call = twin.shortened(twin.__call__)
+    return twin
+
+
+class Forms(NamedTuple):
+    """An op out of place and in place."""
+
+    call: Callable[..., Tensor]
+    write: Callable[..., Tensor]
+
+
+def forms(op: Op) -> Forms:
+    return Forms(op.call if isinstance(op, Pointwise) else op, InPlace(op))
+
+
+class Overloaded:
+    """An op that has one node where its last operand is a number, and another where that is a tensor."""
+
+    def __init__(self, op: Op, for_number: str, for_tensor: str) -> None:
+        self._forms = forms(renamed(op, for_number)), forms(renamed(op, for_tensor))
+
+    def given(self, operand: Any) -> Forms:
+        return self._forms[isinstance(operand, Tensor)]
+
+    def call(self, *operands: Any) -> Tensor:
+        return self.given(operands[-1]).call(*operands)
+
+    def write(self, *operands: Any) -> Tensor:
+        return self.given(operands[-1]).write(*operands)
 
 
 def zero(xp: Namespace, g: Value) -> Value:
@@ -70,11 +120,18 @@ def binary(
     aliases: Sequence[str] = (),
     operator: str = "",
     in_place: bool = True,
+    tensors: Sequence[str] = (),
+    tensor_node: str = "",
     **declaration: Any,
 ) -> Pointwise:
-    """Declare and publish `name(input, other)`, its methods, and the operator `__<operator>__`."""
+    """Declare and publish `name(input, other)`, its methods, and the operator `__<operator>__`.
+
+    `tensors` names the arguments that may not be numbers. `tensor_node` is the node's name where `other`
+    is a tensor, if that differs.
+    """
     op = Pointwise(name, forward, a=a, b=b, **declaration)
-    call, write = op.call, InPlace(op)
+    variants = Overloaded(op, op.node_class.__name__, tensor_node) if tensor_node else forms(op)
+    call, write = (_needing(tensors, name, form) for form in (variants.call, variants.write))
 
     def function(input: Operand, other: Operand, *, out: Tensor | None = None) -> Tensor:
         return call(input, other) if out is None else Tensor._store_result(out, call(input, other), name)
@@ -92,8 +149,17 @@ def binary(
         if in_place:
             attach(f"{alias}_", method_)
     if operator:
-        operators(operator, op, lambda a, b: call(b, a), write)
+        operators(operator, call if tensor_node else op, lambda a, b: call(b, a), write)
     return op
+
+
+def _needing(tensors: Sequence[str], name: str, call: Callable[..., Tensor]) -> Callable[..., Tensor]:
+    def checked(input: Operand, other: Operand) -> Tensor:
+        for argument in tensors:
+            check_tensor(input if argument == "input" else other, name, argument)
+        return call(input, other)
+
+    return checked if tensors else call
 
 
 def guarded(call: Callable[[Tensor, Any], Tensor]) -> Callable[[Tensor, Any], Tensor]:
@@ -112,7 +178,7 @@ def operators(
     write: Callable[[Tensor, Any], Tensor] | None = None,
 ) -> None:
     """Attach `__name__`, `__rname__` and `__iname__`."""
-    call = binary_call(forward, guarded(forward)) if isinstance(forward, Pointwise) else guarded(forward)
+    call = forward.shortened(guarded(forward)) if isinstance(forward, Pointwise) else guarded(forward)
     for prefix, body in ("", call), ("r", reflected and guarded(reflected)), ("i", write and guarded(write)):
         if body is not None:
             attach(f"__{prefix}{name}__", named(body, f"__{prefix}{name}__", ""))

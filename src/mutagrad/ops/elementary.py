@@ -9,11 +9,11 @@ import numpy as np
 
 from ..core.dtypes import Array
 from ..core.pointwise import Pointwise
-from ..core.registry import attach, function_and_method, method
+from ..core.registry import attach, function_and_method
 from ..core.tensor import Tensor
 from ..core.writes import InPlace
 from ..core.xp import Namespace, Value
-from .declare import binary, same, unary, zero
+from .declare import BOTH, binary, forms, renamed, same, unary, zero
 
 smooth = partial(unary, floating=True)
 LN2, LN10 = math.log(2), math.log(10)
@@ -65,6 +65,13 @@ def _relu(a: Array, *, out: Array = None) -> Array:
 unary("relu", _relu, lambda xp, g, out: xp.where(out <= 0, 0, g), "`max(x, 0)`.", refuses="bc")
 
 
+def _logaddexp(a: Array, b: Array) -> Array:
+    if a.dtype.kind != "c":
+        return np.logaddexp(a, b)
+    high, low = np.maximum(a, b), np.minimum(a, b)  # NumPy orders complex numbers by their real parts
+    return high + np.log1p(np.exp(low - high))
+
+
 def _over_squared_length(xp: Namespace, top: Value, a: Value, b: Value) -> Value:
     squared = a * a + b * b
     return xp.where(squared == 0, 0, top / squared)
@@ -74,42 +81,42 @@ binary(
     "atan2", np.arctan2, "The angle of the point (`other`, `input`).",
     a=lambda xp, g, a, b: g * _over_squared_length(xp, b, a, b),
     b=lambda xp, g, a, b: g * _over_squared_length(xp, -a, a, b),
-    aliases=["arctan2"], floating=True, refuses="c",
+    aliases=["arctan2"], floating=True, refuses="c", tensors=BOTH,
 )  # fmt: skip
 binary(
     "hypot", np.hypot, "`sqrt(input**2 + other**2)`.",
-    a=lambda xp, g, a, out: g * (a / out), b=lambda xp, g, b, out: g * (b / out), refuses="biuc",
+    a=lambda xp, g, a, out: g * (a / out), b=lambda xp, g, b, out: g * (b / out), refuses="biuc", tensors=BOTH,
 )  # fmt: skip
 binary(
-    "logaddexp", np.logaddexp, "`log(exp(input) + exp(other))`, without overflow.",
+    "logaddexp", _logaddexp, "`log(exp(input) + exp(other))`, without overflow.",
     a=lambda xp, g, a, b: g * xp.sigmoid(a - b), b=lambda xp, g, a, b: g * xp.sigmoid(b - a),
-    refuses="biuc", in_place=False,
+    refuses="biu", in_place=False, tensors=BOTH,
 )  # fmt: skip
 
 unary("floor", np.floor, zero, "Each element rounded down.", refuses="bc")
 unary("ceil", np.ceil, zero, "Each element rounded up.", refuses="bc")
 unary("trunc", np.trunc, zero, "Each element rounded towards 0.", refuses="bc", aliases=["fix"])
 unary("frac", lambda a: a - np.trunc(a), same, "The fractional part, with its sign.", refuses="biuc")
-_round = Pointwise(
-    "round", lambda a, decimals: np.round(a, decimals).copy(), a=zero, options=["decimals"], refuses="bc"
-)
-_round_ = InPlace(_round)
+_round = Pointwise("round", lambda a, places: np.array(np.round(a, places)), a=zero, options=["decimals"], refuses="bc")
+_ROUNDINGS = forms(_round), forms(renamed(_round, "RoundBackward1"))
 
 
 @function_and_method(out=True)
 def round(input: Tensor, *, decimals: int = 0) -> Tensor:
     """Each element rounded to the nearest, and halves to even."""
-    return _round(input, decimals)
+    return _ROUNDINGS[decimals != 0].call(input, decimals)
 
 
 @function_and_method()
 def round_(input: Tensor, *, decimals: int = 0) -> Tensor:
     """`round`, in place."""
-    return _round_(input, decimals)
+    return _ROUNDINGS[decimals != 0].write(input, decimals)
 
 
 def _sign(a: Array) -> Array:
-    return np.sign(a) if a.dtype.kind == "c" else (a > 0).astype(a.dtype) - (a < 0) if a.dtype.kind != "b" else a.copy()
+    if a.dtype.kind == "f":
+        return (a > 0).astype(a.dtype) - (a < 0)  # unlike NumPy's, 0 for NaN
+    return np.array(a) if a.dtype.kind == "b" else np.sign(a)
 
 
 def _sgn_rule(xp: Namespace, g: Value, a: Value, out: Value) -> Value:
@@ -120,17 +127,41 @@ def _sgn_rule(xp: Namespace, g: Value, a: Value, out: Value) -> Value:
 
 unary("sign", _sign, zero, "-1, 0 or 1.", refuses="c")
 unary("sgn", _sign, _sgn_rule, "Each element over its magnitude, and 0 for 0.", holomorphic=False)
-unary("abs", np.abs, lambda xp, g, a: g * xp.sgn(a), "The magnitude.", aliases=["absolute"], refuses="b")
-_conj = Pointwise("conj", np.conj, a=lambda xp, g: xp.conj(g))
+_abs_ = InPlace(
+    unary(
+        "abs",
+        np.abs,
+        lambda xp, g, a: g * xp.sgn(a),
+        "The magnitude.",
+        aliases=["absolute"],
+        refuses="b",
+        in_place=False,
+    )
+)
+_conj, _conj_ = forms(Pointwise("conj", np.conj, a=lambda xp, g: xp.conj(g)))
 
 
-@function_and_method("conj_physical")
+@function_and_method("absolute_")
+def abs_(input: Tensor) -> Tensor:
+    """`abs`, in place."""
+    if input._array.dtype.kind == "c":
+        raise RuntimeError("In-place abs is not supported for complex tensors.")
+    return _abs_(input)
+
+
+@function_and_method("conj_physical", out=True)
 def conj(input: Tensor) -> Tensor:
     """The complex conjugate, as a copy. A real tensor is returned as it is."""
     return _conj(input) if input._array.dtype.kind == "c" else input
 
 
-@method("resolve_neg")
+@function_and_method()
+def conj_physical_(input: Tensor) -> Tensor:
+    """`conj`, in place."""
+    return _conj_(input) if input._array.dtype.kind == "c" else input
+
+
+@function_and_method("resolve_neg")
 def resolve_conj(input: Tensor) -> Tensor:
     """The tensor itself: conjugation is never left pending."""
     return input

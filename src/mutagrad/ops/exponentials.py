@@ -13,7 +13,8 @@ from ..core.registry import function_and_method
 from ..core.shapes import Dims, Shape, wrap_dim, wrap_dims
 from ..core.tensor import Tensor
 from ..core.xp import Namespace, Value
-from .reductions import OVER_DIMS, kept, total
+from .declare import RowMajor
+from .reductions import OVER_DIMS, converted, kept, total
 
 
 def _peak(a: Array, dim: Shape) -> Array:
@@ -40,7 +41,7 @@ def _log_softmax(shifted: Array, dim: Shape) -> Array:
 
 
 def _logsumexp(a: Array, dim: Shape, keepdim: bool) -> Array:
-    peak = _peak(a, dim)
+    peak = _peak(a.real, dim)
     peak = np.where(np.isinf(peak), 0, peak)
     result = np.log(total(np.exp(a - peak), dim, True)) + peak
     return result if keepdim else result.squeeze(dim)
@@ -58,12 +59,12 @@ _log_softmax_op = Op(
     "log_softmax", _normalising(_log_softmax), options=["dim"],
     a=lambda xp, g, out, dim: g - xp.exp(out) * xp.sum(g, dim, True),
 )  # fmt: skip
-_logsumexp_op = Op("logsumexp", _logsumexp, a=_logsumexp_rule, options=OVER_DIMS)
+_logsumexp_op = RowMajor("logsumexp", _logsumexp, a=_logsumexp_rule, options=OVER_DIMS)
 
 
 def _along(op: Op, input: Tensor, dim: int, dtype: dtypes.dtype | None) -> Tensor:
     ndim = input._array.ndim
-    return op(input if dtype is None else input.to(dtype), (wrap_dim(dim, ndim),)[:ndim])
+    return op(converted(input, dtype), (wrap_dim(dim, ndim),)[:ndim])
 
 
 @function_and_method(out=True)
@@ -81,7 +82,5 @@ def log_softmax(input: Tensor, dim: int, dtype: dtypes.dtype | None = None) -> T
 @function_and_method(out=True)
 def logsumexp(input: Tensor, dim: Dims, keepdim: bool = False) -> Tensor:
     """`log(exp(x).sum(dim))`, without overflow."""
-    if input.is_complex():
-        raise NotImplementedError("logsumexp(): complex input is not supported")
     floats = input.to(dtypes.from_numpy(dtypes.floating(input._array.dtype)))
     return _logsumexp_op(floats, wrap_dims(dim, input.ndim), keepdim)

@@ -13,6 +13,7 @@ from ..core.registry import function_and_method, named
 from ..core.shapes import Dims, Shape, wrap_dim, wrap_dims
 from ..core.tensor import Tensor
 from ..core.xp import Namespace, Value
+from .declare import RowMajor
 from .gathers import along, scattered
 from .reductions import OVER_DIMS, kept, shared_by_ties
 
@@ -46,17 +47,19 @@ def _rebuild(name: str, fields: tuple[str, ...], items: tuple[Tensor, ...]) -> R
     return named_results(name, *fields)(items)
 
 
-def _check(name: str, a: Array, dim: Shape | None) -> None:
-    if a.dtype.kind == "c":
-        raise RuntimeError(f"{name}(): does not support complex input")
-    if dim is None and not a.size:
-        raise RuntimeError(
-            f"{name}(): Expected reduction dim to be specified for input.numel() == 0. "
+def _checked_dims(function: str, input: Tensor, dim: Dims) -> Shape:
+    a, dims, locates = input._array, wrap_dims(dim, input.ndim), function.startswith("arg")
+    if a.dtype.kind == "c" or (locates and a.dtype.kind == "b"):
+        raise RuntimeError(f"{function}(): does not support {'complex' if input.is_complex() else 'bool'} input")
+    if not a.size and (dim is None or dim in ((), [])):
+        raise (IndexError if locates else RuntimeError)(
+            f"{function}(): Expected reduction dim to be specified for input.numel() == 0. "
             "Specify the reduction dim with the 'dim' argument."
         )
-    for d in dim or ():
+    for d in dims:
         if not a.shape[d]:
-            raise IndexError(f"{name}(): Expected reduction dim {d} to have non-zero size.")
+            raise IndexError(f"{function}(): Expected reduction dim {d} to have non-zero size.")
+    return dims
 
 
 def _extreme_rule(xp: Namespace, g: Value, a: Value, out: Value, dim: Shape) -> Value:
@@ -82,41 +85,35 @@ def _declare(name: str, reduce: Any, locate: Any, pairwise: str, superlative: st
         return (values, indices) if keepdim else (values.squeeze(dim), indices.squeeze(dim))
 
     over_all = Op(f"{name}_all", extreme, a=_extreme_rule, options=OVER_DIMS, node=f"{name.title()}Backward1")
-    over_dims = Op(f"a{name}", extreme, a=_extreme_rule, options=OVER_DIMS)
+    over_dims = RowMajor(f"a{name}", extreme, a=_extreme_rule, options=OVER_DIMS)
     picked = Op(name, with_indices, a=picked_rule, options=OVER_DIMS, extras=["indices"])
-    position = Op(f"arg{name}", lambda a, dim, keepdim: locate(a, dim, keepdims=keepdim), a=None, options=OVER_DIMS)
+    position = RowMajor(
+        f"arg{name}", lambda a, dim, keepdim: locate(a, dim, keepdims=keepdim), a=None, options=OVER_DIMS
+    )
     results = named_results(name, "values", "indices")
-
-    def checked_dims(function: str, input: Tensor, dim: Dims) -> Shape:
-        dims = wrap_dims(dim, input.ndim)
-        _check(function, input._array, None if dim is None else dims)
-        return dims
 
     def either(
         input: Tensor, dim: int | Tensor | None = None, keepdim: bool = False, *, other: Tensor | None = None
     ) -> Any:
         if other is not None or isinstance(dim, Tensor):
+            if keepdim is not False or (other is not None and dim is not None):
+                raise TypeError(f"{name}(): give either another tensor, or dim and keepdim")
             return getattr(input, pairwise)(dim if other is None else other)
-        dims = checked_dims(name, input, dim)
+        dims = _checked_dims(name, input, dim)
         if dim is None:
             return over_all(input, dims, keepdim)
         return results(picked(input, wrap_dim(dim, input.ndim), keepdim))
 
     def values(input: Tensor, dim: Dims = None, keepdim: bool = False) -> Tensor:
-        return over_dims(input, checked_dims(f"a{name}", input, dim), keepdim)
+        return over_dims(input, _checked_dims(f"a{name}", input, dim), keepdim)
 
     def indices(input: Tensor, dim: int | None = None, keepdim: bool = False) -> Tensor:
-        dims = checked_dims(f"arg{name}", input, dim)
+        dims = _checked_dims(f"arg{name}", input, dim)
         return position(input, None if dim is None or not dims else wrap_dim(dim, input.ndim), keepdim)
 
     publish = function_and_method(out=True)
-    publish(
-        named(
-            either,
-            name,
-            f"The {superlative} element; along `dim`, values and indices; with a tensor, `{pairwise}`.",
-        )
-    )
+    doc = f"The {superlative} element; along `dim`, values and indices; with a tensor, `{pairwise}`."
+    publish(named(either, name, doc))
     publish(named(values, f"a{name}", f"The {superlative} values over dimensions. Ties share the gradient."))
     publish(named(indices, f"arg{name}", f"The index of the first {superlative} element, along `dim` or overall."))
 

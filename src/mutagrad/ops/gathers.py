@@ -6,23 +6,25 @@ it, or a mask for several. The ops differ only in how they turn their arguments 
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-from ..core.dtypes import Array, title
+from ..core import dtypes
+from ..core.dtypes import Array, Number, title
 from ..core.gradients import Partial, patch
 from ..core.op import Op, Staged
 from ..core.registry import function_and_method
 from ..core.shapes import Shape, broadcasts_to
 from ..core.tensor import Tensor, check_tensor
-from ..core.writes import Edit, InPlace
+from ..core.writes import Edit
 from ..core.xp import ARRAYS, Namespace, Value, provide
-from .compare import fill_value
+from .arguments import fill_value
+from .declare import forms
 from .slices import ALL
 
+INDEX_DTYPES = frozenset(map(np.dtype, (np.int64, np.int32, np.uint8, np.bool_)))
 Indices = tuple[Any, ...]
 Locate = Callable[[Namespace, Any, Any], Indices]  # from an op's index argument and its `dim`
 
@@ -69,7 +71,11 @@ def _add_at(target: Array, indices: Indices, values: Array) -> None:
         np.add.at(target, key, values)
 
 
-def _stage_put(target: Array, indices: Indices, values: Array, accumulate: bool) -> Staged:
+def _store_at(target: Array, indices: Indices, values: Array) -> None:
+    target[_key(indices)] = values
+
+
+def _stage_put(target: Array, indices: Indices, values: Array, put: Callable[..., None]) -> Staged:
     shape = _take(target, indices).shape
     if values.dtype != target.dtype:
         raise RuntimeError(
@@ -86,9 +92,7 @@ def _stage_put(target: Array, indices: Indices, values: Array, accumulate: bool)
     positions = tuple(_by_position(indices, target.shape))  # copies, so the write cannot change its own indices
     region = target[(*[ALL if at is None else slice(at.min(), at.max() + 1) for at in positions], ...)]
     values = values.copy() if np.may_share_memory(values, target) else values
-    if accumulate:
-        return region, lambda: _add_at(target, positions, values)
-    return region, lambda: operator.setitem(target, _key(positions), values)
+    return region, lambda: put(target, positions, values)
 
 
 def _last_writes(indices: Indices, shape: Shape, ndim: int) -> Array:
@@ -125,33 +129,39 @@ def gathering(name: str, locate: Locate, **declaration: Any) -> Op:
     )
 
 
-def scattering(name: str, locate: Locate, **declaration: Any) -> tuple[Edit, InPlace]:
-    """Declare `name(a, index, values, dim, accumulate)`, which writes or adds to the elements that `locate` names."""
+def storing(name: str, locate: Locate, kind: type[Edit] = Edit, **declaration: Any) -> Edit:
+    """Declare `name(a, index, values, dim)`, which writes to the elements that `locate` names."""
 
-    def stage(a: Array, index: Any, values: Array, dim: Any, accumulate: bool) -> Staged:
-        return _stage_put(a, locate(ARRAYS, index, dim), values, accumulate)
-
-    def target_rule(xp: Namespace, g: Partial, index: Any, dim: Any, accumulate: bool) -> None:
-        if not accumulate:
-            xp.zero_at(g.own(), locate(xp, index, dim))
-
-    def values_rule(xp: Namespace, g: Value, index: Any, dim: Any, accumulate: bool) -> Value:
+    def values_rule(xp: Namespace, g: Value, index: Any, dim: Any) -> Value:
         indices = locate(xp, index, dim)
         taken = xp.index(g, indices)
-        raw = tuple([None if at is None else xp.raw(at) for at in indices])
-        remains = None if accumulate else _last_writes(raw, g.shape, taken.ndim)
+        remains = _last_writes(tuple([None if at is None else xp.raw(at) for at in indices]), g.shape, taken.ndim)
         return taken if remains is None else xp.where(xp.constant(remains), taken, 0)
 
-    op = Edit(
+    return kind(
         name,
-        stage,
-        a=target_rule,
+        lambda a, index, values, dim: _stage_put(a, locate(ARRAYS, index, dim), values, _store_at),
+        a=lambda xp, g, index, dim: xp.zero_at(g.own(), locate(xp, index, dim)),
         index=None,
         values=values_rule,
-        options=["dim", "accumulate"],
+        options=["dim"],
         **declaration,
     )
-    return op, InPlace(op)
+
+
+def adding(name: str, locate: Locate, kind: type[Edit] = Edit, **declaration: Any) -> Edit:
+    """Declare `name(a, index, values, dim, alpha)`, which adds `alpha * values` to the elements that `locate` names."""
+
+    def stage(a: Array, index: Any, values: Array, dim: Any, alpha: Number) -> Staged:
+        scaled = values if alpha == 1 else np.asarray(values * dtypes.scalar(alpha, values.dtype))
+        return _stage_put(a, locate(ARRAYS, index, dim), scaled, _add_at)
+
+    def values_rule(xp: Namespace, g: Value, index: Any, dim: Any, alpha: Number) -> Value:
+        taken = xp.index(g, locate(xp, index, dim))
+        return taken if alpha == 1 else taken * alpha.conjugate()
+
+    rules: dict[str, Any] = {"a": lambda xp, g: None, "index": None, "values": values_rule}
+    return kind(name, stage, options=["dim", "alpha"], **rules | declaration)
 
 
 def along(xp: Namespace, index: Value, dim: int) -> Indices:
@@ -160,42 +170,54 @@ def along(xp: Namespace, index: Value, dim: int) -> Indices:
     return tuple([index if d == dim else xp.constant(grid) for d, grid in enumerate(grids)])
 
 
-index_op = Op("index", _take, a=lambda xp, g, indices, a_shape: scattered(xp, a_shape, indices, g), indices=None)
-_index_put, _index_put_ = scattering("index_put", lambda xp, indices, dim: indices)
+def _as_given(xp: Namespace, indices: Indices, dim: None) -> Indices:
+    return indices
 
-provide("add_at", _add_at, lambda target, indices, values: _index_put_(target, indices, values, None, True))
+
+index_op = Op("index", _take, a=lambda xp, g, indices, a_shape: scattered(xp, a_shape, indices, g), indices=None)
+_store = forms(storing("index_put", _as_given))
+# Its target's rule names the indices only because PyTorch saves them.
+_accumulate = forms(adding("index_accumulate", _as_given, a=lambda xp, g, index: None, node="IndexPutBackward0"))
+
+provide("add_at", _add_at, lambda target, indices, values: _accumulate.write(target, indices, values, None, 1))
 provide(
     "zero_at",
-    lambda target, indices: operator.setitem(target, _key(indices), 0),
-    lambda target, indices: _index_put_(target, indices, fill_value(target, 0, ""), None, False),
+    lambda target, indices: _store_at(target, indices, 0),
+    lambda target, indices: _store.write(target, indices, fill_value(target, 0, "index_put_"), None),
 )
 
 
 def as_indices(indices: Sequence[Tensor | None]) -> Indices:
     for index in indices:
-        if index is not None and not (isinstance(index, Tensor) and index._array.dtype.kind in "biu"):
+        if index is not None and not (isinstance(index, Tensor) and index._array.dtype in INDEX_DTYPES):
             raise IndexError("tensors used as indices must be long, int, byte or bool tensors")
     # An index of bytes is a mask, from the days before PyTorch had bool.
     return tuple([i.bool() if i is not None and i._array.dtype == np.uint8 else i for i in indices])
 
 
-def _put_arguments(input: Tensor, indices: Sequence[Tensor | None], values: Tensor) -> tuple[Any, ...]:
+def _put(in_place: bool, input: Tensor, indices: Sequence[Tensor | None], values: Tensor, accumulate: bool) -> Tensor:
+    if not isinstance(indices, tuple | list):
+        raise TypeError(f"index_put(): argument 'indices' must be tuple of Tensors, not {type(indices).__name__}")
     check_tensor(values, "index_put", "values")
     checked = as_indices(indices)
+    if len(checked) > input._array.ndim:
+        raise IndexError(f"too many indices for tensor of dimension {input._array.ndim} (got {len(checked)})")
     if values._array.ndim and values._array.shape[0] == 1:  # leading dimensions of size 1 do not count
         ndim = _take(input._array, index_op._other(checked)).ndim
         while values.ndim > ndim and values.shape[0] == 1:
             values = values[0]
-    return input, checked, values, None
+    if accumulate:
+        return _accumulate[in_place](input, checked, values, None, 1)
+    return _store[in_place](input, checked, values, None)
 
 
 @function_and_method()
 def index_put(input: Tensor, indices: Sequence[Tensor | None], values: Tensor, accumulate: bool = False) -> Tensor:
     """A copy with `values` stored at `indices`, or added there. Of repeated stores, the last one counts."""
-    return _index_put(*_put_arguments(input, indices, values), accumulate)
+    return _put(False, input, indices, values, accumulate)
 
 
 @function_and_method()
 def index_put_(input: Tensor, indices: Sequence[Tensor | None], values: Tensor, accumulate: bool = False) -> Tensor:
     """`index_put`, in place."""
-    return _index_put_(*_put_arguments(input, indices, values), accumulate)
+    return _put(True, input, indices, values, accumulate)

@@ -15,7 +15,6 @@ from ..core.tensor import Tensor, wrap
 from ..core.xp import TENSORS
 from .gathers import as_indices, index_op, index_put_
 from .slices import ALL, select_op, slice_op
-from .views import check_expands
 
 
 def _normalised(item: Any) -> Any:
@@ -24,8 +23,15 @@ def _normalised(item: Any) -> Any:
         return item
     if isinstance(item, np.ndarray | list | tuple | range):
         array = array_from(item, None)
-        item = wrap(array if array.size or array.dtype.kind == "b" else array.astype(np.int64))
+        is_mask = array.dtype in (np.bool_, np.uint8)
+        item = wrap(
+            array.astype(np.int64, copy=False)
+            if not is_mask and (array.dtype.kind in "iu" or not array.size)
+            else array
+        )
     if isinstance(item, Tensor):
+        if not item._array.ndim and item._array.dtype.kind == "i":
+            return item.item()
         (item,) = as_indices([item])
         return item if item._array.ndim else item.item()
     if isinstance(item, np.bool_):
@@ -47,15 +53,16 @@ def _dims_taken(item: Any) -> int:
 
 
 def _slice(tensor: Tensor, dim: int, item: slice) -> tuple[int, int, int]:
-    if item.step is not None and item.step <= 0:
+    bounds = item.indices(tensor._array.shape[dim])
+    if bounds[2] < 0:
         raise ValueError("step must be greater than zero")
-    return item.indices(tensor._array.shape[dim])
+    return bounds
 
 
 def _resolve(tensor: Tensor, key: Any) -> tuple[Tensor, tuple[Tensor | None, ...]]:
     """The view that the basic indices select, and the index tensors for it, with None for a whole dimension."""
     # As in PyTorch, a short list that holds more than numbers is read as a tuple.
-    if type(key) is list and len(key) < 32 and not all(isinstance(item, int | np.generic) for item in key):
+    if type(key) is list and len(key) < 32 and not all(isinstance(item, int | float | np.generic) for item in key):
         key = tuple(key)
     items = [_normalised(item) for item in (key if isinstance(key, tuple) else (key,))]
     spare = tensor._array.ndim - sum(map(_dims_taken, items))
@@ -107,11 +114,15 @@ def __setitem__(input: Tensor, key: Any, value: Tensor | dtypes.Number) -> None:
     if not value._array.ndim and not indices:
         view.fill_(value)
     elif indices:
-        index_put_(view, indices, value if value._array.ndim else value.to(input.dtype))
+        index_put_(view, indices, value.to(input.dtype) if value._array.size == 1 else value)
     else:
         shape = value._array.shape
         while len(shape) > view._array.ndim and shape[0] == 1:
             shape = shape[1:]
-        if shape != view._array.shape:
-            check_expands(shape, view._array.shape)
-        view.copy_(value if len(shape) == value._array.ndim else value.view(shape))
+        value = value if len(shape) == value._array.ndim else value.view(shape)
+        view.copy_(value if shape == view._array.shape else value.expand_as(view))
+
+
+@method()
+def __delitem__(input: Tensor, key: Any) -> None:
+    raise TypeError("Tensor does not support deleting items")

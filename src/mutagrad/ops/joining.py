@@ -19,6 +19,8 @@ from ..core.tensor import Tensor
 from ..core.variadic import Variadic
 from ..core.writes import InPlace
 from ..core.xp import Namespace, Value
+from .arguments import given_once
+from .declare import RowMajor
 
 
 def _common(arrays: Sequence[Array]) -> np.dtype:
@@ -110,18 +112,13 @@ def _repeat_rule(xp: Namespace, g: Value, repeats: Shape, a_shape: Shape) -> Val
 
 
 _repeat = Op("repeat", lambda a, repeats: np.array(np.tile(a, repeats), order="C"), a=_repeat_rule, options=["repeats"])
-_flip = Op(
-    "flip",
-    lambda a, dims: np.array(np.flip(a, dims)),
-    a=lambda xp, g, dims: xp.flip(g, dims),
-    options=["dims"],
-)
+_flip = Op("flip", lambda a, dims: np.array(np.flip(a, dims)), a=lambda xp, g, dims: xp.flip(g, dims), options=["dims"])
 
 
 @method()
-def repeat(input: Tensor, *repeats: int | Sequence[int]) -> Tensor:
+def repeat(input: Tensor, *sizes: int | Sequence[int], repeats: Sequence[int] | None = None) -> Tensor:
     """Copies of the tensor, tiled the given number of times along each dimension."""
-    counts = new_shape(repeats)
+    counts = new_shape(given_once(sizes, repeats))
     if len(counts) < input.ndim:
         raise RuntimeError("Number of dimensions of repeat dims can not be smaller than number of dimensions of tensor")
     return _repeat(input, counts)
@@ -130,7 +127,7 @@ def repeat(input: Tensor, *repeats: int | Sequence[int]) -> Tensor:
 @function_and_method()
 def flip(input: Tensor, *order: int | Sequence[int], dims: Sequence[int] | None = None) -> Tensor:
     """A copy with the order along the given dimensions reversed."""
-    given = integers(order or (dims,), "dims")
+    given = integers(given_once(order, dims), "dims")
     return _flip(input, wrap_dims(given, input.ndim) if given else ())
 
 
@@ -138,9 +135,9 @@ def _triangle(name: str, keep: Any, side: str) -> None:
     def forward(a: Array, diagonal: int) -> Array:
         if a.ndim < 2:
             raise RuntimeError(f"{name}: input tensor must have at least 2 dimensions")
-        return np.asarray(keep(a, diagonal), order="C")
+        return keep(a, diagonal)
 
-    op = Op(name, forward, a=lambda xp, g, diagonal: getattr(xp, name)(g, diagonal), options=["diagonal"])
+    op = RowMajor(name, forward, a=lambda xp, g, diagonal: getattr(xp, name)(g, diagonal), options=["diagonal"])
     write = InPlace(op)
 
     def triangle(input: Tensor, diagonal: int = 0) -> Tensor:
@@ -155,6 +152,7 @@ def _triangle(name: str, keep: Any, side: str) -> None:
 
 _triangle("tril", np.tril, "above")
 _triangle("triu", np.triu, "below")
+_diag_embed = Op("diag_embed", np.diag, a=lambda xp, g, offset: xp.diagonal(g, offset, 0, 1), options=["offset"])
 
 
 @function_and_method(out=True)
@@ -162,8 +160,4 @@ def diag(input: Tensor, diagonal: int = 0) -> Tensor:
     """The matrix with a vector on a diagonal, or that diagonal of a matrix."""
     if input.ndim not in (1, 2):
         raise RuntimeError(f"diag(): Supports 1D or 2D tensors. Got {input.ndim}D")
-    if input.ndim == 2:
-        return input.diagonal(diagonal).clone()
-    matrix = input.new_zeros((len(input) + abs(diagonal),) * 2)
-    matrix.diagonal(diagonal).copy_(input)
-    return matrix
+    return input.diagonal(diagonal).clone() if input.ndim == 2 else _diag_embed(input, operator.index(diagonal))

@@ -22,7 +22,7 @@ from ..core.storage import Storage
 from ..core.targets import check_writable
 from ..core.tensor import Tensor, check_tensor, storage_of
 from ..core.writes import Edit, InPlace, clear
-from .compare import fill_value
+from .arguments import fill_value, given_once
 from .declare import Operand
 
 DISCARDS_IMAGINARY = "Casting complex values to real discards the imaginary part"
@@ -77,9 +77,9 @@ def zero_(input: Tensor) -> Tensor:
 
 
 @method()
-def resize_(input: Tensor, *sizes: Any, memory_format: memory_format | None = None) -> Tensor:
+def resize_(input: Tensor, *sizes: Any, size: Any = None, memory_format: memory_format | None = None) -> Tensor:
     """Take a new shape, keeping the elements in memory order. Any new ones are zero."""
-    shape, old = new_shape(sizes), input._array
+    shape, old = new_shape(given_once(sizes, size)), input._array
     order = None if memory_format is None else dimension_order(memory_format, len(shape))
     if shape == old.shape and order is None:
         return input
@@ -106,7 +106,7 @@ def resize_(input: Tensor, *sizes: Any, memory_format: memory_format | None = No
     return input
 
 
-@method()
+@function_and_method()
 def resize_as_(input: Tensor, the_template: Tensor) -> Tensor:
     """`resize_`, to the shape of another tensor."""
     return resize_(input, the_template.shape)

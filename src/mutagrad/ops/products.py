@@ -8,10 +8,12 @@ from .. import backends
 from ..core import dtypes
 from ..core.dtypes import Array, Number
 from ..core.op import Op
-from ..core.registry import attach, function_and_method
+from ..core.registry import attach, function_and_method, method
 from ..core.shapes import broadcast
 from ..core.tensor import Tensor, check_tensor
-from ..core.xp import TENSORS, Namespace, Value, provide
+from ..core.xp import Namespace, Value, provide
+from .arguments import number
+from .declare import forms
 from .views import check_expands
 
 
@@ -33,12 +35,24 @@ def _product(a: Array, b: Array, bias: Array = None) -> Array:
     return backends.matmul(a, b, bias)
 
 
-def _biased_product(bias: Array, a: Array, b: Array, transposed: bool) -> Array:
+def _check_bias(bias: Array, a: Array, b: Array) -> None:
     if bias.dtype is not a.dtype:
         _check_dtypes(bias, a)
     if bias.shape != b.shape[1:]:
         check_expands(bias.shape, (len(a), b.shape[1]))
+
+
+def _biased_product(bias: Array, a: Array, b: Array, transposed: bool) -> Array:
+    _check_bias(bias, a, b)
     return _product(a, b, bias)
+
+
+def _scaled_product(bias: Array, a: Array, b: Array, beta: Number, alpha: Number) -> Array:
+    _check_bias(bias, a, b)
+    product = _product(a, b) * dtypes.scalar(alpha, a.dtype)
+    if beta:
+        product += bias * dtypes.scalar(beta, a.dtype)
+    return product
 
 
 def _left_rule(xp: Namespace, g: Value, mat2: Value) -> Value:
@@ -59,6 +73,16 @@ _addmm = Op(
     mat1=_left_rule,
     mat2=lambda xp, g, mat1, transposed: _right_rule(xp, g, mat1, transposed),
 )  # fmt: skip
+_scaled_addmm, _scaled_addmm_ = forms(Op(
+    "scaled_addmm", _scaled_product, options=["beta", "alpha"], node="AddmmBackward0",
+    a=lambda xp, g, beta: g * beta,
+    mat1=lambda xp, g, mat2, alpha: xp.matmul(g, mat2.mT) * alpha,
+    mat2=lambda xp, g, mat1, alpha: xp.matmul(mat1.mT, g) * alpha,
+))  # fmt: skip
+# Reshapes a product that nothing else can reach. The result takes over the memory, and so is no view.
+_unsafe_view = Op(
+    "unsafe_view", lambda a, shape: a.reshape(shape), a=lambda xp, g, a_shape: g.reshape(a_shape), options=["shape"]
+)
 _mv = Op(
     "mv", lambda a, vec: _product(a, vec[:, None])[:, 0],
     a=lambda xp, g, vec: g[:, None] * vec, vec=lambda xp, g, a: xp.mv(a.mT, g),
@@ -98,7 +122,8 @@ def bmm(input: Tensor, mat2: Tensor) -> Tensor:
     expected = [input.shape[0], input.shape[2]]
     if list(mat2.shape[:2]) != expected:
         raise RuntimeError(
-            f"Expected size for first two dimensions of batch2 tensor to be: {expected} but got: {list(mat2.shape[:2])}."
+            f"Expected size for first two dimensions of batch2 tensor to be: {expected} "
+            f"but got: {list(mat2.shape[:2])}."
         )
     return _matrices(input, mat2)
 
@@ -116,7 +141,9 @@ def mv(input: Tensor, vec: Tensor) -> Tensor:
 @function_and_method(out=True)
 def dot(input: Tensor, tensor: Tensor) -> Tensor:
     """The inner product of two vectors, with no conjugation."""
-    _check_ndim("dot", "a vector: 1D tensors expected", input=(input, 1), tensor=(tensor, 1))
+    check_tensor(tensor, "dot", "tensor")
+    if input.ndim != 1 or tensor.ndim != 1:
+        raise RuntimeError(f"1D tensors expected, but got {input.ndim}D and {tensor.ndim}D tensors")
     if len(input) != len(tensor):
         raise RuntimeError(f"inconsistent tensor size: the vectors have {len(input)} and {len(tensor)} elements")
     return _dot(input, tensor)
@@ -125,7 +152,9 @@ def dot(input: Tensor, tensor: Tensor) -> Tensor:
 @function_and_method("ger", out=True)
 def outer(input: Tensor, vec2: Tensor) -> Tensor:
     """The outer product of two vectors."""
-    _check_ndim("outer", "a vector: Expected 1-D argument", input=(input, 1), vec2=(vec2, 1))
+    check_tensor(vec2, "outer", "vec2")
+    if input.ndim != 1 or vec2.ndim != 1:
+        raise RuntimeError(f"outer: Expected 1-D arguments, but got {input.ndim}-D and {vec2.ndim}-D")
     return input.unsqueeze(1) * vec2
 
 
@@ -133,10 +162,17 @@ def outer(input: Tensor, vec2: Tensor) -> Tensor:
 def addmm(input: Tensor, mat1: Tensor, mat2: Tensor, *, beta: Number = 1, alpha: Number = 1) -> Tensor:
     """`beta * input + alpha * (mat1 @ mat2)`. With a `beta` of 0, even a NaN in `input` is ignored."""
     _check_ndim("addmm", "a matrix", mat1=(mat1, 2), mat2=(mat2, 2))
-    if beta != 1:
-        input = input * beta if beta else input.masked_fill(input.new_ones((), dtype=dtypes.bool_), 0)
+    if beta != 1 or alpha != 1:
+        return _scaled_addmm(input, mat1, mat2, number(beta, "beta"), number(alpha, "alpha"))
     strides = mat2._array.strides
-    return _addmm(input, mat1 if alpha == 1 else mat1 * alpha, mat2, strides[0] < strides[1])
+    return _addmm(input, mat1, mat2, strides[0] < strides[1])
+
+
+@method()
+def addmm_(input: Tensor, mat1: Tensor, mat2: Tensor, *, beta: Number = 1, alpha: Number = 1) -> Tensor:
+    """`addmm`, in place."""
+    _check_ndim("addmm_", "a matrix", mat1=(mat1, 2), mat2=(mat2, 2))
+    return _scaled_addmm_(input, mat1, mat2, number(beta, "beta"), number(alpha, "alpha"))
 
 
 @function_and_method(out=True)
@@ -153,10 +189,10 @@ def matmul(input: Tensor, other: Tensor) -> Tensor:
     if len(right) == 1 and len(left) <= 2:
         return (dot if len(left) == 1 else mv)(input, other)
     if len(left) == 1:
-        return matmul(input.unsqueeze(0), other).squeeze(-2)
+        return _unsafe_view(matmul(input.unsqueeze(0), other), right[:-2] + right[-1:])
     if len(right) <= 2:  # one large product is faster than a batch of small ones
         rows = input.reshape(math.prod(left[:-1]), left[-1])
-        return TENSORS.view(matmul(rows, other), left[:-1] + right[1:])
+        return _unsafe_view(matmul(rows, other), left[:-1] + right[1:])
     batch = broadcast(left[:-2], right[:-2])
     a, b = (t if t.shape[:-2] == batch else t.expand(*batch, -1, -1) for t in (input, other))
     if left[-1] != right[-2]:

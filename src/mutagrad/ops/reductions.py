@@ -1,4 +1,4 @@
-"""Sums, means, products, norms and variances over dimensions."""
+"""Sums, means, products and truth over dimensions."""
 
 from __future__ import annotations
 
@@ -9,14 +9,15 @@ import numpy as np
 
 from ..core import dtypes
 from ..core.dtypes import FLOAT16, FLOAT32, FLOAT64, INT64, Array
-from ..core.lines import warn
 from ..core.op import Op
 from ..core.registry import function_and_method, method, named
 from ..core.shapes import Dims, Shape, broadcasts_to, integers, wrap_dim, wrap_dims
 from ..core.tensor import Tensor
 from ..core.xp import Namespace, Value
+from .declare import RowMajor, forms, renamed
 
 OVER_DIMS = ("dim", "keepdim")
+_add_up: Any = np.add.reduce  # its stubs do not allow the faster call by position
 
 
 def count(shape: Shape, dim: Shape) -> int:
@@ -31,18 +32,18 @@ def kept(value: Value, shape: Shape, dim: Shape) -> Value:
 def total(a: Array, dim: Shape, keepdim: bool) -> Array:
     dtype = a.dtype
     if dtype.kind in "biu":
-        return np.add.reduce(a, dim, INT64, None, keepdim)
+        return _add_up(a, dim, INT64, None, keepdim)
     # NumPy adds pairwise only along contiguous memory. Elsewhere a long sum needs more precision.
     if dtype is FLOAT16 or (dtype is FLOAT32 and a.size > 4096 and count(a.shape, dim) > 4096 and not _in_runs(a, dim)):
-        return np.add.reduce(a, dim, FLOAT64, None, keepdim).astype(dtype)
-    return np.add.reduce(a, dim, None, None, keepdim)
+        return _add_up(a, dim, FLOAT64, None, keepdim).astype(dtype)
+    return _add_up(a, dim, None, None, keepdim)
 
 
 def _in_runs(a: Array, dim: Shape) -> bool:
     return a.flags.c_contiguous and min(dim) == a.ndim - len(dim)
 
 
-def _mean(a: Array, dim: Shape, keepdim: bool) -> Array:
+def average(a: Array, dim: Shape, keepdim: bool) -> Array:
     wide = a.astype(FLOAT32) if a.dtype is FLOAT16 else a
     return (total(wide, dim, keepdim) / count(a.shape, dim)).astype(a.dtype, copy=False)
 
@@ -52,43 +53,39 @@ def _spread(xp: Namespace, g: Value, a_shape: Shape, dim: Shape) -> Value:
 
 
 def _mean_rule(xp: Namespace, g: Value, a_shape: Shape, dim: Shape) -> Value:
-    return _spread(xp, g / count(a_shape, dim), a_shape, dim)
+    return _spread(xp, g / (count(a_shape, dim) or 1), a_shape, dim)
+
+
+def _added_dims(full: Shape, shape: Shape) -> Shape:
+    """The dimensions that broadcasting from `shape` to `full` adds or stretches."""
+    lead = len(full) - len(shape)
+    return (*range(lead), *[lead + d for d, size in enumerate(shape) if size == 1 and full[lead + d] != 1])
 
 
 def _sum_to_size(a: Array, shape: Shape) -> Array:
-    lead = a.ndim - len(shape)
-    ones = [lead + d for d, size in enumerate(shape) if size == 1 and a.shape[lead + d] != 1]
-    return np.asarray(total(a, (*range(lead), *ones), False), a.dtype).reshape(shape)
+    return np.asarray(total(a, _added_dims(a.shape, shape), False), a.dtype).reshape(shape)
 
 
-_sum_all = Op("sum_all", total, a=_spread, options=OVER_DIMS, node="SumBackward0")
-_sum = Op("sum", total, a=_spread, options=OVER_DIMS, node="SumBackward1")
-_mean_all = Op("mean_all", _mean, a=_mean_rule, options=OVER_DIMS, node="MeanBackward0")
-_mean_op = Op("mean", _mean, a=_mean_rule, options=OVER_DIMS, node="MeanBackward1")
-_sum_to = Op(
+_sum_all = RowMajor("sum_all", total, a=_spread, options=OVER_DIMS, node="SumBackward0")
+_sum = RowMajor("sum", total, a=_spread, options=OVER_DIMS, node="SumBackward1")
+_mean_all = RowMajor("mean_all", average, a=_mean_rule, options=OVER_DIMS, node="MeanBackward0")
+_mean_op = RowMajor("mean", average, a=_mean_rule, options=OVER_DIMS, node="MeanBackward1")
+Op(
     "sum_to_size", _sum_to_size, a=lambda xp, g, a_shape: xp.expand(g, a_shape),
     options=["size"], node="SumBackward1",
 )  # fmt: skip
 
 
-def _as(input: Tensor, dtype: dtypes.dtype | None) -> Tensor:
+def converted(input: Tensor, dtype: dtypes.dtype | None) -> Tensor:
+    """What a reduction's `dtype=` does."""
     return input if dtype is None else input.to(dtype)
-
-
-def inexact(function: str, input: Tensor) -> Tensor:
-    if input._array.dtype.kind not in "fc":
-        raise RuntimeError(
-            f"{function}(): could not infer output dtype. Input dtype must be either a floating point or "
-            f"complex dtype. Got: {input.dtype.title}"
-        )
-    return input
 
 
 @function_and_method(out=True)
 def sum(input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: dtypes.dtype | None = None) -> Tensor:
     """The sum over the given dimensions, or all. Integers add up as int64."""
     op = _sum_all if dim is None else _sum
-    return _as(op(_as(input, dtype), wrap_dims(dim, input._array.ndim), keepdim), dtype)
+    return converted(op(converted(input, dtype), wrap_dims(dim, input._array.ndim), keepdim), dtype)
 
 
 @method()
@@ -97,14 +94,22 @@ def sum_to_size(input: Tensor, *size: Any) -> Tensor:
     shape = integers(size)
     if not broadcasts_to(shape, input._array.shape):
         raise RuntimeError(f"size {list(shape)} is not expandable to size {list(input.shape)}.")
-    return input if shape == input._array.shape else _sum_to(input, shape)
+    if shape == input._array.shape:
+        return input
+    summed = _sum(input, _added_dims(input._array.shape, shape), True)
+    return summed if summed._array.shape == shape else summed.view(shape)
 
 
 @function_and_method(out=True)
 def mean(input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: dtypes.dtype | None = None) -> Tensor:
     """The mean over the given dimensions, or all."""
-    op = _mean_all if dim is None else _mean_op
-    return op(inexact("mean", _as(input, dtype)), wrap_dims(dim, input._array.ndim), keepdim)
+    op, input = _mean_all if dim is None else _mean_op, converted(input, dtype)
+    if input._array.dtype.kind not in "fc":
+        raise RuntimeError(
+            f"mean(): could not infer output dtype. {'Input' if dtype is None else 'Optional'} dtype must be either "
+            f"a floating point or complex dtype. Got: {input.dtype.title}"
+        )
+    return op(input, wrap_dims(dim, input._array.ndim), keepdim)
 
 
 def _products_before(xp: Namespace, rows: Value) -> Value:
@@ -124,32 +129,29 @@ def _products_before(xp: Namespace, rows: Value) -> Value:
 def _prod_rule(xp: Namespace, g: Value, a: Value, out: Value, dim: Shape) -> Value:
     if xp.raw(a).all():
         return kept(g * out, a.shape, dim) / a
-    if len(dim) == 1:
-        rows = xp.transpose(a, dim[0], a.ndim - 1)
-    else:
-        rows = a.reshape(-1)
+    rows = xp.transpose(a, dim[0], a.ndim - 1) if len(dim) == 1 else a.reshape(-1)
     last = (rows.ndim - 1,)
     others = _products_before(xp, rows) * xp.flip(_products_before(xp, xp.flip(rows, last)), last)
-    return kept(g, a.shape, dim) * (
-        xp.transpose(others, dim[0], a.ndim - 1) if len(dim) == 1 else others.reshape(a.shape)
-    )
+    others = xp.transpose(others, dim[0], a.ndim - 1) if len(dim) == 1 else others.reshape(a.shape)
+    return kept(g, a.shape, dim) * others
 
 
-_prod = Op(
+_prod = RowMajor(
     "prod", lambda a, dim, keepdim: np.prod(a, dim, INT64 if a.dtype.kind in "biu" else None, keepdims=keepdim),
     a=_prod_rule, options=OVER_DIMS,
 )  # fmt: skip
+_prod_along = renamed(_prod, "ProdBackward1")
 
 
 @function_and_method(out=True)
 def prod(input: Tensor, dim: int | None = None, keepdim: bool = False, *, dtype: dtypes.dtype | None = None) -> Tensor:
     """The product over one dimension, or all."""
-    dims = wrap_dims(None if dim is None else wrap_dim(dim, input.ndim), input.ndim)
-    return _as(_prod(_as(input, dtype), dims, keepdim), dtype)
+    op, dims = (_prod, None) if dim is None else (_prod_along, wrap_dim(dim, input.ndim))
+    return converted(op(converted(input, dtype), wrap_dims(dims, input.ndim), keepdim), dtype)
 
 
 def _running_sum(a: Array, dim: int) -> Array:
-    wide = {"f": FLOAT64, "c": np.complex128}.get(a.dtype.kind, INT64)
+    wide: Any = {"f": FLOAT64, "c": np.complex128}.get(a.dtype.kind, INT64)
     return np.cumsum(a, dim, wide).astype(INT64 if wide is INT64 else a.dtype, copy=False).reshape(a.shape)
 
 
@@ -157,100 +159,21 @@ def _cumsum_rule(xp: Namespace, g: Value, dim: int) -> Value:
     return xp.flip(xp.cumsum(xp.flip(g, (dim,)), dim), (dim,)) if g.ndim else g
 
 
-_cumsum = Op("cumsum", _running_sum, a=_cumsum_rule, options=["dim"])
+_cumsum, _cumsum_ = forms(RowMajor("cumsum", _running_sum, a=_cumsum_rule, options=["dim"]))
 
 
 @function_and_method(out=True)
 def cumsum(input: Tensor, dim: int, *, dtype: dtypes.dtype | None = None) -> Tensor:
     """The running sum along a dimension."""
-    return _as(_cumsum(_as(input, dtype), wrap_dim(dim, input.ndim)), dtype)
+    return converted(_cumsum(converted(input, dtype), wrap_dim(dim, input.ndim)), dtype)
 
 
-def _variance(a: Array, dim: Shape, keepdim: bool, correction: float) -> Array:
-    wide = a.astype(np.promote_types(a.dtype, FLOAT64))
-    spread = total(abs(wide - _mean(wide, dim, True)) ** 2, dim, keepdim)
-    return (spread / max(count(a.shape, dim) - correction, 0)).astype(a.real.dtype)
-
-
-def _var_rule(xp: Namespace, g: Value, a: Value, dim: Shape, correction: float) -> Value:
-    freedom = max(count(a.shape, dim) - correction, 0)
-    return kept(g, a.shape, dim) * (a - xp.mean(a, dim, True)) * (2 / freedom if freedom else math.inf)
-
-
-def _std_rule(xp: Namespace, g: Value, a: Value, out: Value, dim: Shape, correction: float) -> Value:
-    return _var_rule(xp, xp.where(out == 0, 0, g / (2 * out)), a, dim, correction)
-
-
-_SPREAD = {"options": (*OVER_DIMS, "correction"), "holomorphic": False}
-_var = Op("var", _variance, a=_var_rule, **_SPREAD)  # type: ignore[arg-type]
-_std = Op("std", lambda *args: np.sqrt(_variance(*args)), a=_std_rule, **_SPREAD)  # type: ignore[arg-type]
-
-
-def _dispersion(
-    op: Op, input: Tensor, dim: Any, unbiased: bool | None, keepdim: bool, correction: float | None
-) -> Tensor:
-    if isinstance(dim, bool):
-        dim, unbiased = None, dim
-    if input._array.dtype.kind not in "fc":
-        raise RuntimeError("std and var only support floating point and complex dtypes")
-    if correction is None:
-        correction = 1 if unbiased is None else int(unbiased)
-    elif unbiased is not None:
-        raise TypeError(f"{op.name}(): give either unbiased or correction")
-    dims = wrap_dims(dim, input.ndim)
-    if count(input._array.shape, dims) <= correction:
-        warn(f"{op.name}(): degrees of freedom is <= 0. Correction should be strictly less than the reduction factor.")
-    return op(input, dims, keepdim, correction)
-
-
-@function_and_method(out=True)
-def var(
-    input: Tensor,
-    dim: Dims = None,
-    unbiased: bool | None = None,
-    keepdim: bool = False,
-    *,
-    correction: float | None = None,
-) -> Tensor:
-    """The variance. The count is lowered by `correction`, which is 1 unless `unbiased` is false."""
-    return _dispersion(_var, input, dim, unbiased, keepdim, correction)
-
-
-@function_and_method(out=True)
-def std(
-    input: Tensor,
-    dim: Dims = None,
-    unbiased: bool | None = None,
-    keepdim: bool = False,
-    *,
-    correction: float | None = None,
-) -> Tensor:
-    """The square root of `var`."""
-    return _dispersion(_std, input, dim, unbiased, keepdim, correction)
-
-
-def _vector_norm(a: Array, dim: Shape, keepdim: bool, ord: float) -> Array:
-    size, dtype = abs(a.astype(FLOAT32) if a.dtype is FLOAT16 else a), a.real.dtype
-    if math.isinf(ord):
-        if not count(a.shape, dim):
-            raise RuntimeError(f"linalg.vector_norm cannot compute the {ord} norm on an empty dimension")
-        return (np.max if ord > 0 else np.min)(size, dim, keepdims=keepdim).astype(dtype)
-    if ord == 0:
-        return total(size != 0, dim, keepdim).astype(dtype)
-    return (total(size**ord, dim, keepdim) ** (1 / ord)).astype(dtype)
-
-
-def _norm_rule(xp: Namespace, g: Value, a: Value, out: Value, dim: Shape, ord: float) -> Value:
-    g, out = kept(g, a.shape, dim), kept(out, a.shape, dim)
-    if ord == 0:
-        return xp.zeros_like(a)
-    if ord == 1:
-        return g * xp.sgn(a)
-    if ord == 2:
-        return g * xp.where(out == 0, 0, a / out)
-    if math.isinf(ord):
-        return shared_by_ties(xp, g, xp.abs(a), out, dim) * xp.sgn(a)
-    return g * xp.where((out == 0) | (a == 0), 0, xp.sgn(a) * (xp.abs(a) / out) ** (ord - 1))
+@method()
+def cumsum_(input: Tensor, dim: int, *, dtype: dtypes.dtype | None = None) -> Tensor:
+    """`cumsum`, in place."""
+    if dtype not in (None, input.dtype):
+        raise RuntimeError(f"Bad in-place call: input tensor dtype {input.dtype} and output dtype {dtype} should match")
+    return _cumsum_(input, wrap_dim(dim, input.ndim))
 
 
 def shared_by_ties(xp: Namespace, g: Value, a: Value, out: Value, dim: Shape) -> Value:
@@ -261,32 +184,11 @@ def shared_by_ties(xp: Namespace, g: Value, a: Value, out: Value, dim: Shape) ->
     return xp.where(xp.constant(ties), g / xp.constant(counts), 0)
 
 
-_norm = Op(
-    "vector_norm", _vector_norm, a=_norm_rule, options=(*OVER_DIMS, "ord"), holomorphic=False,
-    node="LinalgVectorNormBackward0",
-)  # fmt: skip
-
-
-@function_and_method(out=True)
-def norm(
-    input: Tensor,
-    p: float | str | None = "fro",
-    dim: Dims = None,
-    keepdim: bool = False,
-    dtype: dtypes.dtype | None = None,
-) -> Tensor:
-    """The vector p-norm over the given dimensions, or all. "fro" is the 2-norm."""
-    if isinstance(p, str) and p != "fro":
-        raise NotImplementedError(f"norm(): p must be a number or 'fro', not {p!r}")
-    ord = 2 if p is None or isinstance(p, str) else float(p)
-    return _norm(inexact("norm", _as(input, dtype)), wrap_dims(dim, input.ndim), keepdim, ord)
-
-
 def _truth(name: str, test: Any, doc: str) -> None:
     def forward(a: Array, dim: Shape, keepdim: bool) -> Array:
         return test(a, dim, keepdims=keepdim).astype(a.dtype if a.dtype == np.uint8 else bool)
 
-    op = Op(name, forward, a=None, options=OVER_DIMS)
+    op = RowMajor(name, forward, a=None, options=OVER_DIMS)
 
     def truth(input: Tensor, dim: Dims = None, keepdim: bool = False) -> Tensor:
         return op(input, () if dim == () or dim == [] else wrap_dims(dim, input.ndim), keepdim)

@@ -6,16 +6,25 @@ from typing import Any
 
 import numpy as np
 
+from ..core import dtypes
 from ..core.dtypes import Number
 from ..core.op import Op
 from ..core.registry import function_and_method, method
 from ..core.shapes import broadcast, wrap_dim
 from ..core.tensor import Tensor, check_tensor
-from ..core.writes import Edit, InPlace
-from ..core.xp import Namespace, Value
-from .compare import fill_value
-from .declare import Operand
-from .gathers import Indices, along, gathering, index_op, scattering
+from ..core.writes import Edit
+from ..core.xp import TENSORS, Namespace, Value
+from .arguments import fill_value, number
+from .declare import Forms, Operand, Overloaded, RowMajor, forms
+from .gathers import Indices, adding, along, gathering, storing
+
+
+class BadIndex(IndexError, RuntimeError):
+    """An index that does not fit. PyTorch raises one or the other, depending on the op and even on the dimension."""
+
+
+class _RowMajorEdit(RowMajor, Edit):
+    pass
 
 
 def rows(xp: Namespace, index: Value, dim: int) -> Indices:
@@ -24,47 +33,60 @@ def rows(xp: Namespace, index: Value, dim: int) -> Indices:
 
 _gather = gathering("gather", along, checks=["a"])
 _index_select = gathering("index_select", rows)
-_scatter = scattering("scatter", along)
-_scatter_add = scattering("scatter_add", along)
-_index_add = scattering("index_add", rows, checks=["values"])
-_index_copy = scattering("index_copy", rows, checks=["values"])
-_index_fill = scattering("index_fill", rows)
+_masked_select = gathering("masked_select", lambda xp, mask, dim: (mask,), checks=["a"])
+_scatter = Overloaded(storing("scatter", along, _RowMajorEdit), "ScatterBackward1", "ScatterBackward0")
+_scatter_add = forms(adding("scatter_add", along, _RowMajorEdit))
+_index_add = forms(adding("index_add", rows, _RowMajorEdit, checks=["values for values"]))
+_index_copy = forms(storing("index_copy", rows, _RowMajorEdit, checks=["values for values"]))
+_index_fill = Overloaded(storing("index_fill", rows), "IndexFillBackward0", "IndexFillBackward1")
 
 
-def _checked_dim(function: str, input: Tensor, dim: int, index: Tensor, error: type[Exception], low: int = 0) -> int:
-    """Check an index along one dimension. `low` is -1 where it may count from the end."""
+def _checked_dim(function: str, input: Tensor, dim: int, index: Tensor) -> int:
     check_tensor(index, function, "index")
-    dim, at = wrap_dim(dim, input.ndim), index._array
-    size = input.shape[dim] if input.ndim else 1
-    if at.size and at.dtype not in (np.int64, np.int32):
+    if index._array.size and index._array.dtype not in (np.int64, np.int32):
         raise RuntimeError(f"{function}(): Expected dtype int32/int64 for index, but got {index.dtype}")
+    return wrap_dim(dim, input._array.ndim)
+
+
+def _check_range(function: str, input: Tensor, dim: int, index: Tensor, from_end: bool = False) -> None:
+    at, size = index._array, (input._array.shape or (1,))[dim]
     for value in (at.min(), at.max()) if at.size else ():
-        if not low * size <= value < size:
-            raise error(
-                f"{function}(): index {value} is out of bounds for dimension {dim} with size {size}, out of range in self"
+        if not -size * from_end <= value < size:
+            raise BadIndex(
+                f"{function}(): index out of range in self: "
+                f"index {value} is out of bounds for dimension {dim} with size {size}"
             )
-    return dim
 
 
 def _at_least_1d(tensor: Tensor) -> Tensor:
     return tensor if tensor._array.ndim else tensor.unsqueeze(0)
 
 
+def _shaped_like(result: Tensor, model: Tensor) -> Tensor:
+    """Undo `_at_least_1d`."""
+    return result if model._array.ndim else TENSORS.reshaped_copy(result, ())
+
+
+def _write(op: Forms, in_place: bool, input: Tensor, *arguments: Any) -> Tensor:
+    result = op[in_place](_at_least_1d(input), *arguments)
+    return input if in_place else _shaped_like(result, input)
+
+
 def _check_along(function: str, input: Tensor, dim: int, index: Tensor) -> int:
-    dim = _checked_dim(function, input, dim, index, RuntimeError)
-    if index.numel() and max(index.ndim, 1) != max(input.ndim, 1):
-        raise RuntimeError("Index tensor must have the same number of dimensions as input tensor")
+    dim = _checked_dim(function, input, dim, index)
+    if not index.numel():
+        return dim
+    if max(index.ndim, 1) != max(input.ndim, 1):
+        name = "input" if function == "gather" else "self"
+        raise RuntimeError(f"Index tensor must have the same number of dimensions as {name} tensor")
     for d, (wanted, size) in enumerate(zip(index.shape, input.shape)):
-        if d != dim and wanted > size and index.numel():
+        if d != dim and wanted > size:
             raise RuntimeError(
-                f"Size does not match at dimension {d} expected index {list(index.shape)} to be no larger than "
+                f"Size does not match at dimension {d}. Expected index {list(index.shape)} to be no larger than "
                 f"self {list(input.shape)} apart from dimension {dim}"
             )
+    _check_range(function, input, dim, index)
     return dim
-
-
-def _shaped_like(result: Tensor, model: Tensor) -> Tensor:
-    return result if result._array.shape == model._array.shape else result.reshape(model.shape)
 
 
 @function_and_method(out=True)
@@ -78,40 +100,20 @@ def gather(input: Tensor, dim: int, index: Tensor, *, sparse_grad: bool = False)
     return _shaped_like(_gather(_at_least_1d(input), _at_least_1d(index), dim), index)
 
 
-def _vector(function: str, index: Tensor) -> Tensor:
-    if index.ndim > 1:
-        raise IndexError(f"{function}(): Index is supposed to be a vector, but got shape {list(index.shape)}")
-    return _at_least_1d(index if index.numel() else index.long())
-
-
-@function_and_method(out=True)
-def index_select(input: Tensor, dim: int, index: Tensor) -> Tensor:
-    """The slices at `index` along a dimension."""
-    dim = _checked_dim("index_select", input, dim, index, IndexError)
-    result = _index_select(_at_least_1d(input), _vector("index_select", index), dim)
-    return result if input.ndim else result.reshape(())
-
-
-def _write(ops: tuple[Edit, InPlace], in_place: bool, input: Tensor, *arguments: Any) -> Tensor:
-    result = ops[in_place](_at_least_1d(input), *arguments)
-    return input if in_place else _shaped_like(result, input)
-
-
 def _scatter_arguments(input: Tensor, dim: int, index: Tensor, src: Any) -> tuple[Tensor, Tensor, int]:
     dim = _check_along("scatter", input, dim, index)
     if not index.numel():
-        return index.new_zeros((0,) * max(input.ndim, 1), dtype=int), fill_value(input, 0, "scatter"), dim
+        return index.new_zeros((0,) * max(input.ndim, 1), dtype=dtypes.int64), fill_value(input, 0, "scatter"), dim
     index = _at_least_1d(index)
     if not isinstance(src, Tensor):
         return index, fill_value(input, src, "scatter"), dim
     if src.dtype is not input.dtype:
         raise RuntimeError("scatter(): Expected self.dtype to be equal to src.dtype")
     src = _at_least_1d(src)
-    if src.ndim != index.ndim or any(wanted > size for wanted, size in zip(index.shape, src.shape)):
-        raise RuntimeError(
-            f"Expected index {list(index.shape)} to have the same number of dimensions as src "
-            f"{list(src.shape)}, and to be no larger size than src"
-        )
+    if src.ndim != index.ndim:
+        raise BadIndex("Index tensor must have the same number of dimensions as src tensor")
+    if any(wanted > size for wanted, size in zip(index.shape, src.shape)):
+        raise RuntimeError(f"Expected index {list(index.shape)} to be no larger size than src {list(src.shape)}")
     return index, src if src.shape == index.shape else src[tuple(map(slice, index.shape))], dim
 
 
@@ -119,9 +121,13 @@ def _scatter_any(
     in_place: bool, input: Tensor, dim: int, index: Tensor, src: Any, value: Any, reduce: str | None
 ) -> Tensor:
     if reduce not in (None, "add"):
-        raise NotImplementedError(f"scatter(): reduce must be None or 'add', not {reduce!r}")
+        raise NotImplementedError(f"scatter(): reduce argument must be None or 'add', not {reduce!r}")
+    if (src is None) == (value is None):
+        raise TypeError("scatter(): give either src or value")
     arguments = _scatter_arguments(input, dim, index, value if src is None else src)
-    return _write(_scatter, in_place, input, *arguments, reduce == "add")
+    if reduce:
+        return _write(_scatter_add, in_place, input, *arguments, 1)
+    return _write(_scatter.given(src), in_place, input, *arguments)
 
 
 @function_and_method(out=True)
@@ -155,75 +161,98 @@ def scatter_(
 @function_and_method(out=True)
 def scatter_add(input: Tensor, dim: int, index: Tensor, src: Tensor) -> Tensor:
     """A copy with `src` added where `gather` would read."""
-    return _write(_scatter_add, False, input, *_scatter_arguments(input, dim, index, src), True)
+    check_tensor(src, "scatter_add", "src")
+    return _scatter_any(False, input, dim, index, src, None, "add")
 
 
 @method()
 def scatter_add_(input: Tensor, dim: int, index: Tensor, src: Tensor) -> Tensor:
     """`scatter_add`, in place."""
-    return _write(_scatter_add, True, input, *_scatter_arguments(input, dim, index, src), True)
+    check_tensor(src, "scatter_add_", "src")
+    return _scatter_any(True, input, dim, index, src, None, "add")
 
 
-def _row_arguments(
-    function: str, input: Tensor, dim: int, index: Tensor, source: Tensor, alpha: Number = 1
-) -> tuple[Any, ...]:
+def _row_index(function: str, input: Tensor, dim: int, index: Tensor, from_end: bool = False) -> tuple[Tensor, int]:
+    dim = _checked_dim(function, input, dim, index)
+    if index.ndim > 1:
+        raise BadIndex(f"{function}(): Index is supposed to be a vector, but got shape {list(index.shape)}")
+    _check_range(function, input, dim, index, from_end)
+    return _at_least_1d(index if index.numel() else index.long()), dim
+
+
+@function_and_method(out=True)
+def index_select(input: Tensor, dim: int, index: Tensor) -> Tensor:
+    """The slices at `index` along a dimension."""
+    index, dim = _row_index("index_select", input, dim, index)
+    if not input.ndim and len(index) != 1:
+        raise RuntimeError(f"index_select(): Index to scalar can have only 1 value, got {len(index)} value(s)")
+    return _shaped_like(_index_select(_at_least_1d(input), index, dim), input)
+
+
+def _row_arguments(function: str, input: Tensor, dim: int, index: Tensor, source: Tensor) -> tuple[Any, ...]:
     check_tensor(source, function, "source")
-    dim, index = _checked_dim(function, input, dim, index, IndexError), _vector(function, index)
-    shape, source = _at_least_1d(input.detach()).shape, _at_least_1d(source)
+    index, dim = _row_index(function, input, dim, index)
+    shape, source = input._array.shape or (1,), _at_least_1d(source)
     if source.dtype is not input.dtype:
         raise RuntimeError(
             f"{function}(): self ({input.dtype.title}) and source ({source.dtype.title}) must have the same scalar type"
         )
-    if source.shape != (*shape[:dim], len(index), *shape[dim + 1 :]):
-        raise RuntimeError(
-            f"{function}(): Number of indices ({len(index)}) should be equal to source.size(dim), and source "
-            f"{list(source.shape)} must match self {list(shape)} in the other dimensions"
+    if source.ndim != len(shape) or source.shape[:dim] + source.shape[dim + 1 :] != shape[:dim] + shape[dim + 1 :]:
+        raise BadIndex(
+            f"{function}(): source tensor shape must match self tensor shape, excluding the specified dimension. "
+            f"Got self.shape = {list(shape)} source.shape = {list(source.shape)}"
         )
-    return index, source if alpha == 1 else source * fill_value(input, alpha, function), dim
+    if source.shape[dim] != len(index):
+        raise BadIndex(
+            f"{function}(): Number of indices ({len(index)}) should be equal to source.size(dim) ({source.shape[dim]})"
+        )
+    return index, source, dim
 
 
 @function_and_method(out=True)
 def index_add(input: Tensor, dim: int, index: Tensor, source: Tensor, *, alpha: Number = 1) -> Tensor:
     """A copy with the slices of `alpha * source` added at `index` along a dimension."""
-    return _write(_index_add, False, input, *_row_arguments("index_add", input, dim, index, source, alpha), True)
+    arguments = _row_arguments("index_add", input, dim, index, source)
+    return _write(_index_add, False, input, *arguments, number(alpha, "alpha"))
 
 
 @method()
 def index_add_(input: Tensor, dim: int, index: Tensor, source: Tensor, *, alpha: Number = 1) -> Tensor:
     """`index_add`, in place."""
-    return _write(_index_add, True, input, *_row_arguments("index_add_", input, dim, index, source, alpha), True)
+    arguments = _row_arguments("index_add_", input, dim, index, source)
+    return _write(_index_add, True, input, *arguments, number(alpha, "alpha"))
 
 
 @function_and_method(out=True)
 def index_copy(input: Tensor, dim: int, index: Tensor, source: Tensor) -> Tensor:
     """A copy with the slices of `source` stored at `index` along a dimension."""
-    return _write(_index_copy, False, input, *_row_arguments("index_copy", input, dim, index, source), False)
+    return _write(_index_copy, False, input, *_row_arguments("index_copy", input, dim, index, source))
 
 
 @method()
 def index_copy_(input: Tensor, dim: int, index: Tensor, source: Tensor) -> Tensor:
     """`index_copy`, in place."""
-    return _write(_index_copy, True, input, *_row_arguments("index_copy_", input, dim, index, source), False)
+    return _write(_index_copy, True, input, *_row_arguments("index_copy_", input, dim, index, source))
 
 
-def _fill_arguments(input: Tensor, dim: int, index: Tensor, value: Operand) -> tuple[Any, ...]:
-    dim = _checked_dim("index_fill", input, dim, index, IndexError, low=-1)
-    return _vector("index_fill", index), fill_value(input, value, "index_fill_"), dim, False
+def _fill(in_place: bool, input: Tensor, dim: int, index: Tensor, value: Operand) -> Tensor:
+    index, dim = _row_index("index_fill", input, dim, index, from_end=True)
+    return _write(_index_fill.given(value), in_place, input, index, fill_value(input, value, "index_fill_"), dim)
 
 
 @function_and_method()
 def index_fill(input: Tensor, dim: int, index: Tensor, value: Operand) -> Tensor:
     """A copy with `value` in the slices at `index` along a dimension."""
-    return _write(_index_fill, False, input, *_fill_arguments(input, dim, index, value))
+    return _fill(False, input, dim, index, value)
 
 
 @method()
 def index_fill_(input: Tensor, dim: int, index: Tensor, value: Operand) -> Tensor:
     """`index_fill`, in place."""
-    return _write(_index_fill, True, input, *_fill_arguments(input, dim, index, value))
+    return _fill(True, input, dim, index, value)
 
 
-_nonzero = Op("nonzero", lambda a: np.ascontiguousarray(np.argwhere(a)), a=None)
+_nonzero = Op("nonzero", np.argwhere, a=None)
 
 
 @function_and_method(out=True)
@@ -239,4 +268,4 @@ def masked_select(input: Tensor, mask: Tensor) -> Tensor:
     if mask._array.dtype.kind != "b":
         raise RuntimeError("masked_select: expected BoolTensor for mask")
     shape = broadcast(mask._array.shape, input._array.shape) or (1,)
-    return index_op(input.expand(shape), (mask.expand(shape),))
+    return _masked_select(input.expand(shape), mask.expand(shape), None)

@@ -5,13 +5,14 @@ from __future__ import annotations
 import itertools
 import operator
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
 from ..core import geometry
 from ..core.dtypes import Array
 from ..core.registry import attach, function, function_and_method, method, named
-from ..core.shapes import Shape, integers, wrap_dim
+from ..core.shapes import Shape, integers, is_sequence, wrap_dim
 from ..core.tensor import Tensor, check_tensor
 from ..core.views import SeveralViews, ViewOp, several_views
 from ..core.xp import Namespace, Value
@@ -77,7 +78,10 @@ def select(input: Tensor, dim: int, index: int) -> Tensor:
     """The view at one index of a dimension, without that dimension."""
     if not input._array.ndim:
         raise IndexError("select() cannot be applied to a 0-dim tensor.")
-    return select_op(input, wrap_dim(dim, input._array.ndim), operator.index(index))
+    dim, index, shape = wrap_dim(dim, input._array.ndim), operator.index(index), input._array.shape
+    if not -shape[dim] <= index < shape[dim]:
+        raise IndexError(f"select(): index {index} out of range for tensor of size {list(shape)} at dimension {dim}")
+    return select_op(input, dim, index)
 
 
 def _sliceable(input: Tensor, dim: int, function: str) -> tuple[int, int]:
@@ -91,11 +95,10 @@ def _sliceable(input: Tensor, dim: int, function: str) -> tuple[int, int]:
 @function_and_method()
 def narrow(input: Tensor, dim: int, start: int, length: int) -> Tensor:
     """The view of `length` indices of a dimension, from `start`."""
-    (dim, size), start, length = (
-        _sliceable(input, dim, "narrow"),
-        operator.index(start),
-        operator.index(length),
-    )
+    if not input._array.ndim:
+        raise RuntimeError("narrow() cannot be applied to a 0-dim tensor.")
+    dim, start, length = wrap_dim(dim, input._array.ndim), operator.index(start), operator.index(length)
+    size = input._array.shape[dim]
     if length < 0:
         raise RuntimeError("narrow(): length must be non-negative.")
     if not -size <= start <= size:
@@ -146,9 +149,9 @@ def _pieces(node: type[SeveralViews], input: Tensor, dim: int, sizes: Sequence[i
     return several_views(node, slice_op, input, [(dim, start, end, 1) for start, end in ends])
 
 
-def _split(input: Tensor, split_size: int | Sequence[int], dim: int) -> tuple[Tensor, ...]:
+def _split(input: Tensor, split_size: Any, dim: int) -> tuple[Tensor, ...]:
     dim, size = _sliceable(input, dim, "split")
-    if isinstance(split_size, Sequence) or getattr(split_size, "ndim", 0):
+    if is_sequence(split_size):
         sizes = integers((split_size,), "split_sizes")
         if sum(sizes) != size or min(sizes, default=0) < 0:
             raise RuntimeError(
@@ -157,8 +160,10 @@ def _split(input: Tensor, split_size: int | Sequence[int], dim: int) -> tuple[Te
             )
         return _pieces(SplitWithSizesBackward0, input, dim, sizes)
     step = operator.index(split_size)
-    if step < 0 or (size and not step):
-        raise RuntimeError(f"split expects split_size be positive for a dimension of size {size}, but got {step}")
+    if step < 0:
+        raise RuntimeError(f"split expects split_size be non-negative, but got split_size={step}")
+    if size and not step:
+        raise RuntimeError(f"split_size can only be 0 if dimension size is 0, but got dimension size of {size}")
     return _pieces(SplitBackward0, input, dim, [min(step, size - at) for at in range(0, size or 1, step or 1)])
 
 

@@ -1,0 +1,43 @@
+"""Reading the arguments that several families of ops share."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..core import dtypes
+from ..core.dtypes import Number
+from ..core.pointwise import as_operand
+from ..core.tensor import Tensor, check_tensor, wrap
+from ..core.xp import TENSORS
+
+
+def check_tensors(function: str, **arguments: Any) -> None:
+    for name, value in arguments.items():
+        check_tensor(value, function, name)
+
+
+def given_once(sizes: tuple[Any, ...], keyword: Any) -> tuple[Any, ...]:
+    """Sizes that may come one by one, as a sequence, or by keyword."""
+    if bool(sizes) == (keyword is not None):
+        raise TypeError("give the sizes once: one by one, as a sequence, or by keyword")
+    return sizes or (keyword,)
+
+
+def number(value: Any, name: str) -> Number:
+    """An argument that PyTorch takes as a scalar: a number, or a 0-d tensor that needs no gradient."""
+    if isinstance(value, Tensor) and not value.ndim and not value.requires_grad:
+        return value.item()
+    if isinstance(value, Tensor) or as_operand(value) is None:
+        raise TypeError(f"argument '{name}' must be Number, not {type(value).__name__}")
+    return as_operand(value)
+
+
+def fill_value(input: Tensor, value: Tensor | Number, function: str) -> Tensor:
+    """A number, or a 0-d tensor, as a 0-d tensor of the dtype that it will be stored as."""
+    if not isinstance(value, Tensor):
+        return wrap(dtypes.scalar(number(value, "value"), input._array.dtype))
+    if value._array.ndim:
+        raise RuntimeError(
+            f"{function} only supports a 0-dimensional value tensor, but got tensor with {value.ndim} dimension(s)."
+        )
+    return value if value.dtype is input.dtype else TENSORS.cast(value, input._array.dtype)

@@ -1,0 +1,170 @@
+"""Choosing between values, element by element: by size, by a mask, or by bounds."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ..core import dtypes
+from ..core.dtypes import Array, Number
+from ..core.pointwise import Pointwise
+from ..core.registry import attach, function, function_and_method, method
+from ..core.shapes import check_fits
+from ..core.tensor import Tensor, check_tensor
+from ..core.xp import Namespace, Value
+from .arguments import fill_value
+from .declare import BOTH, Operand, Overloaded, binary
+
+
+def _extreme(name: str, ufunc: np.ufunc, loses: Callable[[Value, Value], Value], doc: str) -> None:
+    def share(xp: Namespace, g: Value, mine: Value, theirs: Value) -> Value:
+        return xp.where(loses(mine, theirs), 0, xp.where(mine == theirs, g / 2, g))
+
+    binary(
+        name, ufunc, doc, refuses="c", in_place=False, tensors=BOTH,
+        a=lambda xp, g, a, b: share(xp, g, a, b), b=lambda xp, g, a, b: share(xp, g, b, a),
+    )  # fmt: skip
+
+
+_extreme("maximum", np.maximum, operator.lt, "The larger of each pair. A tie shares the gradient.")
+_extreme("minimum", np.minimum, operator.gt, "The smaller of each pair. A tie shares the gradient.")
+
+_where = Pointwise(
+    "where", np.where, conditions=["condition"], exact=True,
+    condition=None,
+    a=lambda xp, g, condition: xp.where(condition, g, 0),
+    b=lambda xp, g, condition: xp.where(condition, 0, g),
+)  # fmt: skip
+
+
+@function(out=True)
+def where(condition: Tensor, input: Operand | None = None, other: Operand | None = None) -> Any:
+    """`input` where `condition` holds, and `other` elsewhere. Alone, `condition` gives its true indices."""
+    check_tensor(condition, "where", "condition")
+    if input is None and other is None:
+        return condition.nonzero(as_tuple=True)
+    if condition._array.dtype.kind != "b":
+        if condition.dtype is dtypes.uint8:  # a mask from the days before PyTorch had bool
+            return _where(condition.bool(), input, other)
+        raise RuntimeError(
+            f"where expected condition to be a boolean tensor, but got a tensor with dtype {condition.dtype.title}"
+        )
+    return _where(condition, input, other)
+
+
+def _where_method(input: Tensor, condition: Tensor, other: Operand) -> Tensor:
+    """This tensor where `condition` holds, and `other` elsewhere."""
+    return where(condition, input, other)
+
+
+attach("where", _where_method)
+
+_masked_fill = Overloaded(
+    Pointwise(
+        "masked_fill", lambda a, mask, value: np.where(mask, value, a), conditions=["mask"], exact=True,
+        a=lambda xp, g, mask: xp.where(mask, 0, g), mask=None, value=lambda xp, g, mask: xp.where(mask, g, 0),
+    ),
+    "MaskedFillBackward0", "MaskedFillBackward1",
+)  # fmt: skip
+
+
+def _check_mask(mask: Tensor) -> None:
+    check_tensor(mask, "masked_fill", "mask")
+    if mask._array.dtype.kind != "b":
+        raise RuntimeError(f"masked_fill_ only supports boolean masks, but got mask with dtype {mask.dtype}")
+
+
+@function_and_method()
+def masked_fill(input: Tensor, mask: Tensor, value: Operand) -> Tensor:
+    """A copy with `value` wherever `mask` is true."""
+    _check_mask(mask)
+    return _masked_fill.given(value).call(input, mask, fill_value(input, value, "masked_fill"))
+
+
+@method()
+def masked_fill_(input: Tensor, mask: Tensor, value: Operand) -> Tensor:
+    """`masked_fill`, in place."""
+    _check_mask(mask)
+    check_fits(mask._array.shape, input._array.shape)
+    return _masked_fill.given(value).write(input, mask, fill_value(input, value, "masked_fill_"))
+
+
+def _clip(a: Array, low: Array, high: Array, *, out: Array = None) -> Array:
+    return np.minimum(np.maximum(a, low), high, out=out)
+
+
+def _check_bounds(a: Array, *bounds: Array | Number) -> None:
+    if a.dtype.kind in "iu" and (dtype := dtypes.common([a, *bounds])).kind in "iu":
+        for bound in bounds:
+            if isinstance(bound, int):
+                dtypes.scalar(bound, dtype)  # refuses one that would wrap around
+
+
+# At a bound the gradient goes to the input. If the bounds cross, the upper one is the result.
+_bounding = partial(Pointwise, refuses="c", validate=_check_bounds)
+_between = _bounding(
+    "clamp", _clip,
+    a=lambda xp, g, a, min, max: xp.where((a >= min) & (a <= max), g, 0),
+    min=lambda xp, g, a, min, max: xp.where((a < min) & (min < max), g, 0),
+    max=lambda xp, g, a, min, max: xp.where((a > max) | (max < min), g, 0),
+)  # fmt: skip
+_above = _bounding(
+    "clamp_min", np.maximum,
+    a=lambda xp, g, a, min: xp.where(a >= min, g, 0), min=lambda xp, g, a, min: xp.where(a < min, g, 0),
+)  # fmt: skip
+_below = _bounding(
+    "clamp_max", np.minimum,
+    a=lambda xp, g, a, max: xp.where(a <= max, g, 0), max=lambda xp, g, a, max: xp.where(a > max, g, 0),
+)  # fmt: skip
+_CLAMPS = {op: Overloaded(op, "ClampBackward1", "ClampBackward0") for op in (_between, _above, _below)}
+_clamp_min = Overloaded(_above, "ClampMinBackward0", "ClampMinBackward1")
+_clamp_max = Overloaded(_below, "ClampMaxBackward0", "ClampMaxBackward1")
+
+
+def _bounds(min: Operand | None, max: Operand | None) -> tuple[Overloaded, tuple[Operand, ...]]:
+    if min is None and max is None:
+        raise RuntimeError("torch.clamp: At least one of 'min' or 'max' must not be None")
+    op = _below if min is None else _above if max is None else _between
+    return _CLAMPS[op], tuple([bound for bound in (min, max) if bound is not None])
+
+
+@function_and_method("clip", out=True)
+def clamp(input: Tensor, min: Operand | None = None, max: Operand | None = None) -> Tensor:
+    """Each element brought within the bounds."""
+    op, bounds = _bounds(min, max)
+    return op.call(input, *bounds)
+
+
+@function_and_method("clip_")
+def clamp_(input: Tensor, min: Operand | None = None, max: Operand | None = None) -> Tensor:
+    """`clamp`, in place."""
+    op, bounds = _bounds(min, max)
+    return op.write(input, *bounds)
+
+
+@function_and_method(out=True)
+def clamp_min(input: Tensor, min: Operand) -> Tensor:
+    """Each element raised to at least `min`."""
+    return _clamp_min.call(input, min)
+
+
+@function_and_method()
+def clamp_min_(input: Tensor, min: Operand) -> Tensor:
+    """`clamp_min`, in place."""
+    return _clamp_min.write(input, min)
+
+
+@function_and_method(out=True)
+def clamp_max(input: Tensor, max: Operand) -> Tensor:
+    """Each element lowered to at most `max`."""
+    return _clamp_max.call(input, max)
+
+
+@function_and_method()
+def clamp_max_(input: Tensor, max: Operand) -> Tensor:
+    """`clamp_max`, in place."""
+    return _clamp_max.write(input, max)

@@ -1,0 +1,106 @@
+"""Views with the dimensions in another order."""
+
+from __future__ import annotations
+
+import operator
+
+from ..core.dtypes import Array
+from ..core.registry import attribute, function_and_method, method
+from ..core.shapes import Shape, integers, wrap_dim
+from ..core.tensor import Tensor
+from ..core.views import ViewOp
+from ..core.writes import change_shape
+from ..core.xp import Namespace, Value
+from .arguments import given_once
+from .declare import renamed
+from .views import Sizes
+
+
+def _swap(array: Array, dim0: int, dim1: int) -> Array:
+    return array.swapaxes(dim0, dim1) if array.ndim else array[...]
+
+
+def _permute_back(xp: Namespace, g: Value, shape: Shape, dims: Shape) -> Value:
+    return xp.permute(g, tuple(sorted(range(len(dims)), key=dims.__getitem__)))
+
+
+_t = ViewOp("t", operator.attrgetter("T"), lambda xp, g, shape: xp.t(g))
+_transpose = ViewOp("transpose", _swap, lambda xp, g, shape, *dims: xp.transpose(g, *dims), options=["dim0", "dim1"])
+_permute = ViewOp("permute", lambda array, dims: array.transpose(dims), _permute_back, options=["dims"])
+_t_, _transpose_ = renamed(_t, "TBackward1"), renamed(_transpose, "TransposeBackward1")
+
+
+def _check_matrix(input: Tensor) -> Tensor:
+    if input._array.ndim > 2:
+        raise RuntimeError(f"t() expects a tensor with <= 2 dimensions, but self is {input._array.ndim}D")
+    return input
+
+
+@function_and_method()
+def t(input: Tensor) -> Tensor:
+    """The transpose of a matrix."""
+    return _t(_check_matrix(input))
+
+
+@method()
+def t_(input: Tensor) -> Tensor:
+    """`t`, in place."""
+    return change_shape(_t_, _check_matrix(input))
+
+
+@function_and_method("swapaxes", "swapdims")
+def transpose(input: Tensor, dim0: int, dim1: int) -> Tensor:
+    """A view with two dimensions swapped."""
+    return _transpose(input, wrap_dim(dim0, input._array.ndim), wrap_dim(dim1, input._array.ndim))
+
+
+@method("swapaxes_", "swapdims_")
+def transpose_(input: Tensor, dim0: int, dim1: int) -> Tensor:
+    """`transpose`, in place."""
+    return change_shape(_transpose_, input, wrap_dim(dim0, input.ndim), wrap_dim(dim1, input.ndim))
+
+
+@function_and_method()
+def permute(input: Tensor, *order: Sizes, dims: Sizes | None = None) -> Tensor:
+    """A view with the dimensions in the given order."""
+    ndim, given = input._array.ndim, integers(given_once(order, dims), "dims")
+    if len(given) != ndim:
+        raise RuntimeError(
+            "permute(): number of dimensions in the tensor input does not match the length of the desired "
+            f"ordering of dimensions i.e. input.dim() = {ndim} is not equal to len(dims) = {len(given)}"
+        )
+    wrapped = tuple([wrap_dim(dim, ndim) for dim in given])
+    if len(set(wrapped)) < ndim:
+        raise RuntimeError("permute(): duplicate dims are not allowed.")
+    return _permute(input, wrapped)
+
+
+@function_and_method("moveaxis")
+def movedim(input: Tensor, source: Sizes, destination: Sizes) -> Tensor:
+    """A view with the dimensions `source` at the places `destination`."""
+    sources, places = ([wrap_dim(d, input.ndim) for d in integers((dims,), "dims")] for dims in (source, destination))
+    if len(sources) != len(places):
+        raise RuntimeError(
+            f"movedim: Invalid source or destination dims: source ({source} dims) should contain the same number "
+            f"of dims as destination ({destination} dims)"
+        )
+    for name, dims in ("source", sources), ("destination", places):
+        if len(set(dims)) < len(dims):
+            raise RuntimeError(f"movedim: repeated dim in `{name}` ({dims})")
+    moved, rest = dict(zip(places, sources)), (dim for dim in range(input.ndim) if dim not in sources)
+    return _permute(input, tuple([moved[dim] if dim in moved else next(rest) for dim in range(input.ndim)]))
+
+
+@attribute
+def T(input: Tensor) -> Tensor:
+    """A view with the dimensions reversed."""
+    return _permute(input, tuple(reversed(range(input._array.ndim))))
+
+
+@attribute
+def mT(input: Tensor) -> Tensor:
+    """A view with the last two dimensions swapped."""
+    ndim = input._array.ndim
+    if ndim == 1:
+        raise RuntimeError("tensor.mT is only supported on matrices or batches of matrices. Got 1-D tensor.")
+    return _transpose(input, ndim - 2, ndim - 1) if ndim else input
