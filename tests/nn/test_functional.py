@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 from nn.catalogue import CASES
 from ops.harness import trials
@@ -44,6 +45,9 @@ REFUSED = [
     ("F.one_hot(tensor([3]), 3)", RuntimeError, "smaller than num_classes"),
     ("F.one_hot(tensor([-1]))", RuntimeError, "must be non-negative"),
     ("F.dropout(ones(2), 1.5)", ValueError, "has to be between 0 and 1"),
+    ("F.hardtanh(ones(2).byte(), -1, 2)", RuntimeError, "unsigned type with negative limits"),
+    ("F.hardtanh(ones(2).long(), 0, 1e30)", RuntimeError, "without overflow"),
+    ("F.elu(2.0)", TypeError, "must be Tensor, not float"),
     ("F.glu(ones(3))", RuntimeError, "Halving dimension must be even"),
     ("F.gelu(ones(3), approximate='fast')", RuntimeError, "either none or tanh"),
     ("F.prelu(ones(2, 3), ones(2))", RuntimeError, "Mismatch of parameter numbers"),
@@ -121,6 +125,11 @@ def test_a_masked_logit_does_not_spoil_an_ignored_target():
         return loss, *torch.autograd.grad(loss, x)
 
     assert_all_close(*on_both(run))
+
+
+def test_numpy_integers_serve_as_sizes(torch):
+    two = np.int64(2)
+    assert torch.nn.functional.max_pool2d(torch.ones(1, 4, 6), two, two).shape == (1, 2, 3)
 
 
 def test_a_convnet_has_a_third_derivative():

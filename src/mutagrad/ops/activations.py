@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from ..core.dtypes import Array
+from .. import backends
+from ..core.dtypes import Array, scalar
 from ..core.op import Op
 from ..core.pointwise import Pointwise
-from ..core.tensor import Tensor
+from ..core.tensor import Tensor, check_tensor
 from ..core.writes import InPlace
 from ..core.xp import ARRAYS, Namespace, Value
 from .declare import Rule
@@ -36,13 +37,15 @@ class Activation:
         **declaration: Any,
     ) -> None:
         op = Pointwise(name, forward, a=rule, refuses=refuses, **declaration)
-        self.call, self.write, self.write_without_copy = op.call, InPlace(op), None
+        self.name, self.call, self.write = name, op.call, InPlace(op)
+        self.write_without_copy: InPlace | None = None
         if from_result is not None:
             node = op.node_class.__name__.replace("Backward0", "Backward1")
             twin = Pointwise(f"{name}_", forward, a=from_result, refuses=refuses, node=node, **declaration)
             self.write_without_copy = InPlace(twin)
 
     def __call__(self, input: Tensor, inplace: bool, *options: float) -> Tensor:
+        check_tensor(input, self.name)
         if not inplace:
             return self.call(input, *options)
         if self.write_without_copy is not None and options[0] >= 0:
@@ -52,7 +55,9 @@ class Activation:
 
 def _like(a: Array, number: float) -> Array:
     """The number in the dtype of `a`, which may be an integer one."""
-    return np.asarray(number).astype(a.dtype)
+    if a.dtype.kind == "u" and number < 0:
+        raise RuntimeError("cannot do this on an unsigned type with negative limits")
+    return np.asarray(number, a.dtype) if a.dtype.kind == "f" else scalar(number, a.dtype)
 
 
 threshold = Activation(
@@ -71,7 +76,7 @@ hardtanh = Activation(
 )
 leaky_relu = Activation(
     "leaky_relu",
-    lambda a, negative_slope: np.where(a > 0, a, a * negative_slope),
+    backends.fused(lambda xp, a, negative_slope: xp.where(a > 0, a, a * negative_slope), ARRAYS),
     lambda xp, g, a, negative_slope: xp.where(a > 0, g, g * negative_slope),
     lambda xp, g, out, negative_slope: xp.where(out > 0, g, g * negative_slope),
     options=["negative_slope"],
@@ -79,7 +84,8 @@ leaky_relu = Activation(
 
 
 def _elu(a: Array, alpha: float, scale: float, input_scale: float) -> Array:
-    return np.where(a > 0, a * scale, np.expm1(a * input_scale) * (alpha * scale))
+    # One of the two terms is 0. That is several times faster than `np.where` on mixed signs.
+    return (np.maximum(a, 0) + np.expm1(np.minimum(a, 0) * input_scale) * alpha) * scale
 
 
 def _elu_rule(xp: Namespace, g: Value, a: Value, alpha: float, scale: float, input_scale: float) -> Value:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from operator import index
 from typing import Any
 
 from ...backends import pooled_size
@@ -34,7 +35,9 @@ def _window(
     """The kernel, stride, padding and dilation, each for two or three dimensions."""
     rank = len(sizes)
     kernel = per_dimension(kernel_size, rank, "kernel_size")
-    stride = kernel if stride is None or stride in ((), []) else per_dimension(stride, rank, "stride")
+    if stride is None or (isinstance(stride, tuple | list) and not stride):
+        stride = kernel
+    stride = per_dimension(stride, rank, "stride")
     padding, dilation = per_dimension(padding, rank, "padding"), per_dimension(dilation, rank, "dilation")
     _check_window(sizes, kernel, stride, padding, dilation, ceil_mode)
     if rank == 1:
@@ -107,7 +110,7 @@ def _avg_pool(rank: int) -> Callable[..., Tensor]:
     ) -> Tensor:
         sizes = _spatial(name, input, rank, "i" if getattr(input, "dtype", None) is int64 else "")
         window = _window(sizes, kernel_size, stride, padding, 1, ceil_mode)[:3]
-        if divisor_override == 0:
+        if divisor_override is not None and index(divisor_override) == 0:
             raise RuntimeError("divisor must be not zero")
         return _pool(
             pooling.avg_pool, input, rank, (*window, bool(ceil_mode), bool(count_include_pad), divisor_override)
