@@ -1,3 +1,7 @@
+import inspect
+import re
+from pathlib import Path
+
 import numpy as np
 
 import mutagrad
@@ -23,3 +27,17 @@ def graph(node):
         return "None"
     inputs = ", ".join(graph(following) for following, _ in node.next_functions)
     return type(node).__name__ + (f"({inputs})" if inputs else "")
+
+
+def cited(message, *marks):
+    """Check that a message names the caller's lines that end in `# <mark>`, by number and by text, in this order."""
+    frame = inspect.currentframe().f_back
+    source, first = inspect.getsourcelines(frame.f_code)
+    position = 0
+    for mark in marks:
+        ((offset, line),) = ((at, line) for at, line in enumerate(source) if line.rstrip().endswith(f"# {mark}"))
+        entry = re.escape(f"{frame.f_code.co_filename}:{first + offset}") + r"\s+" + re.escape(line.strip())
+        found = re.compile(entry).search(str(message), position)
+        assert found, f"the line marked '{mark}' is missing from:\n{message}"
+        position = found.end()
+    assert str(Path(mutagrad.__file__).parent) not in str(message)

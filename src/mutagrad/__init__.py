@@ -1,5 +1,7 @@
 """PyTorch's programming model on NumPy and LLVM, where mutation just works: `import mutagrad as torch`."""
 
+import importlib as _importlib
+import typing as _typing
 from math import e, inf, nan, pi
 
 from . import autograd, cuda, nn, optim, random
@@ -17,6 +19,7 @@ from .autograd.grad_mode import (
     set_grad_enabled,
     strict,
 )
+from .autograd.growth import GraphGrowthWarning
 from .backends import get_num_threads, set_num_threads
 from .core.devices import device, layout, memory_format
 from .core.dtypes import bool_ as bool
@@ -42,7 +45,9 @@ from .core.dtypes import (
 )
 from .core.shapes import Size
 from .core.tensor import Tensor
+from .diagnostics import explain
 from .ops import *  # noqa: F403
+from .ops.generator import Generator, default_generator
 from .ops.pickling import _rebuild_storage, _rebuild_tensor
 from .random import get_rng_state, initial_seed, manual_seed, seed, set_rng_state
 
@@ -55,3 +60,12 @@ strided = layout.strided
 contiguous_format, preserve_format = memory_format.contiguous_format, memory_format.preserve_format
 channels_last, channels_last_3d = memory_format.channels_last, memory_format.channels_last_3d
 newaxis = None
+
+if _typing.TYPE_CHECKING:
+    from . import utils, viz
+else:
+
+    def __getattr__(name: str) -> object:
+        if name in ("utils", "viz"):  # loaded on first use, to keep the import quick
+            return _importlib.import_module(f"{__name__}.{name}")
+        raise AttributeError(f"module '{__name__}' has no attribute '{name}'")

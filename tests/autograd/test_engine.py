@@ -80,7 +80,7 @@ def test_a_second_backward_fails_only_where_something_was_freed(torch, expressio
     if repeatable:
         loss.backward()
     else:
-        with pytest.raises(RuntimeError, match="backward through the graph a second time.*(\n.*)*retain_graph=True"):
+        with pytest.raises(RuntimeError, match=r"(?s)backward through the graph a second time.*retain_graph=True"):
             loss.backward()
 
 

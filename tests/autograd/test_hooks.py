@@ -108,8 +108,12 @@ def test_a_hook_may_overwrite_what_backward_still_needs():
     y = x.exp()
     picked = y[index]
     later = x * 1
+
+    def overwrite(grad):
+        y.detach().zero_(), index.fill_(1)
+
     for tensor in picked, later, x:
-        tensor.register_hook(lambda grad: (y.detach().zero_(), index.fill_(1)) and None)
+        tensor.register_hook(overwrite)
     (picked + later).sum().backward()
     same(x.grad, x.exp() * mutagrad.tensor([2, 0, 1]) + 1)
 

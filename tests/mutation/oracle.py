@@ -6,7 +6,6 @@ memory but not history, such as `t` and `t.detach()`, each have a flat tensor of
 
 import numpy as np
 import torch
-
 from mutation.programs import Machine
 
 

@@ -7,10 +7,10 @@ import weakref
 import numpy as np
 import pytest
 from helpers import graph, leaf, noise, same
+from mutation.programs import Writer
 
 import mutagrad
 from mutagrad.core import geometry, storage
-from mutation.programs import Writer
 
 pytestmark = pytest.mark.usefixtures("no_collector")
 

@@ -8,11 +8,11 @@ import os
 import numpy as np
 import pytest
 import torch
+from mutation.oracle import Oracle
+from mutation.programs import Machine, Writer
 
 import mutagrad
 from mutagrad.core import protection
-from mutation.oracle import Oracle
-from mutation.programs import Machine, Writer
 
 COUNT = int(os.environ.get("MUTAGRAD_PROGRAMS", 600))
 BATCHES = [range(start, COUNT, 4) for start in range(4)]

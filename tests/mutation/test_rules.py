@@ -13,9 +13,9 @@ from mutagrad.autograd import gradcheck, gradgradcheck
     ("statement", "bumps"),
     [
         ("t.add_(0)", 1), ("t[:0].zero_()", 1), ("torch.neg(t, out=t)", 1), ("t.t_()", 1), ("t.unsqueeze_(0)", 1),
-        ("torch.autograd.graph.increment_version(t)", 1), ("t[0] += 1", 2), ("t[[0]] += 1", 1), ("t.detach().zero_()", 1),
-        ("t.view(torch.int32).zero_()", 1), ("t.data.zero_()", 0), ("t.data = t + 1", 0), ("t.requires_grad_()", 0),
-        ("torch.from_numpy(t.numpy()).zero_()", 0),
+        ("torch.autograd.graph.increment_version(t)", 1), ("t[0] += 1", 2), ("t[[0]] += 1", 1),
+        ("t.detach().zero_()", 1), ("t.view(torch.int32).zero_()", 1), ("t.data.zero_()", 0), ("t.data = t + 1", 0),
+        ("t.requires_grad_()", 0), ("torch.from_numpy(t.numpy()).zero_()", 0),
     ],
 )  # fmt: skip
 def test_versions(torch, statement, bumps):
@@ -148,7 +148,10 @@ def two_losses():
 def test_a_stale_parameter_is_an_error_unless_allowed_at_the_write(update):
     x, w, score = two_losses()
     update(w)
-    with mutagrad.allow_stale_parameters(), pytest.raises(RuntimeError, match="(?s)inplace.*takes effect at the write"):
+    with (
+        mutagrad.allow_stale_parameters(),
+        pytest.raises(RuntimeError, match=r"(?s)inplace.*takes effect at the write"),
+    ):
         score.backward()
     x, w, score = two_losses()
     mutagrad.allow_stale_parameters()(update)(w)

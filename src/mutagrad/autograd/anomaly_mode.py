@@ -1,15 +1,29 @@
-"""Anomaly mode: stop backward at the first NaN, and name the line behind it."""
+"""Anomaly mode: name the op and the line where a NaN or an infinity was born.
+
+Such values are followed through the forward and the backward pass, and are an error only if they do harm:
+if they reach a leaf's gradient or the loss. A mask of -inf before a softmax does neither.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any
+import weakref
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..core import errors
+from ..core.dtypes import Array
 from ..core.gradients import Bundle, Partial
-from ..core.lines import cite
-from ..core.node import Node
+from ..core.history import last_edge
+from ..core.lines import Line, cite, user_line
+from ..core.node import Edges, Node
+from ..core.pointwise import Pointwise
+from ..core.state import watch_all
+from ..core.storage import Storage
+from ..core.tensor import Tensor, storage_of
+from ..core.views import ViewOp
+from ..core.writes import InPlace, change_shape
 from ..core.xp import Namespace
 
 _enabled, _check_nan = False, True  # for the whole process, as in PyTorch
@@ -22,6 +36,7 @@ class set_detect_anomaly:
         global _enabled, _check_nan
         self._before = _enabled, _check_nan
         _enabled, _check_nan = mode, check_nan
+        watch_all(watch if mode and check_nan else None)
 
     def __enter__(self) -> None:
         pass
@@ -49,17 +64,137 @@ def is_anomaly_enabled() -> bool:
 
 
 def is_anomaly_check_nan_enabled() -> bool:
-    """Whether anomaly mode, when it is on, looks for NaN."""
+    """Whether anomaly mode, when it is on, looks for NaN and infinity."""
     return _check_nan
 
 
-def check(xp: Namespace, node: Node, grads: Sequence[Any]) -> None:
-    for position, grad in enumerate(grads):
-        if grad is None or type(grad) is Bundle:
-            continue
-        parts = [grad.dense, *(values for _, _, values in grad.patches)] if type(grad) is Partial else [grad]
-        if any(part is not None and np.isnan(xp.raw(part)).any() for part in parts):
-            raise RuntimeError(
-                f"Function '{type(node).__name__}' returned nan values in its {position}th output."
-                + cite("recorded at", node._line)
+class Birth(NamedTuple):
+    kind: str  # "nan" or "inf"
+    story: str  # as in "nan was born in the forward pass of Sqrt at"
+    line: Line
+    cause: Birth | None = None  # the value that it was made from, where that was not finite either
+
+    def tell(self) -> str:
+        return cite(self.story, self.line) + (self.cause.tell() if self.cause else "")
+
+
+def _kind(*arrays: Array) -> str | None:
+    bad = [array for array in arrays if array.dtype.kind in "fc" and not np.isfinite(array).all()]
+    return None if not bad else "nan" if any(np.isnan(array).any() for array in bad) else "inf"
+
+
+def _worst(births: Sequence[Birth | None]) -> Birth | None:
+    return max(filter(None, births), key=lambda birth: birth.kind == "nan", default=None)
+
+
+_in_memory: weakref.WeakKeyDictionary[Storage, dict[str, Birth]] = weakref.WeakKeyDictionary()
+_in_nodes: weakref.WeakKeyDictionary[Node, Birth] = weakref.WeakKeyDictionary()  # what each saw going forward
+
+
+def _tensors(value: Any) -> Iterator[Tensor]:
+    if isinstance(value, Tensor):
+        yield value
+    elif type(value) is tuple:
+        for item in value:
+            yield from _tensors(item)
+
+
+def _birth_in(tensor: Tensor, user: str) -> Birth | None:
+    kind = _kind(tensor._array)
+    if kind is None:
+        return None
+    known = _in_memory.get(storage_of(tensor), {}).get(kind)
+    return known or Birth(
+        kind, f"{kind} was already in {errors.describe(tensor)} when it reached {user} at", user_line()
+    )
+
+
+def watch(op: Any, call: Callable[..., Any], args: tuple[Any, ...]) -> Any:
+    """Run one op, and note where any NaN or infinity in its result comes from."""
+    if isinstance(op, ViewOp) or op is change_shape:
+        return call(*args)
+    writes = type(op) is InPlace
+    operands = list(_tensors(args[1:] if writes and op.overwrites else args))
+    births = [_birth_in(operand, op.name) for operand in operands]
+    # Where a pointwise op takes in an infinity, any that it gives out elsewhere is its own doing.
+    pointwise = isinstance(op.op if writes else op, Pointwise)
+    taken_in = [~np.isfinite(t._array) for t, birth in zip(operands, births) if birth and pointwise]
+    result = call(*args)
+    tensor, seen = next(_tensors(result)), _worst(births)
+    edge = last_edge(tensor._view.base if tensor._view else tensor)
+    if kind := _kind(tensor._array):
+        inherited = seen is not None and seen.kind == kind
+        if inherited and taken_in and kind == "inf":
+            inherited = not (np.isinf(tensor._array) & ~np.any(np.broadcast_arrays(*taken_in), 0)).any()
+        if not inherited:
+            name = op.name if writes or edge is None else errors.op_name(edge)
+            cause = seen if kind == "nan" else None
+            seen = Birth(kind, f"{kind} was born in the forward pass of {name} at", user_line(), cause)
+        assert seen is not None
+        _in_memory.setdefault(storage_of(tensor), {})[kind] = seen
+    if seen is not None and isinstance(edge, Node):
+        _in_nodes[edge] = seen
+    return result
+
+
+class Trail:
+    """Follows NaN and infinity through one backward pass."""
+
+    def __init__(self, xp: Namespace) -> None:
+        self.xp = xp
+        # For each gradient that is not finite: PyTorch's words for the node that first gave it, and its birth.
+        self.carried: dict[Node, tuple[str, Birth]] = {}
+        self.in_loss: Birth | None = None
+
+    def _kind(self, grad: Any) -> str | None:
+        parts = list(grad.values()) if type(grad) is Bundle else [grad]
+        for part in parts:
+            if type(part) is Partial:
+                parts += [part.dense, *(values for _, _, values in part.patches)]
+        return _kind(*(self.xp.raw(part) for part in parts if part is not None and type(part) is not Partial))
+
+    def start(self, output: Tensor, seed: Tensor | None) -> None:
+        if _kind(output._array if seed is None else output._array[seed._array != 0]):
+            self.in_loss = _birth_in(output, "backward")
+
+    def arrive(self, node: Node, grad: Any, is_result: bool) -> None:
+        kind = self._kind(grad)
+        if kind is None:
+            self.carried.pop(node, None)
+            return
+        if node not in self.carried or self.carried[node][1].kind != kind:
+            story = f"{kind} came from a hook, a given gradient or a sum of gradients, for the tensor made at"
+            cause = self.carried[node][1] if node in self.carried else None
+            self.carried[node] = f"A gradient has {kind} values.", Birth(kind, story, node._line, cause)
+        if is_result:
+            headline, birth = self.carried[node]
+            leaf = getattr(node, "variable", None)
+            whose = "a differentiated tensor" if leaf is None else errors.describe(leaf)
+            raise _anomaly(f"{headline} They reached the gradient of {whose}.", birth)
+
+    def leave(self, node: Node, edges: Edges, grads: Sequence[Any]) -> None:
+        incoming = self.carried.pop(node, None)
+        for position, (edge, grad) in enumerate(zip(edges, grads)):
+            kind = None if edge is None or grad is None else self._kind(grad)
+            if edge is None or kind is None or (edge in self.carried and self.carried[edge][1].kind in (kind, "nan")):
+                continue
+            if incoming is not None and incoming[1].kind == kind:
+                self.carried[edge] = incoming
+                continue
+            cause = _worst([_in_nodes.get(node), incoming and incoming[1]])
+            verb = "showed up" if cause is not None and cause.kind == kind else "was born"
+            self.carried[edge] = (
+                f"Function '{type(node).__name__}' returned {kind} values in its {position}th output.",
+                Birth(kind, f"{kind} {verb} in the backward pass of {errors.op_name(node)} at", node._line, cause),
             )
+
+    def finish(self) -> None:
+        if self.in_loss is not None:
+            raise _anomaly(f"The forward pass returned {self.in_loss.kind} values to backward.", self.in_loss)
+
+
+def _anomaly(headline: str, birth: Birth) -> RuntimeError:
+    return RuntimeError(
+        f"{headline}{birth.tell()}\nFix: start at the last line above. Keep that op's input within its domain, "
+        "with clamp() or a small epsilon; a where() afterwards is too late, since zero times infinity is nan."
+    )

@@ -44,6 +44,7 @@ class Entry:
         self.value = value
         self.saved: Any = None  # for a saved value: it, and its history
         self.releasable = isinstance(value, Tensor | np.ndarray)
+        self.label = f"of shape {list(value.shape)}" if self.releasable else f"a {type(value).__name__}"
         self.weak = weakref.ref(value) if self.releasable else gone  # it still works if it lives on elsewhere
         self.marks = [(weakref.ref(t), storage_of(t).last_write) for t in _tensors_in(value)]
         self.warning: Write | None = None
@@ -55,6 +56,9 @@ class Entry:
             if (tensor := ref()) is not None and (write := storage_of(tensor).last_write) is not mark:
                 return write
         return None
+
+    def is_held(self) -> bool:
+        return self.releasable and self.freed is None and self.deleted is None
 
     def free(self, freed: Freed) -> None:
         self.value, self.freed, self.saved = None, freed, self.saved and ...
@@ -91,7 +95,7 @@ class Attributes:
         if entry.freed is not None:
             value = entry.weak()
             if value is None or (entry.saved and entry.written_since()):
-                raise errors.second_time(ctx, entry.freed, f"The attribute ctx.{name}, kept")
+                raise errors.second_time(ctx, entry.freed, f"The attribute ctx.{name}, {entry.label}, kept")
         elif entry.saved and value is None:
             value = ctx._unpack_value(*entry.saved)
             if self.running:
@@ -137,5 +141,5 @@ class Attributes:
         if state.backward is not None and state.backward.freed and not (self.strict or state.strict):
             self._adopt(ctx)
             for entry in self.entries.values():
-                if entry.releasable and entry.freed is None:
+                if entry.is_held():
                     entry.free(state.backward.freed)

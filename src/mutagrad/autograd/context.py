@@ -84,6 +84,14 @@ class FunctionCtx(Fork):
     def _raw_saved_tensors(self) -> tuple[RawSaved, ...]:
         return tuple(RawSaved(self, slot) for slot in range(len(self.saved_tensors)))
 
+    def _holdings(self) -> list[tuple[str, Any]]:
+        kept = () if type(self._kept) is Freed else self._kept
+        entries = self._attributes.entries if self._attributes else {}
+        return [
+            *((f"saved_tensors[{slot}]", saved) for slot, saved in enumerate(kept) if saved is not None),
+            *((f"ctx.{name}", entry) for name, entry in entries.items() if entry.is_held()),
+        ]
+
     def _inspect(self, slot: int) -> Tensor | None:
         saved = self._kept[slot]
         return saved and self._unpack_value(saved, self._kept_histories[slot])
@@ -108,7 +116,7 @@ class FunctionCtx(Fork):
 
     def _own_edge(self, position: int) -> Output:
         ref = self._output_edges.get(position)
-        edge = ref and ref()
+        edge = ref() if ref else None
         if edge is None:
             edge = Output(self, position, *self._outputs[position])
             self._output_edges[position] = weakref.ref(edge)

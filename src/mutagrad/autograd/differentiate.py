@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..core import errors
 from ..core.gradients import as_partial
 from ..core.history import edge_of, is_parameter, requires_grad
 from ..core.node import Fork, Node
@@ -45,11 +46,16 @@ def _edge(place: Place) -> Node | None:
     return place.ownership_token or place.node
 
 
+def _describe(place: Place) -> str:
+    return errors.describe(place) if isinstance(place, Tensor) else "a gradient edge"
+
+
 def _seed(xp: Namespace, edge: Node, given: Any, position: int) -> Any:
     shape, dtype = edge._out_shape, edge._out_dtype
     if given is None:
         if shape and Size(shape).numel() != 1:
-            raise RuntimeError("grad can be implicitly created only for scalar outputs")
+            reason = f"grad can be implicitly created only for scalar outputs, and this has shape {list(shape)}."
+            raise errors.refused(reason, "reduce it with sum() or mean(), or pass a gradient.", made_at=edge._line)
         if dtype.kind == "c":
             raise RuntimeError(f"grad can be implicitly created only for real scalar outputs but got {dtype}")
         return xp.constant(np.array(1, dtype, ndmin=len(shape)))
@@ -71,7 +77,7 @@ def _seed(xp: Namespace, edge: Node, given: Any, position: int) -> Any:
     return given if given._array.dtype == dtype else xp.cast(given, dtype)
 
 
-def _roots(xp: Namespace, outputs: Places, gradients: Gradients) -> list[tuple[Node, Any]]:
+def _roots(run: Backward, outputs: Places, gradients: Gradients) -> list[tuple[Node, Any]]:
     places = _as_tuple(outputs)
     given = (None,) * len(places) if gradients is None else _as_tuple(gradients)
     if len(given) != len(places):
@@ -80,8 +86,14 @@ def _roots(xp: Namespace, outputs: Places, gradients: Gradients) -> list[tuple[N
     for position, (place, gradient) in enumerate(zip(places, given)):
         edge = _edge(place)
         if edge is None:
-            raise RuntimeError(f"element {position} of tensors does not require grad and does not have a grad_fn")
-        roots.append((edge, _seed(xp, edge, gradient, position)))
+            raise errors.refused(
+                f"element {position} of tensors does not require grad and does not have a grad_fn: {_describe(place)}.",
+                "compute it from a tensor that requires grad, outside no_grad, and with no detach(), item() or "
+                "numpy() on the way.",
+            )
+        roots.append((edge, _seed(run.xp, edge, gradient, position)))
+        if run.trail is not None and isinstance(place, Tensor):
+            run.trail.start(place, gradient)
     return roots
 
 
@@ -90,7 +102,8 @@ def _targets(inputs: tuple[Place, ...], function: str) -> list[Any]:
         raise RuntimeError(f"`inputs` argument to `{function}()` cannot be empty.")
     edges = [_edge(place) for place in inputs]
     if None in edges:
-        raise RuntimeError("One of the differentiated Tensors does not require grad")
+        reason = f"One of the differentiated Tensors does not require grad: {_describe(inputs[edges.index(None)])}."
+        raise errors.refused(reason, "call requires_grad_() on it before the forward pass.")
     return edges
 
 
@@ -112,7 +125,7 @@ def backward(
     places = () if inputs is None else _as_tuple(inputs)
     targets = () if inputs is None else set(_targets(places, "backward"))
     run = Backward(create_graph if retain_graph is None else retain_graph, create_graph, targets)
-    roots = _roots(run.xp, tensors, grad_variables if grad_tensors is None else grad_tensors)
+    roots = _roots(run, tensors, grad_variables if grad_tensors is None else grad_tensors)
     for place in places:
         if isinstance(place, Tensor) and not is_parameter(place):
             place.retain_grad()
@@ -140,11 +153,12 @@ def grad(
     if not only_inputs:
         raise ValueError("only_inputs=False is not supported: use backward() to fill every leaf's .grad")
     retain = create_graph if retain_graph is None else retain_graph
-    targets = _targets(_as_tuple(inputs), "grad")
+    places = _as_tuple(inputs)
+    targets = _targets(places, "grad")
 
     def once(gradients: Gradients, retain: bool) -> list[Tensor | None]:
         run = Backward(retain, create_graph, set(targets), capture=True)
-        run.run(_roots(run.xp, outputs, gradients))
+        run.run(_roots(run, outputs, gradients))
         return [run.captured.get(edge) for edge in targets]
 
     if is_grads_batched:
@@ -159,9 +173,11 @@ def grad(
         if results[position] is None and materialize_grads:
             results[position] = TENSORS.zeros(edge._out_shape, edge._out_dtype).requires_grad_(create_graph)
         elif results[position] is None and not allow_unused:
-            raise RuntimeError(
-                f"The differentiated Tensor at index {position} appears to not have been used in the graph. "
-                "Set allow_unused=True if this is the desired behavior."
+            raise errors.refused(
+                f"The differentiated Tensor at index {position} appears to not have been used in the graph. Set "
+                f"allow_unused=True if this is the desired behavior. It is {_describe(places[position])}.",
+                "pass the very tensor that the outputs were computed from, not a slice or a copy made afterwards.",
+                made_at=edge._line,
             )
     return dict(zip(inputs, results)) if isinstance(inputs, Mapping) else tuple(results)
 

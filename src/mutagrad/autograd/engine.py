@@ -10,14 +10,14 @@ from heapq import heappop, heappush
 from typing import Any
 
 from ..core.gradients import Partial
-from ..core.leaves import HOOKED
+from ..core.leaves import HOOKED, AccumulateGrad
 from ..core.lines import user_line
-from ..core.node import Edges, Freed, Node
-from ..core.state import call_user, modes, thread
+from ..core.node import Edges, Freed, Node, reachable
+from ..core.state import State, call_user, modes, thread
 from ..core.tensor import Tensor
 from ..core.writes import mark_backward
 from ..core.xp import ARRAYS, TENSORS
-from . import anomaly_mode, hooks
+from . import anomaly_mode, growth, hooks
 
 # Backward inside backward uses up Python's stack, so every so often it goes on in a new thread.
 NESTING_PER_THREAD = 24
@@ -42,7 +42,7 @@ class Backward:
         self.wanted: dict[Node, Edges] = {}
         self.callbacks: list[Callable[[], Any]] = []
         self.depth: int = 1 if state.backward is None else state.backward.depth + 1
-        self.anomaly = anomaly_mode.is_anomaly_enabled() and anomaly_mode.is_anomaly_check_nan_enabled()
+        self.trail = anomaly_mode.Trail(self.xp) if State.watcher is anomaly_mode.watch else None
 
     def run(self, roots: Sequence[tuple[Node, Any]]) -> None:
         """Send each root its gradient, and on from there."""
@@ -72,6 +72,10 @@ class Backward:
                 call_user(callback)
         finally:
             state.update(**before)
+        if self.trail is not None:
+            self.trail.finish()
+        if self.depth == 1 and not self.create_graph and self.roots:
+            growth.count_backward(self.roots[0])
 
     def will_visit(self, node: Node | None) -> bool:
         return node in (self.wanted if self.targets else self._reached)
@@ -90,7 +94,7 @@ class Backward:
 
     def _visit_all(self, roots: Sequence[tuple[Node, Any]]) -> None:
         xp, freed = self.xp, self.freed
-        careful = self.anomaly or bool(self.targets)
+        careful = self.trail is not None or bool(self.targets)
         early = _earliest_turns(self._reached) if HOOKED else None
         pending: dict[Node, Any] = {}
         heap: list[tuple[float, Node]] = []
@@ -127,6 +131,8 @@ class Backward:
         edges = self.wanted[node] if self.targets else node._edges
         if extras is not None:
             grad = hooks.on_tensor(xp, node, extras, grad)
+        if self.trail is not None:
+            self.trail.arrive(node, grad, is_result=type(node) is AccumulateGrad or node in self.targets)
         if self.capture and node in self.targets:
             self.captured[node] = hooks.to_user(xp, grad, private=xp is ARRAYS)
             if not any(edges):
@@ -141,21 +147,9 @@ class Backward:
             hooks.after_accumulation(node)
             if extras.post_hooks:
                 grads = hooks.after_node(xp, node, extras, grads, outputs)
-        if self.anomaly:
-            anomaly_mode.check(xp, node, grads)
+        if self.trail is not None:
+            self.trail.leave(node, edges, grads)
         return edges, grads
-
-
-def reachable(roots: Iterable[Node], oldest: float = float("inf")) -> set[Node]:
-    """Every node that these lead to, as far back as the order `oldest`."""
-    seen = set(roots)
-    waiting = list(seen)
-    while waiting:
-        for edge in waiting.pop()._edges:
-            if edge is not None and edge not in seen and edge._order <= oldest:
-                seen.add(edge)
-                waiting.append(edge)
-    return seen
 
 
 def _earliest_turns(nodes: Iterable[Node]) -> dict[Node, float]:

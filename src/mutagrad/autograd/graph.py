@@ -16,10 +16,11 @@ from ..core.state import thread
 from ..core.tensor import Tensor
 from .differentiate import GradientEdge, get_gradient_edge
 from .grad_mode import _Mode
+from .inspection import NodeInfo, SavedValue, Site, inspect
 
 __all__ = [
-    "GradientEdge", "Node", "allow_mutation_on_saved_tensors", "get_gradient_edge", "increment_version",
-    "register_multi_grad_hook", "save_on_cpu", "saved_tensors_hooks",
+    "GradientEdge", "Node", "NodeInfo", "SavedValue", "Site", "allow_mutation_on_saved_tensors", "get_gradient_edge",
+    "increment_version", "inspect", "register_multi_grad_hook", "save_on_cpu", "saved_tensors_hooks",
 ]  # fmt: skip
 
 

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import numpy as np
 
 from . import dtypes
 from .lines import Line, cite, first_time, user_line, warn
-from .node import Freed, Node
+from .node import Fork, Freed, Node
 from .shapes import Shape
 from .state import call_user
 from .storage import Saved, Write
@@ -15,25 +17,53 @@ from .tensor import Tensor
 AT_THE_WRITE = "It takes effect at the write, so it has to be active there, not at backward."
 
 
-def _label(shape: Shape, dtype: np.dtype, tensor: Tensor | None = None) -> str:
+NAME_SOURCES: list[Callable[[], dict[int, str]]] = []  # `nn` adds one
+
+
+def names() -> dict[int, str]:
+    """The names that tensors have in models, by the tensor's id."""
+    return {key: name for source in NAME_SOURCES for key, name in source().items()}
+
+
+def name_of(tensor: Tensor | None) -> str | None:
+    return None if tensor is None else names().get(id(tensor))
+
+
+def _label(shape: Shape, dtype: np.dtype) -> str:
     return f"[torch.{dtypes.title(dtype)}Tensor {list(shape)}]"
 
 
 def describe(tensor: Tensor) -> str:
-    return _label(tensor._array.shape, tensor._array.dtype, tensor)
+    """Its type and shape, and its name in a model or that of its base."""
+    label, name = _label(tensor._array.shape, tensor._array.dtype), name_of(tensor)
+    if name is None and tensor._view is not None and name_of(tensor._view.base):
+        return f"{label}, a view of {describe(tensor._view.base)}"
+    return label if name is None else f"'{name}' {label}"
 
 
 def op_name(node: Node) -> str:
     """`Sqrt` for SqrtBackward0."""
     name = type(node._public()[0]).__name__
-    return name.rstrip("0123456789").removesuffix("Backward")
+    return name.rstrip("0123456789").removesuffix("Backwards").removesuffix("Backward")
 
 
 def _describe_saved(saved: Saved, edge: Node | None) -> str:
-    owner = saved.counter.parameter()
     if saved.memory is not None:
-        return _label(saved.memory.shape, saved.memory.dtype, owner)
-    return "a tensor" if edge is None else _label(edge._out_shape, edge._out_dtype, owner)
+        return _label(saved.memory.shape, saved.memory.dtype)
+    return "a tensor" if edge is None else _label(edge._out_shape, edge._out_dtype)
+
+
+def _parameter(saved: Saved) -> str:
+    leaf = saved.counter.parameter()
+    return "a parameter" if leaf is None else f"the parameter {describe(leaf)}"
+
+
+def _parameters_of(node: Node) -> str:
+    """The named parameters that a node took directly, or through one view such as `weight.t()`."""
+    edges = [edge._edges[0] if hasattr(edge, "_path") else edge for edge in node._edges if edge is not None]
+    leaves = [getattr(edge, "variable", None) for edge in edges if edge is not None and not edge._edges]
+    named = [describe(leaf) for leaf in leaves if leaf is not None and name_of(leaf)]
+    return f", with {' and '.join(named)}" if named else ""
 
 
 def _cite_write(label: str, write: Write) -> str:
@@ -50,28 +80,34 @@ def overwritten(saved: Saved, write: Write, node: Node, edge: Node | None) -> Ru
     )
     if write.stale:
         return RuntimeError(
-            f"{message}\nA parameter was updated after the forward pass used it."
+            f"{message}\nIt is {_parameter(saved)}, which was updated after the forward pass used it."
             + cite(f"used by {op_name(node)} at", node._line)
             + _cite_write("updated at", write)
-            + "\nFix: call backward before the update, or run the forward pass again after it. If a state is "
-            "carried between steps, detach() it. To differentiate with the old value on purpose, make the "
-            f"update under mutagrad.allow_stale_parameters(). {AT_THE_WRITE}"
+            + "\nFix: call backward before the update, or run the forward pass again after it.\nIf a state is "
+            "carried between steps, detach() it.\nTo use the old value on purpose, make the "
+            f"update under mutagrad.allow_stale_parameters().\n{AT_THE_WRITE}"
         )
+    name = name_of(saved.tensor())
     return RuntimeError(
-        message
+        (f"{message} It is '{name}'." if name else message)
         + cite(f"saved by {op_name(node)} at", node._line)
         + _cite_write("written at", write)
-        + "\nFix: write to a clone(), or use the out-of-place op. PyTorch refuses this, and so does "
-        f"mutagrad.strict(); without it the gradient is right. {AT_THE_WRITE}"
+        + "\nFix: write to a clone(), or use the out-of-place op.\nPyTorch refuses this, and so does "
+        f"mutagrad.strict(); without it the gradient is right.\n{AT_THE_WRITE}"
     )
 
 
 def warn_unseen(saved: Saved, write: Write | None, node: Node, edge: Node | None) -> None:
     """Backward is about to use an old value where PyTorch would silently use the new one."""
     if first_time(node._line, write and write.line):
+        subject = (
+            f"The value of {_parameter(saved)}"
+            if saved.counter.parameter() is not None
+            else _describe_saved(saved, edge)
+        )
         call_user(
             warn,
-            f"{_describe_saved(saved, edge)} was changed after it was saved for backward. mutagrad uses the "
+            f"{subject} was changed after it was saved for backward. mutagrad uses the "
             "old value, which the forward pass saw; PyTorch would use the new one."
             + cite(f"saved by {op_name(node)} at", node._line)
             + (_cite_write("written at", write) if write else "\n  written through a NumPy array"),
@@ -79,14 +115,22 @@ def warn_unseen(saved: Saved, write: Write | None, node: Node, edge: Node | None
 
 
 def second_time(node: Node, freed: Freed, what: str = "The values saved") -> RuntimeError:
+    result = "" if isinstance(node, Fork) else f", which made {_label(node._out_shape, node._out_dtype)}"
     return RuntimeError(
         "Trying to backward through the graph a second time (or directly access saved tensors after they "
-        f"have already been freed). {what} by {op_name(node)} went with an earlier backward."
+        f"have already been freed).\n{what} by {op_name(node)}{result}{_parameters_of(node)}, went with an "
+        "earlier backward."
         + cite("saved at", node._line)
         + cite("freed by the backward at", freed.line)
-        + "\nFix: if a tensor is carried from one step to the next, such as a hidden state, detach() it. "
+        + "\nFix: if a tensor is carried from one step to the next, such as a hidden state, detach() it.\n"
         "To run backward twice on one graph, pass retain_graph=True the first time."
     )
+
+
+def refused(reason: str, fix: str, **lines: Line | None) -> RuntimeError:
+    """An error at the line that is running. `lines` are others involved, as `made_at=`."""
+    cited = "".join(cite(label.replace("_", " "), line) for label, line in lines.items())
+    return RuntimeError(f"{reason}{cite('at', user_line())}{cited}\nFix: {fix}")
 
 
 def refused_write(reason: str, target: Tensor, fix: str, **made: Line | None) -> RuntimeError:
@@ -103,7 +147,7 @@ def outdated_view(reason: str, view: Tensor, made: Line, write: Write | None, fi
     return RuntimeError(
         f"{reason} The view is {describe(view)}."
         + cite("view made at", made)
-        + cite("written at", write and write.line)
+        + cite("written at", write.line if write else None)
         + cite("used at", user_line())
         + f"\nFix: {fix}"
     )

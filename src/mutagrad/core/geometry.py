@@ -111,7 +111,7 @@ def overlaps_itself(array: Array) -> bool:
 def overlap(a: Array, b: Array) -> bool:
     """Whether two arrays share an element. Layouts too tangled to decide quickly count as sharing."""
     try:
-        return np.shares_memory(a, b, max_work=10_000)  # type: ignore[call-overload]
+        return np.shares_memory(a, b, max_work=10_000)  # type: ignore[arg-type]
     except np.exceptions.TooHardError:
         return True
 

@@ -8,6 +8,7 @@ from collections import OrderedDict
 from collections.abc import Callable
 from typing import Any, Self
 
+from .lines import Line
 from .storage import gone
 
 Hooks = OrderedDict[int, Callable[..., Any]]
@@ -25,7 +26,8 @@ class RemovableHandle:
     def remove(self) -> None:
         """Remove the hook. Doing so twice is harmless."""
         for ref in self._tables:
-            (ref() or {}).pop(self.id, None)
+            if (table := ref()) is not None:
+                table.pop(self.id, None)
 
     def __getstate__(self) -> tuple[int, list[Any]]:
         return self.id, [table for ref in self._tables if (table := ref()) is not None]
@@ -55,4 +57,5 @@ class Extras:
         self.pre_hooks: Hooks = OrderedDict()
         self.post_hooks: Hooks = OrderedDict()
         self.metadata: dict[Any, Any] = {}
+        self.objection: tuple[str, Line] | None = None  # why PyTorch would refuse the write behind this node
         self.wrapper: Callable[[], Any] = gone  # the CopySlices that this node is hidden in

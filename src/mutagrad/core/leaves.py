@@ -67,8 +67,8 @@ class AccumulateGrad(Node):
         self._moved = False
 
     @property
-    def variable(self) -> Tensor:
-        """The leaf."""
+    def variable(self) -> Any:
+        """The leaf. Once its `.grad` has a history, only while the program still holds it."""
         leaf = self._leaf
         return leaf() if type(leaf) is weakref.ref else leaf
 

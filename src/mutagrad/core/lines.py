@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import copy
 import linecache
 import os
 import sys
@@ -13,7 +14,7 @@ from types import CodeType
 
 Line = tuple[CodeType, int]  # the code object, and the offset of the instruction in it
 
-_OWN_FILES = (os.path.dirname(os.path.dirname(__file__)) + os.sep, contextlib.__file__)
+_OWN_FILES = (os.path.dirname(os.path.dirname(__file__)) + os.sep, contextlib.__file__, copy.__file__)
 
 
 def user_line() -> Line:
@@ -68,12 +69,17 @@ _warned: set[Hashable] = set()
 _filters: object = None
 
 
-def first_time(*key: Hashable) -> bool:
-    """Whether these lines have yet to be warned about. `warnings.catch_warnings` starts afresh."""
+def already_warned(*key: Hashable) -> bool:
+    """Whether these lines have been warned about. `warnings.catch_warnings` starts afresh."""
     global _filters
     if _filters is not warnings.filters:
         _filters = warnings.filters
         _warned.clear()
-    fresh = key not in _warned
+    return key in _warned
+
+
+def first_time(*key: Hashable) -> bool:
+    """Whether to warn about these lines, which is only once."""
+    fresh = not already_warned(*key)
     _warned.add(key)
     return fresh

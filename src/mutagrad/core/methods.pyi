@@ -11,6 +11,7 @@ from mutagrad.core.hooks import RemovableHandle
 from mutagrad.core.node import Node
 from mutagrad.core.tensor import Tensor
 from mutagrad.ops.creation import Options
+from mutagrad.ops.generator import Generator
 
 class Methods:
     @property
@@ -19,12 +20,14 @@ class Methods:
     def __abs__(self) -> Tensor:
         """The magnitude."""
     def __add__(self, b: Any) -> Tensor: ...
-    def __and__(self, b: Any) -> Tensor: ...
+    def __and__(self, other: Tensor | dtypes.Number) -> Tensor: ...
     def __array__(self, dtype: Any = None, copy: builtins.bool | None = None) -> np.ndarray: ...
     def __array_wrap__(self, array: Any, context: Any = None, return_scalar: builtins.bool = False) -> Tensor: ...
     def __bool__(self) -> builtins.bool: ...
     def __complex__(self) -> builtins.complex: ...
     def __contains__(self, element: Any) -> builtins.bool: ...
+    def __deepcopy__(self, memo: dict[builtins.int, Any]) -> Tensor: ...
+    def __delitem__(self, key: Any) -> None: ...
     def __dlpack__(self, **options: Any) -> Any: ...
     def __dlpack_device__(self) -> tuple[builtins.int, builtins.int]: ...
     def __eq__(self, b: Any) -> Tensor: ...
@@ -33,6 +36,8 @@ class Methods:
     def __format__(self, format_spec: str) -> str: ...
     def __ge__(self, b: Any) -> Tensor: ...
     def __getitem__(self, key: Any) -> Tensor: ...
+    def __getstate__(self) -> Any:
+        """The attributes that the user or a subclass added."""
     def __gt__(self, b: Any) -> Tensor: ...
     def __iadd__(self, other: Tensor | dtypes.Number) -> Tensor: ...
     def __iand__(self, other: Tensor | dtypes.Number) -> Tensor: ...
@@ -42,8 +47,7 @@ class Methods:
     def __imul__(self, other: Tensor | dtypes.Number) -> Tensor: ...
     def __index__(self) -> builtins.int: ...
     def __int__(self) -> builtins.int: ...
-    def __invert__(self) -> Tensor:
-        """Each bit flipped."""
+    def __invert__(self) -> Tensor: ...
     def __ior__(self, other: Tensor | dtypes.Number) -> Tensor: ...
     def __ipow__(self, other: Tensor | dtypes.Number) -> Tensor: ...
     def __irshift__(self, other: Tensor | dtypes.Number) -> Tensor: ...
@@ -52,22 +56,24 @@ class Methods:
     def __itruediv__(self, other: Tensor | dtypes.Number) -> Tensor: ...
     def __ixor__(self, other: Tensor | dtypes.Number) -> Tensor: ...
     def __le__(self, b: Any) -> Tensor: ...
-    def __lshift__(self, b: Any) -> Tensor: ...
+    def __lshift__(self, other: Tensor | dtypes.Number) -> Tensor: ...
     def __lt__(self, b: Any) -> Tensor: ...
     def __matmul__(self, other: Tensor) -> Tensor: ...
-    def __mod__(self, b: Any) -> Tensor: ...
+    def __mod__(self, other: Tensor | dtypes.Number) -> Tensor: ...
     def __mul__(self, b: Any) -> Tensor: ...
     def __ne__(self, b: Any) -> Tensor: ...
     def __neg__(self) -> Tensor:
         """The negative of each element."""
-    def __new__(cls, *args: Any, device: devices.DeviceLike = None) -> Self:
+    def __new__(cls, *args: Any, size: Sequence[builtins.int] | None = None, device: devices.DeviceLike = None) -> Self:
         """`Tensor(2, 3)` has that shape, and `Tensor([2, 3])` those values, in the default dtype."""
-    def __or__(self, b: Any) -> Tensor: ...
+    def __or__(self, other: Tensor | dtypes.Number) -> Tensor: ...
     def __pos__(self) -> Tensor:
         """The tensor itself."""
     def __pow__(self, other: Tensor | dtypes.Number) -> Tensor: ...
     def __radd__(self, other: Tensor | dtypes.Number) -> Tensor: ...
     def __rand__(self, other: Tensor | dtypes.Number) -> Tensor: ...
+    def __reduce__(self) -> str | tuple[Any, ...]: ...
+    def __repr__(self) -> str: ...
     def __rfloordiv__(self, other: Tensor | dtypes.Number) -> Tensor: ...
     def __rlshift__(self, other: Tensor | dtypes.Number) -> Tensor: ...
     def __rmod__(self, other: Tensor | dtypes.Number) -> Tensor: ...
@@ -75,14 +81,15 @@ class Methods:
     def __ror__(self, other: Tensor | dtypes.Number) -> Tensor: ...
     def __rpow__(self, other: Tensor | dtypes.Number) -> Tensor: ...
     def __rrshift__(self, other: Tensor | dtypes.Number) -> Tensor: ...
-    def __rshift__(self, b: Any) -> Tensor: ...
+    def __rshift__(self, other: Tensor | dtypes.Number) -> Tensor: ...
     def __rsub__(self, other: Tensor | dtypes.Number) -> Tensor: ...
     def __rtruediv__(self, other: Tensor | dtypes.Number) -> Tensor: ...
     def __rxor__(self, other: Tensor | dtypes.Number) -> Tensor: ...
     def __setitem__(self, key: Any, value: Tensor | dtypes.Number) -> None: ...
+    def __setstate__(self, state: Any) -> None: ...
     def __sub__(self, b: Any) -> Tensor: ...
     def __truediv__(self, b: Any) -> Tensor: ...
-    def __xor__(self, b: Any) -> Tensor: ...
+    def __xor__(self, other: Tensor | dtypes.Number) -> Tensor: ...
     @property
     def _base(self) -> Tensor | None:
         """The tensor that this one is a view of, or None."""
@@ -119,6 +126,8 @@ class Methods:
         """`addcmul`, in place."""
     def addmm(self, mat1: Tensor, mat2: Tensor, *, beta: dtypes.Number = 1, alpha: dtypes.Number = 1) -> Tensor:
         """`beta * input + alpha * (mat1 @ mat2)`. With a `beta` of 0, even a NaN in `input` is ignored."""
+    def addmm_(self, mat1: Tensor, mat2: Tensor, *, beta: dtypes.Number = 1, alpha: dtypes.Number = 1) -> Tensor:
+        """`addmm`, in place."""
     def all(self, dim: builtins.int | Sequence[builtins.int] | None = None, keepdim: builtins.bool = False) -> Tensor:
         """Whether all elements are true, over the given dimensions or all."""
     def allclose(
@@ -177,6 +186,10 @@ class Methods:
         inputs: Tensor | Sequence[Tensor] | None = None,
     ) -> None:
         """Add this tensor's gradient into the `.grad` of every leaf. See `autograd.backward`."""
+    def bernoulli(self, p: builtins.float | None = None, *, generator: Generator | None = None) -> Tensor:
+        """1 with the probability that each element gives, or with probability `p`, and else 0."""
+    def bernoulli_(self, p: builtins.float | Tensor = ..., *, generator: Generator | None = None) -> Tensor:
+        """Fill with 1 with probability `p`, and else with 0."""
     def bitwise_and(self, other: Tensor | dtypes.Number) -> Tensor:
         """The and of each pair of bits."""
     def bitwise_and_(self, other: Tensor | dtypes.Number) -> Tensor:
@@ -225,13 +238,13 @@ class Methods:
         """Each element brought within the bounds."""
     def clamp_(self, min: Tensor | dtypes.Number | None = None, max: Tensor | dtypes.Number | None = None) -> Tensor:
         """`clamp`, in place."""
-    def clamp_max(self, other: Tensor | dtypes.Number) -> Tensor:
-        """Each element lowered to at most `other`."""
-    def clamp_max_(self, other: Tensor | dtypes.Number) -> Tensor:
+    def clamp_max(self, max: Tensor | dtypes.Number) -> Tensor:
+        """Each element lowered to at most `max`."""
+    def clamp_max_(self, max: Tensor | dtypes.Number) -> Tensor:
         """`clamp_max`, in place."""
-    def clamp_min(self, other: Tensor | dtypes.Number) -> Tensor:
-        """Each element raised to at least `other`."""
-    def clamp_min_(self, other: Tensor | dtypes.Number) -> Tensor:
+    def clamp_min(self, min: Tensor | dtypes.Number) -> Tensor:
+        """Each element raised to at least `min`."""
+    def clamp_min_(self, min: Tensor | dtypes.Number) -> Tensor:
         """`clamp_min`, in place."""
     def clip(self, min: Tensor | dtypes.Number | None = None, max: Tensor | dtypes.Number | None = None) -> Tensor:
         """Each element brought within the bounds."""
@@ -243,6 +256,8 @@ class Methods:
         """The complex conjugate, as a copy. A real tensor is returned as it is."""
     def conj_physical(self) -> Tensor:
         """The complex conjugate, as a copy. A real tensor is returned as it is."""
+    def conj_physical_(self) -> Tensor:
+        """`conj`, in place."""
     def contiguous(self, memory_format: devices.memory_format = ...) -> Tensor:
         """The tensor itself if it is contiguous, and else a copy that is."""
     def copy_(self, other: Tensor | dtypes.Number, non_blocking: builtins.bool = False) -> Tensor:
@@ -261,6 +276,8 @@ class Methods:
         """The tensor on a GPU, which is an error: mutagrad runs on the CPU."""
     def cumsum(self, dim: builtins.int, *, dtype: dtypes.dtype | None = None) -> Tensor:
         """The running sum along a dimension."""
+    def cumsum_(self, dim: builtins.int, *, dtype: dtypes.dtype | None = None) -> Tensor:
+        """`cumsum`, in place."""
     @property
     def data(self) -> Tensor:
         """A tensor with the same memory, no history, and a version counter of its own."""
@@ -316,6 +333,8 @@ class Methods:
         """`exp(x) - 1`, accurate near 0."""
     def expm1_(self) -> Tensor:
         """`expm1`, in place."""
+    def exponential_(self, lambd: builtins.float = 1, *, generator: Generator | None = None) -> Tensor:
+        """Fill with exponentially distributed values of rate `lambd`."""
     def fill_(self, value: Tensor | dtypes.Number) -> Tensor:
         """Store one value in every element."""
     def fix(self) -> Tensor:
@@ -425,6 +444,8 @@ class Methods:
     @property
     def is_leaf(self) -> builtins.bool:
         """Whether the tensor has no history."""
+    def is_signed(self) -> builtins.bool:
+        """Whether the dtype has negative values."""
     @property
     def is_sparse(self) -> builtins.bool:
         """Whether the tensor stores only its nonzero elements."""
@@ -440,6 +461,9 @@ class Methods:
         """Where the elements are NaN."""
     def item(self) -> Any:
         """The one element, as a Python number."""
+    @property
+    def itemsize(self) -> builtins.int:
+        """The bytes that one element takes."""
     def le(self, other: Tensor | dtypes.Number) -> Tensor:
         """Where `input` is at most `other`."""
     def le_(self, other: Tensor | dtypes.Number) -> Tensor:
@@ -516,7 +540,7 @@ class Methods:
     ) -> Any:
         """The largest element; along `dim`, values and indices; with a tensor, `maximum`."""
     def maximum(self, other: Tensor | dtypes.Number) -> Tensor:
-        """The larger of each pair."""
+        """The larger of each pair. A tie shares the gradient."""
     def mean(
         self,
         dim: builtins.int | Sequence[builtins.int] | None = None,
@@ -530,7 +554,7 @@ class Methods:
     ) -> Any:
         """The smallest element; along `dim`, values and indices; with a tensor, `minimum`."""
     def minimum(self, other: Tensor | dtypes.Number) -> Tensor:
-        """The smaller of each pair."""
+        """The smaller of each pair. A tie shares the gradient."""
     def mm(self, mat2: Tensor) -> Tensor:
         """The product of two matrices."""
     def moveaxis(
@@ -545,6 +569,10 @@ class Methods:
         """The product of each pair of elements."""
     def mul_(self, other: Tensor | dtypes.Number) -> Tensor:
         """`mul`, in place."""
+    def multinomial(
+        self, num_samples: builtins.int, replacement: builtins.bool = False, *, generator: Generator | None = None
+    ) -> Tensor:
+        """Indices into each row of `input`, drawn with probabilities in proportion to its elements."""
     def multiply(self, other: Tensor | dtypes.Number) -> Tensor:
         """The product of each pair of elements."""
     def multiply_(self, other: Tensor | dtypes.Number) -> Tensor:
@@ -607,6 +635,10 @@ class Methods:
         dtype: dtypes.dtype | None = None,
     ) -> Tensor:
         """The vector p-norm over the given dimensions, or all. "fro" is the 2-norm."""
+    def normal_(
+        self, mean: builtins.float = 0, std: builtins.float = 1, *, generator: Generator | None = None
+    ) -> Tensor:
+        """Fill with normally distributed values."""
     def not_equal(self, other: Tensor | dtypes.Number) -> Tensor:
         """Where `input` is not equal to `other`."""
     def not_equal_(self, other: Tensor | dtypes.Number) -> Tensor:
@@ -634,6 +666,14 @@ class Methods:
         self, dim: builtins.int | None = None, keepdim: builtins.bool = False, *, dtype: dtypes.dtype | None = None
     ) -> Tensor:
         """The product over one dimension, or all."""
+    def random_(
+        self,
+        *bounds: builtins.int | None,
+        to: builtins.int | None = None,
+        generator: Generator | None = None,
+        **start: builtins.int,
+    ) -> Tensor:
+        """Fill with integers from [from, to). One argument is `to`; without it they go as far as the dtype allows."""
     def ravel(self) -> Tensor:
         """All the elements in one contiguous dimension."""
     @property
@@ -657,7 +697,9 @@ class Methods:
         """The remainder, with the sign of `other`."""
     def remainder_(self, other: Tensor | dtypes.Number) -> Tensor:
         """`remainder`, in place."""
-    def repeat(self, *repeats: builtins.int | Sequence[builtins.int]) -> Tensor:
+    def repeat(
+        self, *sizes: builtins.int | Sequence[builtins.int], repeats: Sequence[builtins.int] | None = None
+    ) -> Tensor:
         """Copies of the tensor, tiled the given number of times along each dimension."""
     @property
     def requires_grad(self) -> builtins.bool:
@@ -672,7 +714,7 @@ class Methods:
         """The same elements in another shape: a view where the strides allow one, and else a copy."""
     def reshape_as(self, other: Tensor) -> Tensor:
         """`reshape`, to the shape of `other`."""
-    def resize_(self, *sizes: Any, memory_format: devices.memory_format | None = None) -> Tensor:
+    def resize_(self, *sizes: Any, size: Any = None, memory_format: devices.memory_format | None = None) -> Tensor:
         """Take a new shape, keeping the elements in memory order. Any new ones are zero."""
     def resize_as_(self, the_template: Tensor) -> Tensor:
         """`resize_`, to the shape of another tensor."""
@@ -853,6 +895,15 @@ class Methods:
         """One dimension split into several."""
     def unfold(self, dimension: builtins.int, size: builtins.int, step: builtins.int) -> Tensor:
         """A view of windows of `size`, `step` apart along a dimension. Their elements form a new last dimension."""
+    def uniform_(
+        self,
+        a: builtins.float = 0,
+        to: builtins.float = 1,
+        *,
+        generator: Generator | None = None,
+        **start: builtins.float,
+    ) -> Tensor:
+        """Fill with values that are uniform on [a, to). The start may also be named `from`."""
     def unsqueeze(self, dim: builtins.int) -> Tensor:
         """A view with a new dimension of size 1."""
     def unsqueeze_(self, dim: builtins.int) -> Tensor:

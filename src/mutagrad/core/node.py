@@ -6,7 +6,7 @@ Fields start with an underscore because a custom Function's `ctx` is a node, and
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -18,9 +18,10 @@ from .shapes import Shape
 from .xp import TENSORS, Namespace
 
 # Newer nodes get lower numbers. Edges only point to older nodes, so lowest first is a valid order.
-next_order = itertools.count(0, -1).__next__
+next_order: Callable[[], int] = itertools.count(0, -1).__next__
 
 Edges = Sequence["Node | None"]
+NODE_CLASSES: list[type[Node]] = []
 
 
 class Freed:
@@ -41,6 +42,10 @@ class Node:
     _takes_partial: ClassVar[bool] = False  # `_backward` accepts a gradient that is still in patches
     _prefix: ClassVar[str] = ""
 
+    def __init_subclass__(cls) -> None:
+        if "__slots__" in vars(cls):  # not the classes of custom Functions, which may come and go
+            NODE_CLASSES.append(cls)
+
     def __init__(self, edges: tuple[Node | None, ...], shape: Shape, dtype: np.dtype, line: Line | None = None) -> None:
         self._edges, self._out_shape, self._out_dtype = edges, shape, dtype
         self._kept, self._extras = (), None
@@ -50,6 +55,10 @@ class Node:
     def _backward(self, xp: Namespace, grad: Any, edges: Edges) -> Sequence[Any]:
         """The gradient for each of `edges`: the node's own, with None for those that are not wanted."""
         raise NotImplementedError
+
+    def _holdings(self) -> list[tuple[str, Any]]:
+        """What it holds for backward, by name."""
+        return []
 
     def _public(self) -> tuple[Node | None, int]:
         """This edge as PyTorch would show it: a node, and which of its outputs."""
@@ -141,3 +150,15 @@ class DeadEnd(Node):
 
     def _public(self) -> tuple[Node | None, int]:
         return None, 0
+
+
+def reachable(roots: Iterable[Node], oldest: float = float("inf")) -> set[Node]:
+    """Every node that these lead to, as far back as the order `oldest`."""
+    seen = set(roots)
+    waiting = list(seen)
+    while waiting:
+        for edge in waiting.pop()._edges:
+            if edge is not None and edge not in seen and edge._order <= oldest:
+                seen.add(edge)
+                waiting.append(edge)
+    return seen

@@ -58,9 +58,10 @@ _first: Any = itemgetter(slice(1))
 class OpNode(Node):
     """The node of a declared op."""
 
-    __slots__ = ("_compute", "_options")
+    __slots__ = ("_compute", "_in_place", "_options")
     _op: ClassVar[Op]
     _options: tuple[Any, ...]
+    _in_place: bool  # set only by the in-place variant
     _compute: np.dtype | None  # what the operands were cast to, if they had to be
 
     @property
@@ -112,6 +113,12 @@ class OpNode(Node):
                     result = as_partial(xp, result, owned=True)
             grads.append(result)
         return grads
+
+    def _holdings(self) -> list[tuple[str, Any]]:
+        kept = () if type(self._kept) is Freed else self._kept
+        return [
+            (PYTORCH_NAMES.get(name, name), value) for name, value in zip(self._op.slots, kept) if value is not UNUSED
+        ]
 
     def _inspect(self, slot: int) -> Any:
         if type(self._kept) is Freed:
@@ -217,7 +224,7 @@ class Op:
 
     def __call__(self, *args: Any) -> Any:
         state = thread.state
-        if state.interceptor is not None:
+        if state.intercepted:
             return state.intercept(self, self.__call__, args)
         operands, options = args[: self.arity], args[self.arity :]
         arrays, compute = self.arrays(operands)

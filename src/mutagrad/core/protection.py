@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from weakref import ref
+
 from . import geometry
 from .dtypes import Array
 from .lines import Line, user_line
 from .state import thread
-from .storage import Counter, Saved, Write, gone, rescue
-from .tensor import Tensor, storage_of
+from .storage import Counter, Saved, Write, rescue
+from .tensor import Tensor, storage_of, view_line
 
 
 def announce_write(tensor: Tensor, region: Array = None, line: Line | None = None) -> None:
@@ -15,7 +17,7 @@ def announce_write(tensor: Tensor, region: Array = None, line: Line | None = Non
     state = thread.state
     storage = tensor._storage or storage_of(tensor)
     counter = tensor._counter
-    write = storage.last_write = new_write(tensor, line or user_line())
+    write = storage.last_write = counter.last_write = new_write(tensor, line or user_line())
     write.version = counter.version = counter.version + 1
     if counter.leaves is not None and counter.parameter() is not None:
         write.stale = refused = not state.allow_stale
@@ -26,7 +28,7 @@ def announce_write(tensor: Tensor, region: Array = None, line: Line | None = Non
     if storage.readers or storage.bounded:
         region = tensor._array if region is None else region
         # A refusal counts for every reader of the counter, wherever in memory it reads.
-        if readers := storage.take_readers(None if refused else region):
+        if readers := storage.take_readers(region, None if refused else write):
             protect(readers, region, counter, write)
 
 
@@ -41,13 +43,14 @@ def announce_swap(tensor: Tensor) -> None:
     for reader in storage_of(tensor).live_readers():
         if reader.counter is tensor._counter:
             reader.array = None  # writes to the new memory will not find it, so it checks the version itself
-            if reader.tensor() is tensor and (write.strict or reader.counter.parameter() is not None):
-                reader.rescue, reader.unseen = write, True
+            if reader.tensor() is tensor:
+                reader.rescue, reader.missed = write, True
+                reader.warns = write.strict or reader.counter.parameter() is not None
 
 
 def new_write(tensor: Tensor, line: Line) -> Write:
     write = Write()
-    write.line, write.view_line = line, tensor._view and tensor._view.line
+    write.line, write.view_line = line, view_line(tensor)
     write.strict, write.stale = thread.state.strict, False
     return write
 
@@ -59,13 +62,14 @@ def protect(readers: list[Saved], region: Array, counter: Counter, write: Write)
     for reader in readers:
         same_counter = reader.counter is counter
         if refused and same_counter and (reader.checked or write.stale):
-            reader.array, reader.tensor, reader.refusal = None, gone, write
+            reader.array, reader.refusal = None, write
+            if (tensor := reader.tensor()) is not None:
+                reader.tensor = ref(tensor)  # a custom Function holds it strongly, which could now be a cycle
             continue
         saved.append(reader)
         if reader.rescue is None:
             reader.rescue = write
-            # PyTorch would go on with the new value. Say so to those who ask, and to those who may rely on it.
-            missed = not (same_counter and reader.checked)
-            matters = write.strict or (not same_counter and reader.counter.parameter() is not None)
-            reader.unseen = missed and matters and geometry.overlap(reader.memory, region)
+            reader.missed = not (same_counter and reader.checked) and geometry.overlap(reader.memory, region)
+            # Tell those who asked, and those who may rely on PyTorch's using a parameter's new value.
+            reader.warns = reader.missed and (write.strict or not (same_counter or reader.counter.parameter() is None))
     rescue(saved)

@@ -48,10 +48,8 @@ def save(tensor: Tensor) -> Saved:
 def save_apart(tensor: Tensor, checked: bool = True) -> Saved:
     """Like `save`, but not shared. `checked` is false where PyTorch would not notice a write."""
     if tensor._saved is INFERENCE:
-        raise RuntimeError(
-            "Inference tensors cannot be saved for backward. Please do not use Tensors created in "
-            "inference mode in computation tracked by autograd: clone() one to get a normal tensor."
-        )
+        reason = f"Inference tensors cannot be saved for backward, and {errors.describe(tensor)} is one."
+        raise errors.refused(reason, "clone() it outside inference mode, or make it under no_grad instead.")
     storage, saved = storage_of(tensor), Saved()
     saved.array, saved.tensor = tensor._array, ref(tensor)
     if storage.lease() is None:
@@ -88,12 +86,9 @@ def read(saved: Any, node: Node, edge: Node | None) -> Array:
         return saved.fetch(node, edge)._array
     if saved.array is not None:
         return saved.array
-    write = saved.counter.refusal
-    if saved.refusal is not None:
-        raise errors.overwritten(saved, saved.refusal, node, edge)
-    if write is not None and write.version > saved.version and (saved.checked or write.stale):
+    if write := saved.refused_by():
         raise errors.overwritten(saved, write, node, edge)
-    if saved.unseen:
+    if saved.warns:
         errors.warn_unseen(saved, saved.rescue, node, edge)
     elif saved.original is not None and not np.array_equal(saved.original, saved.memory, equal_nan=True):
         errors.warn_unseen(saved, None, node, edge)
@@ -110,6 +105,8 @@ def unpack(saved: Any, node: Node, edge: Node | None, is_input: bool = True) -> 
         result._node = edge
         return result
     array, tensor = read(saved, node, edge), saved.tensor()
+    if array is None:  # only its version was kept
+        return None
     if is_input and tensor is not None and tensor._array is array and _has_edge(tensor, edge):
         return tensor
     if saved.storage is None:

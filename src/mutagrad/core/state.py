@@ -6,10 +6,10 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import Context
-from typing import Any, Protocol
+from typing import Any, ClassVar, Protocol
 
 from .. import backends
-from .storage import BLANK, INFERENCE
+from .storage import BLANK, INFERENCE, WeakList
 
 
 class Interceptor(Protocol):
@@ -26,6 +26,9 @@ class Interceptor(Protocol):
 class State:
     """One thread's modes. Change them through `update`, which keeps the derived fields current."""
 
+    # Sees the ops of every thread, after that thread's own interceptors. Set it through `watch_all`.
+    watcher: ClassVar[Callable[..., Any] | None] = None
+
     def __init__(self) -> None:
         self.grad_enabled = True
         self.inference = False
@@ -33,6 +36,7 @@ class State:
         self.allow_stale = False
         self.packer: Callable[..., Any] | None = None  # takes over the saving of tensors
         self.interceptor: Interceptor | None = None
+        self.watching = False  # the watcher is running
         self.backward: Any = None  # the backward pass that is running
         self.caller: Context | None = None  # the context that it was started from
         self.context: Context | None = None
@@ -45,7 +49,8 @@ class State:
         for name, value in modes.items():
             setattr(self, name, value)
         self.recording = self.grad_enabled and not self.inference
-        self.plain = self.packer is None and self.interceptor is None  # the short call paths may run
+        self.intercepted = self.interceptor is not None or (State.watcher is not None and not self.watching)
+        self.plain = self.packer is None and not self.intercepted  # the short call paths may run
         self.blank = INFERENCE if self.inference else BLANK
         return before
 
@@ -65,18 +70,29 @@ class State:
         return self.kernel_context().run(kernel, *args, **keywords)
 
     def intercept(self, op: Any, call: Callable[..., Any], args: tuple[Any, ...]) -> Any:
-        interceptor = self.interceptor
-        assert interceptor is not None
-        with modes(interceptor=interceptor.outer):
-            return interceptor(op, call, args)
+        interceptor, watcher = self.interceptor, State.watcher
+        if interceptor is not None:
+            with modes(interceptor=interceptor.outer):
+                return interceptor(op, call, args)
+        with modes(watching=True):
+            return watcher(op, call, args) if watcher else call(*args)
 
 
 class _Thread(threading.local):
     def __init__(self) -> None:
         self.state = State()
+        _states.add(self.state)
 
 
+_states: WeakList[State] = WeakList()
 thread = _Thread()
+
+
+def watch_all(watcher: Callable[..., Any] | None) -> None:
+    State.watcher = watcher
+    for ref in _states[:]:
+        if (state := ref()) is not None:
+            state.update()
 
 
 @contextmanager

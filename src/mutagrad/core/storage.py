@@ -53,10 +53,11 @@ class Write:
 class Counter:
     """The version of a tensor, shared with its views and `detach()` but not with `.data`."""
 
-    __slots__ = ("leaves", "refusal", "version")
+    __slots__ = ("last_write", "leaves", "refusal", "version")
 
     def __init__(self) -> None:
         self.version = 0
+        self.last_write: Write | None = None
         self.refusal: Write | None = None  # the last write that older saved values may not survive
         self.leaves: WeakList[Any] | None = None  # the tensors on this counter that were made leaves
 
@@ -77,8 +78,8 @@ class Saved:
     """
 
     __slots__ = (
-        "__weakref__", "array", "checked", "counter", "memory", "original", "refusal", "rescue", "storage",
-        "tensor", "unseen", "version",
+        "__weakref__", "array", "checked", "counter", "first_write", "memory", "missed", "original", "refusal",
+        "rescue", "storage", "tensor", "version", "warns",
     )  # fmt: skip
     array: Array  # the value, or None where it has to be fetched through `saving.read`
     tensor: Callable[[], Any]  # gives the tensor that was saved, while that lives
@@ -87,15 +88,22 @@ class Saved:
     counter: Counter
     version: int
     checked: bool  # PyTorch would check its version
+    first_write: Write | None  # the first partial write to its storage, whether or not that reached it
     refusal: Write | None  # the write that it was not protected from
     rescue: Write | None  # the write that it was copied for
-    unseen: bool  # PyTorch would have missed that write, which deserves a warning
+    missed: bool  # PyTorch would not have noticed that write, and would use the new value
+    warns: bool  # and the user should be told
     original: Array  # under strict(), the NumPy memory that it was copied from
 
     def watch(self, counter: Counter, checked: bool = True) -> None:
         self.memory, self.counter, self.version, self.checked = self.array, counter, counter.version, checked
-        self.refusal = self.rescue = self.original = None
-        self.unseen = False
+        self.first_write = self.refusal = self.rescue = self.original = None
+        self.missed = self.warns = False
+
+    def refused_by(self) -> Write | None:
+        """The write after which backward may no longer read it, if there was one."""
+        write = self.refusal or self.counter.refusal
+        return write if write is not None and write.version > self.version and (self.checked or write.stale) else None
 
     def move(self, storage: Storage, memory: Array) -> None:
         self.array, self.tensor, self.storage, self.memory = None, gone, storage, memory
@@ -137,11 +145,12 @@ class Storage:
     def _box(self, array: Array) -> geometry.Box:
         return geometry.box_of(array, self.start, self.frame)
 
-    def _misses(self, region: Array) -> bool:
+    def _misses(self, region: Array, write: Write) -> bool:
         """Whether a write to `region` lies outside the bounds of all readers."""
         if region.nbytes >= self.block.nbytes:
             return False
         for reader in self.readers.take():
+            reader.first_write = write
             if self.bounded is None:
                 self.start, self.frame = geometry.address(self.block), geometry.frame_of(self.block)
                 self.bounded, self.bounds = WeakList(), self._box(reader.memory)
@@ -150,10 +159,10 @@ class Storage:
             self.bounded.add(reader)
         return not (self.bounded and region.size and geometry.intersect(self.bounds, self._box(region)))
 
-    def take_readers(self, region: Array = None) -> list[Saved]:
-        """Hand over all the readers, or none if a write to `region` cannot reach any."""
+    def take_readers(self, region: Array = None, write: Write | None = None) -> list[Saved]:
+        """Hand over all the readers, or none if `write`, to `region`, cannot reach any."""
         with LOCK:
-            if region is not None and self._misses(region):
+            if write is not None and self._misses(region, write):
                 return []
             readers = self.readers.take()
             if self.bounded is not None:

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from . import errors, geometry
 from .history import is_parameter
+from .leaves import meta_of
 from .lines import cite, first_time, user_line, warn
 from .state import State
 from .storage import INFERENCE
-from .tensor import Tensor
-from .views import Origin, lies_within
+from .tensor import Tensor, storage_of, view_line
+from .views import SEVERAL_VIEWS, Origin, lies_within
 
 USE_NO_GRAD = (
     "to update a parameter, write under `with torch.no_grad():`. "
@@ -23,10 +24,8 @@ def check_writable(target: Tensor, state: State, may_repeat: bool = False) -> No
     """The checks for any write. `may_repeat` if it is well defined where the target overlaps itself."""
     array = target._array
     if target._saved is INFERENCE and not state.inference:
-        raise RuntimeError(
-            "Inplace update to inference tensor outside InferenceMode is not allowed. "
-            "You can make a clone to get a normal tensor before doing inplace update."
-        )
+        reason = "Inplace update to inference tensor outside InferenceMode is not allowed."
+        raise errors.refused_write(reason, target, "clone() it first, which gives a normal tensor.")
     flags = array.flags
     if not flags.writeable:
         raise errors.refused_write("This tensor views read-only memory.", target, "write to a clone().")
@@ -36,7 +35,7 @@ def check_writable(target: Tensor, state: State, may_repeat: bool = False) -> No
             "memory location. It overlaps itself, so the write has no single result.",
             target,
             "clone() the tensor before performing the operation.",
-            view=target._view and target._view.line,
+            view=view_line(target),
         )
 
 
@@ -48,7 +47,7 @@ def check_recordable(target: Tensor, state: State) -> None:
             "a leaf Variable that requires grad is being used in an in-place operation.",
             target,
             USE_NO_GRAD,
-            leaf=target._meta and target._meta.line,
+            leaf=meta_of(target).line,
         )
     if view is None:
         return
@@ -62,7 +61,7 @@ def check_recordable(target: Tensor, state: State) -> None:
             target,
             USE_NO_GRAD,
             view=view.line,
-            leaf=base._meta and base._meta.line,
+            leaf=meta_of(base).line,
         )
     if state.strict and view.node is None and base._node is not None:
         raise errors.refused_write(
@@ -89,36 +88,51 @@ def check_recordable(target: Tensor, state: State) -> None:
     )
 
 
-def check_sources(target: Tensor, sources: Sequence[Any], any_overlap: bool) -> None:
-    """Under strict(): refuse a source that overlaps the target where PyTorch does, and warn elsewhere.
+def _overlaps(target: Tensor, sources: Sequence[Any], any_overlap: bool) -> Iterator[bool]:
+    """For each source that gets in the way of the write: whether PyTorch notices.
 
-    PyTorch lets a pointwise op read the very elements that it writes, and other ops none (`any_overlap`).
+    It lets a pointwise op read the very elements that it writes, and other ops none (`any_overlap`).
     """
     array = target._array
     for source in sources:
         if type(source) is tuple:
-            check_sources(target, source, any_overlap)
-        if not isinstance(source, Tensor) or not geometry.overlap(array, other := source._array):
+            yield from _overlaps(target, source, any_overlap)
+        if not isinstance(source, Tensor) or source._storage is None or not geometry.overlap(array, source._array):
             continue
-        same = (
-            geometry.address(array) == geometry.address(other)
-            and array.shape == other.shape
-            and target.stride() == source.stride()
+        if any_overlap or _layout(source) != _layout(target):
+            dense = geometry.is_dense(array) and geometry.is_dense(source._array)
+            yield source is target or (dense and source._storage is target._storage)
+
+
+def _layout(tensor: Tensor) -> tuple[Any, ...]:
+    return tensor.data_ptr(), tensor.shape, tensor.stride()
+
+
+def check_sources(target: Tensor, sources: Sequence[Any], any_overlap: bool) -> None:
+    """Under strict(): refuse a source that overlaps the target where PyTorch does, and warn elsewhere."""
+    storage_of(target)
+    overlaps = list(_overlaps(target, sources, any_overlap))
+    if any(overlaps):
+        raise errors.refused_write(
+            "unsupported operation: some elements of the input tensor and the written-to tensor refer to "
+            "a single memory location. strict() refuses this inplace write, as PyTorch does.",
+            target,
+            "clone() the source before performing the operation.",
+            view=view_line(target),
         )
-        if same and not any_overlap:
-            continue
-        visible = source._storage is target._storage and geometry.is_dense(array) and geometry.is_dense(other)
-        if source is target or visible:
-            raise errors.refused_write(
-                "unsupported operation: some elements of the input tensor and the written-to tensor refer to "
-                "a single memory location. strict() refuses this inplace write, as PyTorch does.",
-                target,
-                "clone() the source before performing the operation.",
-                view=target._view and target._view.line,
-            )
-        if first_time(user_line()):
-            warn(
-                "The source and the target of this write overlap. mutagrad acts as if the source were "
-                "copied first; PyTorch would read elements that it has already overwritten."
-                + cite("written at", user_line())
-            )
+    if overlaps and first_time(user_line()):
+        warn(
+            "The source and the target of this write overlap. mutagrad acts as if the source were "
+            "copied first; PyTorch would read elements that it has already overwritten."
+            + cite("written at", user_line())
+        )
+
+
+def objection(target: Tensor, sources: Sequence[Any], any_overlap: bool) -> str | None:
+    """Why PyTorch would have refused a write that was just recorded, for `explain` to report."""
+    if target._view is not None and target._view.origin is Origin.SEVERAL:
+        return SEVERAL_VIEWS
+    for source in sources:
+        if isinstance(source, Tensor) and source._storage is target._storage:
+            return "its source overlaps its target" if any(_overlaps(target, sources, any_overlap)) else None
+    return None

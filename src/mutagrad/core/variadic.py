@@ -43,7 +43,7 @@ class Variadic:
 
     def __call__(self, tensors: tuple[Tensor, ...], *options: Any) -> Tensor:
         state = thread.state
-        if state.interceptor is not None:
+        if state.intercepted:
             return state.intercept(self, self.__call__, (tensors, *options))
         arrays = [tensor._array for tensor in tensors]
         out = state.run(self.forward, arrays, *options)

@@ -17,9 +17,10 @@ from .lines import Line, user_line
 from .node import DeadEnd, Edges, Fork, Node, Output
 from .shapes import Shape
 from .state import State, thread
-from .tensor import DERIVED, Tensor, alias, result_class, storage_of
+from .tensor import DERIVED, Tensor, alias, result_class
 from .xp import Namespace, Value, provide
 
+SEVERAL_VIEWS = "it changes an output of chunk, split or unbind"
 LONGEST_PATH = 8  # a view of a view of a view... is then found from its address instead
 
 
@@ -60,8 +61,11 @@ class View:
             strict = refusal is not None and refusal.strict and refusal.version > self.version
             if strict or self.origin is not Origin.SEVERAL:
                 reason, fix = self.complaint("its base or another view of its base has been")
-                raise errors.outdated_view(reason, tensor, self.line, storage_of(tensor).last_write, fix)
-        set_edge(tensor, edge and AsStridedBackward0(edge, self.path, tensor._array, self.line))
+                raise errors.outdated_view(reason, tensor, self.line, tensor._counter.last_write, fix)
+        node = edge and AsStridedBackward0(edge, self.path, tensor._array, self.line)
+        if node is not None and self.origin is not None and (write := tensor._counter.last_write):
+            node._with_extras().objection = SEVERAL_VIEWS, write.line
+        set_edge(tensor, node)
 
     def locate(self, tensor: Tensor) -> bool:
         """Bring `base` and `path` up to date. False if the base has moved to other memory."""
@@ -168,7 +172,7 @@ class ViewOp:
 
     def __call__(self, source: Tensor, *options: Any) -> Tensor:
         state = thread.state
-        if state.interceptor is not None:
+        if state.intercepted:
             return state.intercept(self, self.__call__, (source, *options))
         array = self.forward(source._array, *options)
         edge = edge_of(source) if state.recording and source._node is not None else None

@@ -18,7 +18,7 @@ from .op import Op, OpNode, Staged
 from .protection import announce_write, bump_version
 from .saving import UNUSED
 from .state import State, thread
-from .targets import check_recordable, check_sources, check_writable
+from .targets import check_recordable, check_sources, check_writable, objection
 from .tensor import Tensor, check_tensor, wrap
 from .views import AsStridedBackward0, ViewOp
 from .xp import Namespace, Value
@@ -48,6 +48,9 @@ class CopySlices(Node):
         self._path: Path = view.path
         self._strides = base.strides
         self._distinct = geometry.first_visits(array) if geometry.overlaps_itself(array) else None
+
+    def _holdings(self) -> list[tuple[str, Any]]:
+        return [] if type(self._kept) is Freed else self._kept[0]._holdings()
 
     def _view_edge(self) -> Node:
         inner = self._kept[0]
@@ -105,11 +108,12 @@ class InPlace:
     def __init__(self, op: Op) -> None:
         self.op, self.name = op, op.name.removesuffix("_") + "_"
         self.overwrites = isinstance(op, Edit) and op.overwrites
+        self.scatters = isinstance(op, Edit) and not op.overwrites
         self.may_repeat = isinstance(op, Edit) and op.may_repeat
 
     def __call__(self, *args: Any) -> Tensor:
         state, op = thread.state, self.op
-        if state.interceptor is not None:
+        if state.intercepted:
             return state.intercept(self, self.__call__, args)
         target, operands, options = args[0], args[: op.arity], args[op.arity :]
         check_tensor(target, self.name)
@@ -121,7 +125,7 @@ class InPlace:
         arrays, compute = op.arrays(operands)
         region, commit = state.run(op.stage, array, arrays, options)
         if state.strict and not self.may_repeat:
-            check_sources(target, operands[1:], isinstance(op, Edit) and not op.overwrites)
+            check_sources(target, operands[1:], self.scatters)
         node, keeps_old = None, recorded and not (self.overwrites and _drops_history(target, state))
         if recorded and (edges := self._edges(operands, keeps_old)):
             if 0 in op.needed(edges):  # PyTorch clones it too, so even strict() has nothing to refuse
@@ -129,12 +133,16 @@ class InPlace:
             node = op.record(edges, operands, arrays, options, compute, array)
             if 0 in op.checks and 0 not in op.needed(edges):
                 node._kept[0] = UNUSED
-        announce_write(target, region, node and node._line)
+        announce_write(target, region, node._line if node else None)
         state.run(commit)
         if recorded:
             rewrite_history(target, node, keeps_old)
-            if node is not None and op.arity in (*op.needed(node._edges), *op.checks):
+        if node is not None:
+            node._in_place = True
+            if op.arity in (*op.needed(node._edges), *op.checks):
                 op.keep_results(node, (target,))
+            if reason := objection(target, () if self.may_repeat else operands[1:], self.scatters):
+                node._with_extras().objection = reason, node._line
         return target
 
     def _is_recorded(self, operands: Sequence[Any]) -> bool:
@@ -216,7 +224,7 @@ def clear(xp: Namespace, g: Value) -> None:
 def change_shape(op: ViewOp, target: Tensor, *options: Any) -> Tensor:
     """Turn `target` into a view of itself, as `t_` does. No value changes, so nothing is copied."""
     state = thread.state
-    if state.interceptor is not None:
+    if state.intercepted:
         return state.intercept(change_shape, change_shape, (op, target, *options))
     recorded = state.recording and requires_grad(target)
     if recorded:

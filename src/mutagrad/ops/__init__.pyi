@@ -9,6 +9,7 @@ import numpy as np
 from mutagrad.core import devices, dtypes
 from mutagrad.core.tensor import Tensor
 from mutagrad.ops.creation import LegacyType, Options
+from mutagrad.ops.generator import Generator
 
 BoolTensor: LegacyType
 ByteTensor: LegacyType
@@ -103,8 +104,6 @@ def arange(
     start: dtypes.Number | None = None,
     end: dtypes.Number | None = None,
     step: dtypes.Number = 1,
-    *,
-    out: Any = None,
     **options: Unpack[Options],
 ) -> Tensor:
     """The values from `start` up to but not including `end`, `step` apart. One argument is the end."""
@@ -166,6 +165,11 @@ def atan2(input: Tensor | dtypes.Number, other: Tensor | dtypes.Number, *, out: 
 def atan_(input: Tensor) -> Tensor:
     """`atan`, in place."""
 
+def bernoulli(
+    input: Tensor, p: builtins.float | None = None, *, generator: Generator | None = None, out: Any = None
+) -> Tensor:
+    """1 with the probability that each element gives, or with probability `p`, and else 0."""
+
 def bitwise_and(input: Tensor | dtypes.Number, other: Tensor | dtypes.Number, *, out: Tensor | None = None) -> Tensor:
     """The and of each pair of bits."""
 
@@ -197,6 +201,9 @@ def bmm(input: Tensor, mat2: Tensor, *, out: Any = None) -> Tensor:
 def broadcast_to(input: Tensor, size: Sequence[builtins.int]) -> Tensor:
     """`expand`, with the sizes as one sequence."""
 
+def can_cast(from_: dtypes.dtype, to: dtypes.dtype) -> builtins.bool:
+    """Whether a result of dtype `from_` may be stored in a tensor of dtype `to`."""
+
 def cat(tensors: Sequence[Tensor], dim: builtins.int = 0, *, out: Any = None) -> Tensor:
     """The tensors joined along a dimension. One of shape (0,) is skipped, whatever the others' shape."""
 
@@ -223,11 +230,17 @@ def clamp_(
 ) -> Tensor:
     """`clamp`, in place."""
 
-def clamp_max(input: Tensor | dtypes.Number, other: Tensor | dtypes.Number, *, out: Tensor | None = None) -> Tensor:
-    """Each element lowered to at most `other`."""
+def clamp_max(input: Tensor, max: Tensor | dtypes.Number, *, out: Any = None) -> Tensor:
+    """Each element lowered to at most `max`."""
 
-def clamp_min(input: Tensor | dtypes.Number, other: Tensor | dtypes.Number, *, out: Tensor | None = None) -> Tensor:
-    """Each element raised to at least `other`."""
+def clamp_max_(input: Tensor, max: Tensor | dtypes.Number) -> Tensor:
+    """`clamp_max`, in place."""
+
+def clamp_min(input: Tensor, min: Tensor | dtypes.Number, *, out: Any = None) -> Tensor:
+    """Each element raised to at least `min`."""
+
+def clamp_min_(input: Tensor, min: Tensor | dtypes.Number) -> Tensor:
+    """`clamp_min`, in place."""
 
 def clip(
     input: Tensor,
@@ -252,11 +265,14 @@ def concat(tensors: Sequence[Tensor], dim: builtins.int = 0, *, out: Any = None)
 def concatenate(tensors: Sequence[Tensor], dim: builtins.int = 0, *, out: Any = None) -> Tensor:
     """The tensors joined along a dimension. One of shape (0,) is skipped, whatever the others' shape."""
 
-def conj(input: Tensor) -> Tensor:
+def conj(input: Tensor, *, out: Any = None) -> Tensor:
     """The complex conjugate, as a copy. A real tensor is returned as it is."""
 
-def conj_physical(input: Tensor) -> Tensor:
+def conj_physical(input: Tensor, *, out: Any = None) -> Tensor:
     """The complex conjugate, as a copy. A real tensor is returned as it is."""
+
+def conj_physical_(input: Tensor) -> Tensor:
+    """`conj`, in place."""
 
 def cos(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """The cosine."""
@@ -301,7 +317,7 @@ def dot(input: Tensor, tensor: Tensor, *, out: Any = None) -> Tensor:
 def empty(
     *sizes: builtins.int | Sequence[builtins.int],
     size: Sequence[builtins.int] | None = None,
-    out: Any = None,
+    memory_format: devices.memory_format | None = None,
     **options: Unpack[Options],
 ) -> Tensor:
     """A tensor of unspecified values."""
@@ -341,7 +357,7 @@ def expm1(input: Tensor, *, out: Tensor | None = None) -> Tensor:
 def expm1_(input: Tensor) -> Tensor:
     """`expm1`, in place."""
 
-def eye(n: builtins.int, m: builtins.int | None = None, *, out: Any = None, **options: Unpack[Options]) -> Tensor:
+def eye(n: builtins.int, m: builtins.int | None = None, **options: Unpack[Options]) -> Tensor:
     """A matrix with ones on the diagonal and zeros elsewhere."""
 
 def fill_(input: Tensor, value: Tensor | dtypes.Number) -> Tensor:
@@ -379,8 +395,8 @@ def frac(input: Tensor, *, out: Tensor | None = None) -> Tensor:
 def frac_(input: Tensor) -> Tensor:
     """`frac`, in place."""
 
-def from_dlpack(ext_tensor: Any) -> Tensor:
-    """A tensor that shares the memory of any object that speaks DLPack."""
+def from_dlpack(ext_tensor: Any, *, device: devices.DeviceLike = None, copy: builtins.bool | None = None) -> Tensor:
+    """A tensor that shares the memory of a DLPack capsule or of any object that offers one, unless `copy` is set."""
 
 def from_numpy(ndarray: np.ndarray) -> Tensor:
     """A tensor that shares the array's memory."""
@@ -395,9 +411,7 @@ def frombuffer(
 ) -> Tensor:
     """A one-dimensional tensor that shares the memory of a buffer, such as a bytearray."""
 
-def full(
-    size: Sequence[builtins.int], fill_value: dtypes.Number, *, out: Any = None, **options: Unpack[Options]
-) -> Tensor:
+def full(size: Sequence[builtins.int], fill_value: dtypes.Number, **options: Unpack[Options]) -> Tensor:
     """A tensor of one value, which also decides the dtype."""
 
 def full_like(
@@ -468,6 +482,9 @@ def is_floating_point(input: Tensor) -> builtins.bool:
 def is_inference(input: Tensor) -> builtins.bool:
     """Whether the tensor was made under `inference_mode`."""
 
+def is_signed(input: Tensor) -> builtins.bool:
+    """Whether the dtype has negative values."""
+
 def is_tensor(obj: Any) -> builtins.bool:
     """Whether `obj` is a tensor."""
 
@@ -501,9 +518,7 @@ def less(input: Tensor | dtypes.Number, other: Tensor | dtypes.Number, *, out: T
 def less_equal(input: Tensor | dtypes.Number, other: Tensor | dtypes.Number, *, out: Tensor | None = None) -> Tensor:
     """Where `input` is at most `other`."""
 
-def linspace(
-    start: dtypes.Number, end: dtypes.Number, steps: builtins.int, *, out: Any = None, **options: Unpack[Options]
-) -> Tensor:
+def linspace(start: dtypes.Number, end: dtypes.Number, steps: builtins.int, **options: Unpack[Options]) -> Tensor:
     """`steps` evenly spaced values from `start` to `end`, both included."""
 
 def log(input: Tensor, *, out: Tensor | None = None) -> Tensor:
@@ -579,7 +594,7 @@ def max(
     """The largest element; along `dim`, values and indices; with a tensor, `maximum`."""
 
 def maximum(input: Tensor | dtypes.Number, other: Tensor | dtypes.Number, *, out: Tensor | None = None) -> Tensor:
-    """The larger of each pair."""
+    """The larger of each pair. A tie shares the gradient."""
 
 def mean(
     input: Tensor,
@@ -602,7 +617,7 @@ def min(
     """The smallest element; along `dim`, values and indices; with a tensor, `minimum`."""
 
 def minimum(input: Tensor | dtypes.Number, other: Tensor | dtypes.Number, *, out: Tensor | None = None) -> Tensor:
-    """The smaller of each pair."""
+    """The smaller of each pair. A tie shares the gradient."""
 
 def mm(input: Tensor, mat2: Tensor, *, out: Any = None) -> Tensor:
     """The product of two matrices."""
@@ -619,6 +634,16 @@ def movedim(
 
 def mul(input: Tensor | dtypes.Number, other: Tensor | dtypes.Number, *, out: Tensor | None = None) -> Tensor:
     """The product of each pair of elements."""
+
+def multinomial(
+    input: Tensor,
+    num_samples: builtins.int,
+    replacement: builtins.bool = False,
+    *,
+    generator: Generator | None = None,
+    out: Any = None,
+) -> Tensor:
+    """Indices into each row of `input`, drawn with probabilities in proportion to its elements."""
 
 def multiply(input: Tensor | dtypes.Number, other: Tensor | dtypes.Number, *, out: Tensor | None = None) -> Tensor:
     """The product of each pair of elements."""
@@ -661,6 +686,16 @@ def norm(
 ) -> Tensor:
     """The vector p-norm over the given dimensions, or all. "fro" is the 2-norm."""
 
+def normal(
+    mean: Tensor | builtins.float,
+    std: Tensor | builtins.float = ...,
+    size: Sequence[builtins.int] | None = None,
+    *,
+    generator: Generator | None = None,
+    **options: Unpack[Options],
+) -> Tensor:
+    """Normally distributed values: one for each element of `mean` and `std`, or `size` of them for two numbers."""
+
 def not_equal(input: Tensor | dtypes.Number, other: Tensor | dtypes.Number, *, out: Tensor | None = None) -> Tensor:
     """Where `input` is not equal to `other`."""
 
@@ -670,7 +705,7 @@ def numel(input: Tensor) -> builtins.int:
 def ones(
     *sizes: builtins.int | Sequence[builtins.int],
     size: Sequence[builtins.int] | None = None,
-    out: Any = None,
+    memory_format: devices.memory_format | None = None,
     **options: Unpack[Options],
 ) -> Tensor:
     """A tensor of ones."""
@@ -709,6 +744,64 @@ def prod(
 def promote_types(type1: dtypes.dtype, type2: dtypes.dtype) -> dtypes.dtype:
     """The smallest dtype that is of no lower category or size than either."""
 
+def rand(
+    *sizes: builtins.int | Sequence[builtins.int],
+    size: Sequence[builtins.int] | None = None,
+    generator: Generator | None = None,
+    **options: Unpack[Options],
+) -> Tensor:
+    """A tensor of values that are uniform on [0, 1)."""
+
+def rand_like(
+    input: Tensor,
+    *,
+    generator: Generator | None = None,
+    memory_format: devices.memory_format | None = None,
+    **options: Unpack[Options],
+) -> Tensor:
+    """A tensor of values that are uniform on [0, 1), shaped and laid out like `input`."""
+
+def randint(
+    low: builtins.int | None = None,
+    high: builtins.int | Sequence[builtins.int] | None = None,
+    size: Sequence[builtins.int] | None = None,
+    *,
+    generator: Generator | None = None,
+    **options: Unpack[Options],
+) -> Tensor:
+    """A tensor of integers from [low, high). `randint(high, size)` starts at 0."""
+
+def randint_like(
+    input: Tensor,
+    low: builtins.int | None = None,
+    high: builtins.int | None = None,
+    *,
+    generator: Generator | None = None,
+    memory_format: devices.memory_format | None = None,
+    **options: Unpack[Options],
+) -> Tensor:
+    """A tensor of integers from [low, high), shaped and laid out like `input`. One bound alone is `high`."""
+
+def randn(
+    *sizes: builtins.int | Sequence[builtins.int],
+    size: Sequence[builtins.int] | None = None,
+    generator: Generator | None = None,
+    **options: Unpack[Options],
+) -> Tensor:
+    """A tensor of standard normal values."""
+
+def randn_like(
+    input: Tensor,
+    *,
+    generator: Generator | None = None,
+    memory_format: devices.memory_format | None = None,
+    **options: Unpack[Options],
+) -> Tensor:
+    """A tensor of standard normal values, shaped and laid out like `input`."""
+
+def randperm(n: builtins.int, *, generator: Generator | None = None, **options: Unpack[Options]) -> Tensor:
+    """The integers from 0 to `n - 1`, in random order."""
+
 def ravel(input: Tensor) -> Tensor:
     """All the elements in one contiguous dimension."""
 
@@ -736,6 +829,15 @@ def reshape(
     shape: builtins.int | Sequence[builtins.int] | None = None,
 ) -> Tensor:
     """The same elements in another shape: a view where the strides allow one, and else a copy."""
+
+def resize_as_(input: Tensor, the_template: Tensor) -> Tensor:
+    """`resize_`, to the shape of another tensor."""
+
+def resolve_conj(input: Tensor) -> Tensor:
+    """The tensor itself: conjugation is never left pending."""
+
+def resolve_neg(input: Tensor) -> Tensor:
+    """The tensor itself: conjugation is never left pending."""
 
 def result_type(tensor1: Tensor | dtypes.Number, tensor2: Tensor | dtypes.Number) -> dtypes.dtype:
     """The dtype that arithmetic on these two gives."""
@@ -769,6 +871,19 @@ def scatter_add(input: Tensor, dim: builtins.int, index: Tensor, src: Tensor, *,
 
 def select(input: Tensor, dim: builtins.int, index: builtins.int) -> Tensor:
     """The view at one index of a dimension, without that dimension."""
+
+def set_printoptions(
+    precision: builtins.int | None = None,
+    threshold: builtins.float | None = None,
+    edgeitems: builtins.int | None = None,
+    linewidth: builtins.int | None = None,
+    profile: str | None = None,
+    sci_mode: builtins.bool | None = None,
+) -> None:
+    """Set how tensors print. Above `threshold` elements, only `edgeitems` at each end of a dimension are shown.
+
+    `profile` is "default", "short" or "full". Unless `sci_mode` is given, the values decide the notation.
+    """
 
 def sgn(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Each element over its magnitude, and 0 for 0."""
@@ -814,7 +929,7 @@ def sqrt(input: Tensor, *, out: Tensor | None = None) -> Tensor:
 def sqrt_(input: Tensor) -> Tensor:
     """`sqrt`, in place."""
 
-def square(input: Tensor, *, out: Tensor | None = None) -> Tensor:
+def square(input: Tensor, *, out: Any = None) -> Tensor:
     """Each element squared."""
 
 def square_(input: Tensor) -> Tensor:
@@ -885,6 +1000,9 @@ def tanh_(input: Tensor) -> Tensor:
 def tensor(data: Any, **options: Unpack[Options]) -> Tensor:
     """A copy of `data`: numbers in nested sequences, an array or a tensor. It has no history."""
 
+def to_dlpack(tensor: Tensor) -> Any:
+    """A DLPack capsule that shares the tensor's memory."""
+
 def transpose(input: Tensor, dim0: builtins.int, dim1: builtins.int) -> Tensor:
     """A view with two dimensions swapped."""
 
@@ -938,7 +1056,7 @@ def zero_(input: Tensor) -> Tensor:
 def zeros(
     *sizes: builtins.int | Sequence[builtins.int],
     size: Sequence[builtins.int] | None = None,
-    out: Any = None,
+    memory_format: devices.memory_format | None = None,
     **options: Unpack[Options],
 ) -> Tensor:
     """A tensor of zeros."""

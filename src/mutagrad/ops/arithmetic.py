@@ -73,7 +73,7 @@ _rounding = partial(Pointwise, a=zero, b=zero, refuses="bc", checks=["a for b", 
 _subtraction = partial(Pointwise, validate=_no_bools("Subtraction, the `-` operator, with"))
 _add = Pointwise("add", np.add, a=same, b=same)
 _sub = _subtraction("sub", np.subtract, a=same, b=lambda xp, g: -g)
-_rsub = _subtraction("rsub", lambda a, b: b - a, a=lambda xp, g: -g, b=same, node="RsubBackward1")
+_rsub = _subtraction("rsub", lambda a, b: b - a, a=lambda xp, g: -g, b=same, numbers=["b"], node="RsubBackward1")
 
 
 def _times_alpha(b: Array, alpha: Number) -> Array:

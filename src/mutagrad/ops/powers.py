@@ -47,7 +47,7 @@ _pow_fixed = Pointwise("pow_fixed", _fixed_power, a=_fixed_power_rule, options=[
 _pow = Pointwise("pow", _power, a=_base_rule, b=_exponent_rule, refuses="b", checks=["out"], node="PowBackward1")
 _pow_of_number = Pointwise(
     "pow_of_number", lambda a, b: np.asarray(_power(a, b), order="C"),
-    a=zero, b=_exponent_rule, refuses="b", node="PowBackward2",
+    a=zero, b=_exponent_rule, refuses="b", numbers=["a"], node="PowBackward2",
 )  # fmt: skip
 _pow_fixed_, _pow_ = InPlace(_pow_fixed), InPlace(_pow)
 
