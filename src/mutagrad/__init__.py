@@ -22,8 +22,8 @@ from .autograd.grad_mode import (
 from .autograd.growth import GraphGrowthWarning
 from .backends import get_num_threads, set_num_threads
 from .core.devices import device, layout, memory_format
-from .core.dtypes import bool_ as bool
 from .core.dtypes import (
+    bfloat16,
     complex64,
     complex128,
     dtype,
@@ -43,6 +43,7 @@ from .core.dtypes import (
     uint32,
     uint64,
 )
+from .core.dtypes import bool_ as bool
 from .core.shapes import Size
 from .core.tensor import Tensor
 from .diagnostics import explain

@@ -1,8 +1,12 @@
-"""PyTorch's dtypes and promotion rules. Inside the package a dtype is NumPy's; users see `dtype`."""
+"""PyTorch's dtypes and promotion rules. Inside the package a dtype is NumPy's; users see `dtype`.
+
+NumPy gives bfloat16 the kind "V". To take it for a float, test `kind not in "biu"`, or use `kind_of`.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -22,7 +26,7 @@ class dtype:
         self.is_floating_point = self.numpy.kind == "f"
         self.is_complex = self.numpy.kind == "c"
         self.is_signed = self.numpy.kind in "ifc"
-        BY_NUMPY[self.numpy] = self
+        BY_NUMPY[self.numpy] = BY_NAME[name] = self
 
     def __repr__(self) -> str:
         return f"torch.{self.name}"
@@ -39,7 +43,26 @@ class dtype:
         return self.name  # a top-level name of the package
 
 
+class _BrainFloat(dtype):
+    """bfloat16. The library that teaches it to NumPy is imported on first use."""
+
+    def __init__(self) -> None:
+        self.name, self.title, self.itemsize = "bfloat16", "BFloat16", 2
+        self.is_floating_point, self.is_complex, self.is_signed = True, False, True
+        self.in_use = False  # until then no op needs to look out for it
+        BY_NAME[self.name] = self
+
+    @cached_property
+    def numpy(self) -> np.dtype:  # type: ignore[override]
+        import ml_dtypes
+
+        kind = np.dtype(ml_dtypes.bfloat16)
+        BY_NUMPY[kind], self.in_use = self, True
+        return kind
+
+
 BY_NUMPY: dict[np.dtype, dtype] = {}
+BY_NAME: dict[str, dtype] = {}
 
 bool_ = dtype("bool", "Bool")
 uint8 = dtype("uint8", "Byte")
@@ -51,6 +74,7 @@ int16 = dtype("int16", "Short")
 int32 = dtype("int32", "Int")
 int64 = dtype("int64", "Long")
 float16 = dtype("float16", "Half")
+bfloat16 = _BrainFloat()
 float32 = dtype("float32", "Float")
 float64 = dtype("float64", "Double")
 complex64 = dtype("complex64", "ComplexFloat")
@@ -58,7 +82,7 @@ complex128 = dtype("complex128", "ComplexDouble")
 
 BOOL, INT64 = bool_.numpy, int64.numpy
 FLOAT16, FLOAT32, FLOAT64 = float16.numpy, float32.numpy, float64.numpy
-CATEGORY = {"b": 0, "u": 1, "i": 1, "f": 2, "c": 3}
+CATEGORY = {"b": 0, "u": 1, "i": 1, "f": 2, "V": 2, "c": 3}
 
 _default = float32
 
@@ -80,7 +104,9 @@ def from_numpy(kind: np.dtype) -> dtype:
     try:
         return BY_NUMPY[kind]
     except KeyError:
-        supported = ", ".join(d.name for d in BY_NUMPY.values())
+        if kind.name == bfloat16.name and kind == bfloat16.numpy:
+            return bfloat16
+        supported = ", ".join(BY_NAME)
         raise TypeError(
             f"can't convert np.ndarray of type {kind}. The only supported types are: {supported}."
         ) from None
@@ -101,6 +127,24 @@ def title(kind: np.dtype) -> str:
     return BY_NUMPY[kind].title
 
 
+def kind_of(kind: np.dtype) -> str:
+    """NumPy's letter for a dtype's category, and "f" for bfloat16 too."""
+    return "f" if kind.kind == "V" else kind.kind
+
+
+def is_half(kind: np.dtype) -> bool:
+    """Whether it is float16 or bfloat16, which only store numbers: arithmetic on them is done in float32."""
+    return kind.itemsize == 2 and kind.kind not in "iu"
+
+
+def float_limits(kind: np.dtype) -> np.finfo:
+    if kind.kind != "V":
+        return np.finfo(kind)
+    import ml_dtypes
+
+    return ml_dtypes.finfo(kind)
+
+
 def of_number(number: Number) -> np.dtype:
     if isinstance(number, bool):
         return BOOL
@@ -115,15 +159,15 @@ def complex_of(kind: np.dtype) -> np.dtype:
 
 def floating(kind: np.dtype) -> np.dtype:
     """The dtype in which an op such as `sin` computes."""
-    return kind if kind.kind in "fc" else _default.numpy
+    return _default.numpy if kind.kind in "biu" else kind
 
 
 def promote(a: np.dtype, b: np.dtype) -> np.dtype:
     """As NumPy, except that an integer never widens a float."""
-    if (a.kind in "fc") != (b.kind in "fc"):
-        return a if a.kind in "fc" else b
+    if (a.kind in "biu") != (b.kind in "biu"):
+        return b if a.kind in "biu" else a
     result = np.promote_types(a, b)
-    if result.kind == "f" and a.kind != "f":  # NumPy's answer for uint64 with a signed integer
+    if result.kind == "f" and a.kind in "iu":  # NumPy's answer for uint64 with a signed integer
         raise RuntimeError(f"Promotion is not supported between {title(a)} and {title(b)}: no integer holds both")
     return result
 
@@ -143,7 +187,7 @@ def common(operands: Iterable[Array | Number]) -> np.dtype:
         if result is None:
             result = kind
         elif kind is not None and CATEGORY[kind.kind] > CATEGORY[result.kind]:
-            result = complex_of(result) if result.kind == "f" else kind
+            result = complex_of(result) if kind_of(result) == "f" else kind
     return result
 
 
@@ -170,7 +214,7 @@ def scalar(number: Number, kind: np.dtype) -> Array:
         low = -limits.max if kind.kind == "u" and isinstance(number, int) else limits.min
         fits = low <= number.real <= limits.max
     else:
-        fits = kind.kind != "f" or not float(np.finfo(kind).max) < abs(number) < np.inf
+        fits = kind_of(kind) != "f" or not float(float_limits(kind).max) < abs(number) < np.inf
     if not fits:
         raise RuntimeError(f"value cannot be converted to type {kind} without overflow")
     return np.asarray(number).astype(kind)
@@ -190,9 +234,9 @@ class finfo(_Limits):
 
     def __init__(self, type: dtype | None = None) -> None:
         kind = to_numpy(type)
-        if kind.kind not in "fc":
+        if kind.kind in "biu":
             raise TypeError("finfo() requires a floating point input type. Use iinfo for integers")
-        limits = np.finfo(kind)
+        limits = float_limits(kind)
         self.bits, self.dtype = limits.bits, str(limits.dtype)
         self.resolution = 10.0**-limits.precision
         self.min, self.max, self.eps = float(limits.min), float(limits.max), float(limits.eps)

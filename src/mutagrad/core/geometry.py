@@ -43,7 +43,7 @@ def restride(array: Array, shape: Shape, strides: Shape, offset: int = 0) -> Arr
         except ValueError:
             pass  # it reaches past this array, into the rest of its storage
     data = (address(array) + offset, not array.flags.writeable)
-    return np.asarray(Window(array, shape=shape, strides=strides, data=data))
+    return np.asarray(Window(array, shape=shape, strides=strides, data=data)).view(array.dtype)  # for bfloat16
 
 
 def zeros_strided(shape: Shape, strides: Shape, dtype: np.dtype) -> Array:

@@ -108,14 +108,14 @@ def _converter(name: str, dtype: dtypes.dtype) -> None:
 for _name, _dtype in {
     "bool": dtypes.bool_, "byte": dtypes.uint8, "char": dtypes.int8, "short": dtypes.int16, "int": dtypes.int32,
     "long": dtypes.int64, "half": dtypes.float16, "float": dtypes.float32, "double": dtypes.float64,
-    "cfloat": dtypes.complex64, "cdouble": dtypes.complex128,
+    "cfloat": dtypes.complex64, "cdouble": dtypes.complex128, "bfloat16": dtypes.bfloat16,
 }.items():  # fmt: skip
     _converter(_name, _dtype)
 
 
 def _type(input: Tensor, dtype: Any = None, non_blocking: bool = False) -> Any:
     """Without an argument, a name such as "torch.FloatTensor". Otherwise the tensor converted to that type."""
-    names = {f"torch.{kind.title}Tensor": kind for kind in dtypes.BY_NUMPY.values()}
+    names = {f"torch.{kind.title}Tensor": kind for kind in dtypes.BY_NAME.values()}
     if dtype is None:
         return f"torch.{input.dtype.title}Tensor"
     if isinstance(dtype, str) and dtype not in names:
@@ -168,7 +168,7 @@ def is_sparse(input: Tensor) -> bool:
 @function_and_method()
 def is_floating_point(input: Tensor) -> bool:
     """Whether the dtype is a real floating-point one."""
-    return input._array.dtype.kind == "f"
+    return input.dtype.is_floating_point
 
 
 @function_and_method()

@@ -50,7 +50,7 @@ def make(
     wants_grad = options.get("requires_grad")
     if not isinstance(wants_grad, bool | None):
         raise TypeError(f"argument 'requires_grad' must be bool, not {type(wants_grad).__name__}")
-    if wants_grad and dtype.kind not in "fc":  # before anything is drawn or written
+    if wants_grad and dtype.kind in "biu":  # before anything is drawn or written
         raise RuntimeError("Only Tensors of floating point and complex dtype can require gradients")
     try:
         result = wrap(thread.state.run(build, dtype), cls)
@@ -304,7 +304,7 @@ class LegacyType(type):
         return isinstance(instance, Tensor) and instance.dtype is cls.dtype
 
 
-for _dtype in dtypes.BY_NUMPY.values():
+for _dtype in dtypes.BY_NAME.values():
     if not _dtype.title.startswith(("Complex", "UInt")):
         _name = f"{_dtype.title}Tensor"
         publish(_name, LegacyType(_name, (), {"dtype": _dtype, "__module__": "mutagrad"}))

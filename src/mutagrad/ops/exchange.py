@@ -88,6 +88,8 @@ def numpy(input: Tensor, *, force: bool = False) -> np.ndarray:
     """An array that shares the tensor's memory. With `force`, also if it requires grad."""
     if not force and thread.state.recording and requires_grad(input):
         raise RuntimeError("Can't call numpy() on Tensor that requires grad. Use tensor.detach().numpy() instead.")
+    if input.dtype is dtypes.bfloat16:
+        raise TypeError("Got unsupported ScalarType BFloat16. Use tensor.float().numpy() instead.")
     return storage_of(input).export(input._array)
 
 

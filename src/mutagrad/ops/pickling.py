@@ -38,9 +38,11 @@ def _bytes(storage: Storage) -> Array:
 def _view(memory: Array, offset: int, layout: Layout) -> Array:
     """NumPy refuses a layout that reaches outside `memory`."""
     name, shape, strides = layout
+    if name not in dtypes.BY_NAME:
+        raise TypeError(f"a pickled tensor has the unknown dtype {name!r}")
     if min((offset, *strides)) < 0 or geometry.extent(shape, strides, 1) > memory.size:
         raise ValueError("a pickled tensor lies outside its storage")
-    return np.ndarray(shape, dtypes.from_numpy(np.dtype(name)).numpy, memory, offset, strides)
+    return np.ndarray(shape, dtypes.BY_NAME[name].numpy, memory, offset, strides)
 
 
 def _rebuild_storage(data: bytes, layout: Layout) -> Storage:
@@ -58,8 +60,8 @@ def _rebuild_tensor(
 
 # Pickles name these by their place in the top-level package, so that files may move.
 for _named in (
-    _rebuild_storage, _rebuild_tensor, Generator, Size, dtypes.dtype, devices.device, devices.layout,
-    devices.memory_format,
+    _rebuild_storage, _rebuild_tensor, Generator, Size, dtypes.dtype, type(dtypes.bfloat16), devices.device,
+    devices.layout, devices.memory_format,
 ):  # fmt: skip
     _named.__module__ = "mutagrad"
 

@@ -80,7 +80,8 @@ def _column(shown: Array) -> tuple[Writer, int]:
 
         return write_complex, real_width + imag_width + 1
     write: Writer = str
-    if shown.dtype.kind == "f":
+    if dtypes.kind_of(shown.dtype) == "f":
+        shown = shown.astype(dtypes.FLOAT64)
         shown = shown[np.isfinite(shown) & (shown != 0)]
         write = _float_writer(shown)
     width = max((len(write(value)) for value in shown.ravel().tolist()), default=1)
