@@ -23,12 +23,6 @@ def _sigmoid(a: Array, *, out: Array = None) -> Array:
     return np.reciprocal(1 + np.exp(-a), out=out)
 
 
-def _erf(a: Array) -> Array:
-    from scipy.special import erf  # on first use: importing it takes longer than all of this package
-
-    return erf(a)
-
-
 smooth("exp", np.exp, lambda xp, g, out: g * out, "e to the power of each element.")
 smooth("exp2", np.exp2, lambda xp, g, out: g * out * LN2, "2 to the power of each element.")
 smooth("expm1", np.expm1, lambda xp, g, out: g * (out + 1), "`exp(x) - 1`, accurate near 0.")
@@ -48,13 +42,6 @@ smooth("sinh", np.sinh, lambda xp, g, a: g * xp.cosh(a), "The hyperbolic sine.")
 smooth("cosh", np.cosh, lambda xp, g, a: g * xp.sinh(a), "The hyperbolic cosine.")
 smooth("tanh", np.tanh, lambda xp, g, out: g * (1 - out * out), "The hyperbolic tangent.")
 smooth("sigmoid", _sigmoid, lambda xp, g, out: g * (1 - out) * out, "`1 / (1 + exp(-x))`.")
-smooth(
-    "erf",
-    _erf,
-    lambda xp, g, a: g * xp.exp(-(a * a)) * (2 / math.pi**0.5),
-    "The error function.",
-    refuses="c",
-)
 
 
 def _relu(a: Array, *, out: Array = None) -> Array:
