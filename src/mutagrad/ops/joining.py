@@ -54,7 +54,7 @@ _stack = Variadic(
 )
 
 
-def _tensor_list(name: str, tensors: Sequence[Tensor]) -> tuple[Tensor, ...]:
+def tensor_list(name: str, tensors: Sequence[Tensor]) -> tuple[Tensor, ...]:
     if not isinstance(tensors, tuple | list):
         raise TypeError(f"{name}(): argument 'tensors' must be tuple of Tensors, not {type(tensors).__name__}")
     for position, tensor in enumerate(tensors):
@@ -69,7 +69,7 @@ def _tensor_list(name: str, tensors: Sequence[Tensor]) -> tuple[Tensor, ...]:
 @function("concat", "concatenate", out=True)
 def cat(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
     """The tensors joined along a dimension. One of shape (0,) is skipped, whatever the others' shape."""
-    tensors = _tensor_list("cat", tensors)
+    tensors = tensor_list("cat", tensors)
     shapes = [tensor._array.shape for tensor in tensors]
     if () in shapes:
         raise RuntimeError(f"zero-dimensional tensor (at position {shapes.index(())}) cannot be concatenated")
@@ -94,7 +94,7 @@ def cat(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
 @function(out=True)
 def stack(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
     """The tensors, all of one shape, joined along a new dimension."""
-    tensors = _tensor_list("stack", tensors)
+    tensors = tensor_list("stack", tensors)
     first = tensors[0]._array.shape
     for position, tensor in enumerate(tensors):
         if tensor._array.shape != first:
@@ -152,12 +152,3 @@ def _triangle(name: str, keep: Any, side: str) -> None:
 
 _triangle("tril", np.tril, "above")
 _triangle("triu", np.triu, "below")
-_diag_embed = Op("diag_embed", np.diag, a=lambda xp, g, offset: xp.diagonal(g, offset, 0, 1), options=["offset"])
-
-
-@function_and_method(out=True)
-def diag(input: Tensor, diagonal: int = 0) -> Tensor:
-    """The matrix with a vector on a diagonal, or that diagonal of a matrix."""
-    if input.ndim not in (1, 2):
-        raise RuntimeError(f"diag(): Supports 1D or 2D tensors. Got {input.ndim}D")
-    return input.diagonal(diagonal).clone() if input.ndim == 2 else _diag_embed(input, operator.index(diagonal))

@@ -112,17 +112,21 @@ def mean(input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: dtype
     return op(input, wrap_dims(dim, input._array.ndim), keepdim)
 
 
+def shifted(xp: Namespace, value: Value, dim: int, by: int, fill: float) -> Value:
+    """The elements moved up a dimension, or down if `by` is negative, with `fill` in the places that they leave."""
+    array = xp.raw(value)
+    length = array.shape[dim]
+    gap = xp.constant(np.full((*array.shape[:dim], abs(by), *array.shape[dim + 1 :]), fill, array.dtype))
+    rest = xp.slice(value, dim, max(-by, 0), length - max(by, 0), 1)
+    return xp.cat((gap, rest) if by > 0 else (rest, gap), dim)
+
+
 def _products_before(xp: Namespace, rows: Value) -> Value:
     """The product of the elements before each, by doubling. It has no division, so zeros are safe at any order."""
-    last, length, dtype = rows.ndim - 1, rows.shape[-1], xp.raw(rows).dtype
-
-    def shifted(value: Value, by: int) -> Value:
-        ones = xp.constant(np.ones((*rows.shape[:-1], by), dtype))
-        return xp.cat((ones, xp.slice(value, last, 0, length - by, 1)), last)
-
-    result, reach = shifted(rows, 1), 1
-    while reach < length:
-        result, reach = result * shifted(result, reach), 2 * reach
+    last = rows.ndim - 1
+    result, reach = shifted(xp, rows, last, 1, 1), 1
+    while reach < rows.shape[-1]:
+        result, reach = result * shifted(xp, result, last, reach, 1), 2 * reach
     return result
 
 
@@ -150,16 +154,19 @@ def prod(input: Tensor, dim: int | None = None, keepdim: bool = False, *, dtype:
     return converted(op(converted(input, dtype), wrap_dims(dims, input.ndim), keepdim), dtype)
 
 
-def _running_sum(a: Array, dim: int) -> Array:
+def running(combine: np.ufunc, a: Array, dim: int) -> Array:
+    """Accumulate along a dimension in the widest dtype of its kind, as PyTorch does."""
     wide: Any = {"f": FLOAT64, "c": np.complex128}.get(a.dtype.kind, INT64)
-    return np.cumsum(a, dim, wide).astype(INT64 if wide is INT64 else a.dtype, copy=False).reshape(a.shape)
+    result = combine.accumulate(np.atleast_1d(a), dim, wide)
+    return result.astype(INT64 if wide is INT64 else a.dtype, copy=False).reshape(a.shape)
 
 
-def _cumsum_rule(xp: Namespace, g: Value, dim: int) -> Value:
+def sums_from(xp: Namespace, g: Value, dim: int) -> Value:
+    """The sum from each element to the end of a dimension."""
     return xp.flip(xp.cumsum(xp.flip(g, (dim,)), dim), (dim,)) if g.ndim else g
 
 
-_cumsum, _cumsum_ = forms(RowMajor("cumsum", _running_sum, a=_cumsum_rule, options=["dim"]))
+_cumsum, _cumsum_ = forms(RowMajor("cumsum", lambda a, dim: running(np.add, a, dim), a=sums_from, options=["dim"]))
 
 
 @function_and_method(out=True)
@@ -168,11 +175,15 @@ def cumsum(input: Tensor, dim: int, *, dtype: dtypes.dtype | None = None) -> Ten
     return converted(_cumsum(converted(input, dtype), wrap_dim(dim, input.ndim)), dtype)
 
 
+def check_same_dtype(input: Tensor, dtype: dtypes.dtype | None) -> None:
+    if dtype not in (None, input.dtype):
+        raise RuntimeError(f"Bad in-place call: input tensor dtype {input.dtype} and output dtype {dtype} should match")
+
+
 @method()
 def cumsum_(input: Tensor, dim: int, *, dtype: dtypes.dtype | None = None) -> Tensor:
     """`cumsum`, in place."""
-    if dtype not in (None, input.dtype):
-        raise RuntimeError(f"Bad in-place call: input tensor dtype {input.dtype} and output dtype {dtype} should match")
+    check_same_dtype(input, dtype)
     return _cumsum_(input, wrap_dim(dim, input.ndim))
 
 
