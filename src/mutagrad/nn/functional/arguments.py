@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ...core.shapes import Shape, integers
+from ...core.state import thread
 from ...core.tensor import Tensor, check_tensor
 
 Sizes = int | Sequence[int]
@@ -28,3 +29,14 @@ def check_floating(input: Tensor, function: str, also: str = "") -> None:
     kind = input._array.dtype.kind
     if kind != "f" and kind not in also:
         raise NotImplementedError(f"\"{function}\" not implemented for '{input.dtype.title}'")
+
+
+def check_constant(function: str, name: str, value: Tensor | None) -> None:
+    """Refuse an argument that wants a gradient which the function does not give."""
+    if value is not None:
+        check_tensor(value, function, name)
+        if value.requires_grad and thread.state.recording:
+            raise RuntimeError(
+                f"The function '{function}' is not differentiable with respect to argument '{name}'. "
+                "This input cannot have requires_grad True."
+            )

@@ -9,10 +9,9 @@ from ...core import dtypes
 from ...core.dtypes import INT64
 from ...core.lines import warn
 from ...core.shapes import broadcast, check_fits
-from ...core.state import thread
 from ...core.tensor import Tensor, check_tensor
 from ...ops import losses
-from .arguments import check_floating
+from .arguments import check_constant, check_floating
 
 
 def chosen_reduction(size_average: bool | None, reduce: bool | None, reduction: str) -> str:
@@ -60,17 +59,6 @@ def _weighted(each: Tensor, input: Tensor, weight: Tensor, reduction: str) -> Te
     if weight.shape != input.shape:
         raise ValueError("Weights and input must have the same size.")
     return (each * weight).sum() / weight.sum() if reduction == "mean" else _reduced(each * weight, reduction)
-
-
-def _constant(function: str, name: str, weight: Tensor | None) -> None:
-    """Refuse a weight that wants the gradient which these losses do not give."""
-    if weight is not None:
-        check_tensor(weight, function, name)
-        if weight.requires_grad and thread.state.recording:
-            raise RuntimeError(
-                f"The function '{function}' is not differentiable with respect to argument '{name}'. "
-                "This input cannot have requires_grad True."
-            )
 
 
 def mse_loss(
@@ -142,7 +130,7 @@ def _check_binary(function: str, input: Tensor, target: Tensor, **weights: Tenso
             f"deprecated. Target size ({target.shape}) must be the same as input size ({input.shape})"
         )
     for name, weight in weights.items():
-        _constant(function, name, weight)
+        check_constant(function, name, weight)
         if weight is not None:
             check_fits(weight._array.shape, input._array.shape)
 
@@ -223,7 +211,7 @@ def _check_classes(input: Tensor, target: Tensor, weight: Tensor | None) -> None
     if target._array.dtype != INT64:
         raise RuntimeError(f"expected scalar type Long but found {target.dtype.title}")
     if weight is not None:
-        _constant("nll_loss", "weight", weight)
+        check_constant("nll_loss", "weight", weight)
         _check_class_weight(input, weight)
         if weight.dtype is not input.dtype:
             raise RuntimeError(f"expected scalar type {input.dtype.title} but found {weight.dtype.title}")

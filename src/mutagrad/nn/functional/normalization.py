@@ -1,0 +1,193 @@
+"""Normalisation by the statistics of a sample, or of a batch."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+from ...core import dtypes
+from ...core.shapes import Shape, integers
+from ...core.tensor import Tensor, check_tensor
+from ...ops import normalization
+from ...ops.normalization import by_channel
+from .arguments import check_constant, check_floating
+from .padding import pad
+
+
+def _check_dtypes(function: str, input: Tensor, **others: Tensor | None) -> None:
+    """They must all agree, except that a float16 input may have float32 parameters."""
+    check_floating(input, function)
+    for name, other in others.items():
+        if other is not None:
+            check_tensor(other, function, name)
+            if other.dtype is not input.dtype and (input.dtype, other.dtype) != (dtypes.float16, dtypes.float32):
+                raise RuntimeError(
+                    f"mixed dtype (CPU): expected scalar type {input.dtype.title} but found {other.dtype.title} "
+                    f"for the {name} of {function}()"
+                )
+
+
+def _trailing(input: Tensor, normalized_shape: Sequence[int], **parameters: Tensor | None) -> Shape:
+    shape = integers((normalized_shape,), "normalized_shape")
+    if not shape:
+        raise RuntimeError("Expected normalized_shape to be at least 1-dimensional, but got normalized_shape = []")
+    for name, parameter in parameters.items():
+        if parameter is not None and parameter._array.shape != shape:
+            raise RuntimeError(
+                f"Expected {name} to be of same shape as normalized_shape, but got {name} of shape "
+                f"{list(parameter.shape)} and normalized_shape = {list(shape)}"
+            )
+    if input._array.shape[-len(shape) :] != shape:
+        raise RuntimeError(
+            f"Given normalized_shape={list(shape)}, expected input with shape [*, {', '.join(map(str, shape))}], "
+            f"but got input of size{list(input.shape)}"
+        )
+    return shape
+
+
+def layer_norm(
+    input: Tensor,
+    normalized_shape: Sequence[int],
+    weight: Tensor | None = None,
+    bias: Tensor | None = None,
+    eps: float = 1e-5,
+) -> Tensor:
+    """Give the last dimensions a mean of 0 and a variance of 1, then scale and shift each element."""
+    _check_dtypes("layer_norm", input, weight=weight, bias=bias)
+    rank = len(_trailing(input, normalized_shape, weight=weight, bias=bias))
+    return normalization.layer_norm(input, weight, bias, rank, float(eps))[0]
+
+
+def rms_norm(
+    input: Tensor, normalized_shape: Sequence[int], weight: Tensor | None = None, eps: float | None = None
+) -> Tensor:
+    """Divide by the root mean square of the last dimensions, then scale each element."""
+    check_floating(input, "rms_norm", also="c")
+    dims = tuple(range(-len(_trailing(input, normalized_shape, weight=weight)), 0))
+    wide = input.float() if input.dtype is dtypes.float16 else input
+    eps = dtypes.finfo(wide.dtype).eps if eps is None else eps
+    out = wide * ((wide * wide).mean(dims, keepdim=True) + eps).rsqrt()
+    return (out if weight is None else out * weight).to(input.dtype)
+
+
+def _check_channels(function: str, input: Tensor, **vectors: Tensor | None) -> None:
+    _check_dtypes(function, input, **vectors)
+    if input._array.ndim < 2:
+        raise RuntimeError(f"Expected at least 2 dimensions for input tensor but received {input.ndim}")
+    channels = input._array.shape[1]
+    for name, vector in vectors.items():
+        if vector is not None and vector._array.shape != (channels,):
+            raise RuntimeError(
+                f"{name} should contain {channels} elements not {vector.numel()}: expected a vector of size equal to "
+                f"the number of channels in input, but got shape {list(vector.shape)} for input {list(input.shape)}"
+            )
+
+
+def _check_running(function: str, mean: Tensor | None, var: Tensor | None, needed: bool) -> None:
+    if needed and (mean is None or var is None):
+        raise RuntimeError("running_mean and running_var must be defined in evaluation mode")
+    if (mean is None) != (var is None):
+        raise ValueError("running_mean and running_var must either both be None or neither be None")
+    check_constant(function, "running_mean", mean)
+    check_constant(function, "running_var", var)
+
+
+def _follow(running: Tensor | None, latest: Tensor, momentum: float, correction: float = 1.0) -> None:
+    if running is not None:
+        # Like PyTorch's update it bumps no version. Unlike it, values that a graph has saved stay as they were.
+        running.data.mul_(1 - momentum).add_(latest, alpha=momentum * correction)
+
+
+def batch_norm(
+    input: Tensor,
+    running_mean: Tensor | None,
+    running_var: Tensor | None,
+    weight: Tensor | None = None,
+    bias: Tensor | None = None,
+    training: bool = False,
+    momentum: float = 0.1,
+    eps: float = 1e-5,
+) -> Tensor:
+    """Standardise, scale and shift each channel of (batch, channel, ...).
+
+    In training it uses the batch's statistics, and moves the running ones `momentum` of the way towards them.
+    """
+    _check_channels("batch_norm", input, running_mean=running_mean, running_var=running_var, weight=weight, bias=bias)
+    _check_running("batch_norm", running_mean, running_var, not training)
+    if eps < 0 or (training and eps == 0):
+        raise ValueError(f"batch_norm eps must be {'positive' if training else 'non-negative'}, but got {eps}")
+    operands = input, weight, bias, running_mean, running_var, float(eps)
+    if not training:
+        return normalization.frozen_batch_norm(*operands)
+    count = input._array.shape[0] * math.prod(input._array.shape[2:])
+    if count == 1:
+        raise ValueError(f"Expected more than 1 value per channel when training, got input size {input.shape}")
+    if not count:
+        return _affine(input.clone(), weight, bias)
+    out, mean, var = normalization.batch_norm(*operands)
+    _follow(running_mean, mean, momentum)
+    _follow(running_var, var, momentum, count / (count - 1))
+    return out
+
+
+def _affine(input: Tensor, weight: Tensor | None, bias: Tensor | None) -> Tensor:
+    out = input if weight is None else input * by_channel(weight, input)
+    return (out if bias is None else out + by_channel(bias, input)).to(input.dtype)
+
+
+def group_norm(
+    input: Tensor, num_groups: int, weight: Tensor | None = None, bias: Tensor | None = None, eps: float = 1e-5
+) -> Tensor:
+    """Standardise each group of a sample's channels, then scale and shift each channel."""
+    _check_channels("group_norm", input, weight=weight, bias=bias)
+    batch, channels, *places = input.shape
+    if num_groups <= 0 or channels % num_groups:
+        raise RuntimeError(
+            "Expected number of channels in input to be divisible by num_groups, but got input of shape "
+            f"{list(input.shape)} and num_groups={num_groups}"
+        )
+    if batch * channels // num_groups * math.prod(places) == 1:
+        raise ValueError(f"Expected more than 1 value per channel when training, got input size {input.shape}")
+    groups = input.reshape(batch, num_groups, channels // num_groups * math.prod(places))
+    return _affine(normalization.layer_norm(groups, None, None, 1, float(eps))[0].view(input.shape), weight, bias)
+
+
+def instance_norm(
+    input: Tensor,
+    running_mean: Tensor | None = None,
+    running_var: Tensor | None = None,
+    weight: Tensor | None = None,
+    bias: Tensor | None = None,
+    use_input_stats: bool = True,
+    momentum: float = 0.1,
+    eps: float = 1e-5,
+) -> Tensor:
+    """Standardise each channel of each sample by itself, or by the running statistics. Then scale and shift it."""
+    if not use_input_stats:
+        return batch_norm(input, running_mean, running_var, weight, bias, False, momentum, eps)
+    check_tensor(input, "instance_norm")
+    if (count := math.prod(input.shape[2:])) == 1:
+        raise ValueError(f"Expected more than 1 spatial element when training, got input size {input.shape}")
+    _check_channels(
+        "instance_norm", input, running_mean=running_mean, running_var=running_var, weight=weight, bias=bias
+    )
+    _check_running("instance_norm", running_mean, running_var, False)
+    out, mean, var = normalization.layer_norm(input, None, None, input.ndim - 2, float(eps))
+    if running_mean is not None and input.numel():
+        _follow(running_mean, mean.view(input.shape[:2]).mean(0), momentum)
+        _follow(running_var, var.view(input.shape[:2]).mean(0), momentum, count / (count - 1))
+    return _affine(out, weight, bias)
+
+
+def local_response_norm(input: Tensor, size: int, alpha: float = 1e-4, beta: float = 0.75, k: float = 1.0) -> Tensor:
+    """Divide by `(k + alpha * m) ** beta`, where `m` is the mean square over `size` neighbouring channels."""
+    check_floating(input, "local_response_norm")
+    if input.ndim < 3:
+        raise ValueError(f"Expected 3D or higher dimensionality input (got {input.ndim} dimensions)")
+    if size < 1:
+        raise RuntimeError(f"kernel size should be greater than zero, but got {size}")
+    if not input.numel():
+        return input
+    squares = pad(input * input, (0, 0) * (input.ndim - 2) + (size // 2, (size - 1) // 2))
+    total = sum(squares.narrow(1, start, input.shape[1]) for start in range(size))
+    return input / (total * (alpha / size) + k) ** beta
