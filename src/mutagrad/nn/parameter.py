@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import copy
+from collections.abc import Sequence
 from typing import Any, Self
 
 from .. import ops
+from ..core.devices import DeviceLike
+from ..core.dtypes import dtype as DType
 from ..core.tensor import Tensor, check_tensor
 
 
@@ -23,6 +26,53 @@ class Parameter(Tensor, plain_results=True):
         result = memo[id(self)] = Tensor._make_subclass(type(self), self.detach().clone(), self.requires_grad)
         result.__setstate__(copy.deepcopy(self.__getstate__(), memo))
         return result
+
+
+class UninitializedParameter(Parameter):
+    """A lazy module's parameter, until its shape is known. It can be converted and given to an optimizer."""
+
+    # All else would act on the empty placeholder, and silently do nothing.
+    _USABLE = frozenset(
+        "materialize data dtype device layout grad grad_fn is_leaf retains_grad requires_grad requires_grad_ "  # noqa: SIM905
+        "is_floating_point is_complex is_cuda is_sparse ndim to cpu cuda half float double".split()
+    )
+
+    def __new__(cls, requires_grad: bool = True, device: DeviceLike = None, dtype: DType | None = None) -> Self:
+        return super().__new__(cls, ops.empty(0, device=device, dtype=dtype), requires_grad)
+
+    def materialize(self, shape: Sequence[int], device: DeviceLike = None, dtype: DType | None = None) -> None:
+        """Become an ordinary parameter of this shape, with uninitialised values."""
+        self.data = ops.empty(shape, device=device, dtype=dtype or self.dtype)
+        self.__class__ = Parameter  # type: ignore[assignment]
+
+    def __getattribute__(self, name: str) -> Any:
+        if name == "shape":
+            raise RuntimeError("Can't access the shape of an uninitialized parameter. Call `forward` first.")
+        if not name.startswith("_") and name not in UninitializedParameter._USABLE and hasattr(Tensor, name):
+            check_initialized(self)
+        return super().__getattribute__(name)
+
+    def __repr__(self) -> str:
+        return "<UninitializedParameter>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.requires_grad, None, self.dtype)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return type(self)(self.requires_grad, None, self.dtype)
+
+
+def is_lazy(param: Any) -> bool:
+    """Whether it is a parameter that has no shape yet."""
+    return isinstance(param, UninitializedParameter)
+
+
+def check_initialized(param: Any) -> None:
+    if is_lazy(param):
+        raise ValueError(
+            "Attempted to use an uninitialized parameter. Call the lazy module on a batch first, so that it learns "
+            "its shapes."
+        )
 
 
 class _BufferType(type):
