@@ -54,7 +54,7 @@ def _with_gradients(candidates: Sequence[Tensor]) -> tuple[list[Tensor], list[An
         if param._meta is not None and (grad := param._meta.grad) is not None:
             params.append(param)
             grads.append(grad)
-            if param._array.dtype.kind not in "fc":
+            if param._array.dtype.kind in "biu":
                 raise RuntimeError(f"only floating point and complex tensors can be optimized, not {param.dtype}")
     return params, matching(grads, params, "gradient")
 
@@ -92,7 +92,7 @@ def check_options(options: Group, labels: dict[str, str]) -> None:
     for name, label in labels.items():
         if not options[name] >= 0:
             raise ValueError(f"Invalid {label}: {options[name]}")
-    if options["fused"] and options["foreach"]:
+    if options.get("fused") and options["foreach"]:
         raise RuntimeError("`fused` and `foreach` cannot be `True` together.")
 
 

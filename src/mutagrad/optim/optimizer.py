@@ -31,6 +31,8 @@ required = _Required()  # as a default, it means that every group must give a va
 def _with_hooks(step: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(step)
     def hooked(self: Optimizer, *args: Any, **kwargs: Any) -> Any:
+        if not self._opt_called:
+            self._opt_called = True
         if self._hooks is None or self._stepping:  # `super().step()` must not run the hooks again
             return step(self, *args, **kwargs)
         args = (self, *args)
@@ -61,6 +63,7 @@ class Optimizer:
 
     _hooks: dict[str, Hooks] | None = None
     _stepping = False
+    _opt_called = False  # schedulers warn if they are stepped first
 
     def __init__(self, params: ParamsT, defaults: dict[str, Any]) -> None:
         if isinstance(params, Tensor):

@@ -1,3 +1,10 @@
 """Utilities for training."""
 
-from . import checkpoint, hooks
+from typing import TYPE_CHECKING
+
+from ..lazy import on_first_use
+
+if TYPE_CHECKING:
+    from . import checkpoint, data, hooks
+else:
+    __getattr__ = on_first_use(__name__)
