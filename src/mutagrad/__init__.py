@@ -63,10 +63,13 @@ channels_last, channels_last_3d = memory_format.channels_last, memory_format.cha
 newaxis = None
 
 if _typing.TYPE_CHECKING:
-    from . import utils, viz
+    from . import fft, masked, return_types, safetensors, serialization, signal, special, utils, viz
+    from .serialization import load, save
 else:
 
     def __getattr__(name: str) -> object:
-        if name in ("utils", "viz"):  # loaded on first use, to keep the import quick
+        if name in ("fft", "masked", "return_types", "signal", "special", "safetensors", "serialization", "utils", "viz"):  # loaded on first use, to keep the import quick
             return _importlib.import_module(f"{__name__}.{name}")
+        if name in ("load", "save"):
+            return getattr(__getattr__("serialization"), name)
         raise AttributeError(f"module '{__name__}' has no attribute '{name}'")

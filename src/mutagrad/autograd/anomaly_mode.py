@@ -79,7 +79,7 @@ class Birth(NamedTuple):
 
 
 def _kind(*arrays: Array) -> str | None:
-    bad = [array for array in arrays if array.dtype.kind in "fc" and not np.isfinite(array).all()]
+    bad = [array for array in arrays if array.dtype.kind not in "biu" and not np.isfinite(array).all()]
     return None if not bad else "nan" if any(np.isnan(array).any() for array in bad) else "inf"
 
 

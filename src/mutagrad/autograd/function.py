@@ -122,7 +122,7 @@ def _connect(ctx: FunctionCtx, inputs: list[Tensor], returned: tuple[Any, ...]) 
     for position, tensor in enumerate(returned):
         if not isinstance(tensor, Tensor):
             continue
-        differentiable = tensor._array.dtype.kind in "fc" and not _among(tensor, ctx._marked_non_differentiable)
+        differentiable = tensor._array.dtype.kind not in "biu" and not _among(tensor, ctx._marked_non_differentiable)
         edge = ctx._own_edge(position) if recorded and differentiable else None
         if not _among(tensor, ctx._marked_dirty):
             outputs[position] = _as_output(tensor, edge, _among(tensor, inputs))

@@ -61,7 +61,7 @@ def set_requires_grad(tensor: Tensor, wanted: bool) -> None:
     """Turn a tensor with no history into a leaf that requires grad, or back."""
     if wanted == is_parameter(tensor):
         return
-    if wanted and tensor._array.dtype.kind not in "fc":
+    if wanted and tensor._array.dtype.kind in "biu":
         raise RuntimeError("Only Tensors of floating point and complex dtype can require gradients")
     if wanted and tensor._saved is INFERENCE and not thread.state.inference:
         raise RuntimeError("Setting requires_grad=True on inference tensor outside InferenceMode is not allowed.")

@@ -11,11 +11,11 @@ import numpy as np
 from ..core import dtypes
 from ..core.dtypes import Array, Number
 from ..core.pointwise import Pointwise
-from ..core.registry import attach, function_and_method, method
+from ..core.registry import attach, function, function_and_method, method, publish
 from ..core.tensor import Tensor
 from ..core.writes import InPlace
 from .arguments import check_tensors, number
-from .declare import Forms, Operand, Overloaded, binary, forms, operators, same, unary, zero
+from .declare import BOTH, Forms, Operand, Overloaded, binary, forms, operators, same, unary, zero
 
 
 def _no_bools(operation: str) -> Callable[..., None]:
@@ -65,6 +65,9 @@ binary(
     "fmod", _dividing(np.fmod), "The remainder, with the sign of `input`.",
     a=same, b=lambda xp, g, a, b: -g * xp.trunc(a / b), refuses="bc", tensors=["input"], tensor_node="FmodBackward1",
 )  # fmt: skip
+for _name, _doc in ("gcd", "The greatest common divisor."), ("lcm", "The least common multiple."):
+    binary(_name, getattr(np, _name), _doc, a=zero, b=zero, refuses="bfc", tensors=BOTH)
+    publish(f"{_name}_", getattr(Tensor, f"{_name}_"))
 _div = binary(
     "true_divide", np.true_divide, "The quotient, in floating point.",
     a=lambda xp, g, b: g / b, b=lambda xp, g, a, b: -g * (a / b / b), floating=True, node="DivBackward0",
@@ -124,6 +127,14 @@ def sub(input: Operand, other: Operand, *, alpha: Number = 1) -> Tensor:
 def sub_(input: Tensor, other: Operand, *, alpha: Number = 1) -> Tensor:
     """`sub`, in place."""
     return _sub_(input, other) if _is_one(alpha) else _sub_scaled_(input, other, number(alpha, "alpha"))
+
+
+@function()
+def rsub(input: Tensor, other: Operand, *, alpha: Number = 1) -> Tensor:
+    """`other - alpha * input`."""
+    return (
+        _rsub.call(input, other) if _is_one(alpha) and not isinstance(other, Tensor) else sub(other, input, alpha=alpha)
+    )
 
 
 _DIVISIONS = {
@@ -247,5 +258,8 @@ operators("add", _add, _add.call, _add_)
 operators("sub", _sub, _rsub.call, _sub_)
 operators("mul", _mul, _mul.call, InPlace(_mul))
 operators("truediv", _div, lambda a, b: _reciprocal.call(a) * b, _DIVISIONS[None].write)
+attach("__div__", Tensor.__truediv__)
+attach("__rdiv__", Tensor.__rtruediv__)
+attach("__idiv__", Tensor.__itruediv__)
 attach("__neg__", Tensor.neg)
 attach("__pos__", positive)

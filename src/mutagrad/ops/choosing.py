@@ -33,6 +33,18 @@ def _extreme(name: str, ufunc: np.ufunc, loses: Callable[[Value, Value], Value],
 _extreme("maximum", np.maximum, operator.lt, "The larger of each pair. A tie shares the gradient.")
 _extreme("minimum", np.minimum, operator.gt, "The smaller of each pair. A tie shares the gradient.")
 
+
+def _ignoring_nan(name: str, ufunc: np.ufunc, wins: Callable[[Value, Value], Value], doc: str) -> None:
+    binary(
+        name, ufunc, doc, refuses="c", in_place=False, tensors=BOTH,
+        a=lambda xp, g, a, b: xp.where(wins(a, b) | (b != b), g, 0),
+        b=lambda xp, g, a, b: xp.where(wins(a, b) | (b != b), 0, g),
+    )  # fmt: skip
+
+
+_ignoring_nan("fmax", np.fmax, operator.ge, "The larger of each pair, or the one that is not NaN.")
+_ignoring_nan("fmin", np.fmin, operator.le, "The smaller of each pair, or the one that is not NaN.")
+
 _where = Pointwise(
     "where", np.where, conditions=["condition"], exact=True,
     condition=None,

@@ -52,7 +52,7 @@ unary("isfinite", np.isfinite, zero, "Where the elements are neither NaN nor inf
 
 @method()
 def __invert__(input: Tensor) -> Tensor:
-    if input._array.dtype.kind in "fc":
+    if input._array.dtype.kind not in "biu":
         raise TypeError("~ (operator.invert) is only implemented on integer and Boolean-type tensors")
     return input.bitwise_not()
 

@@ -32,14 +32,19 @@ def _check_parts(a: Array, b: Array) -> None:
 
 def _from_parts(real: Array, imag: Array) -> Array:
     # `real + 1j * imag` would turn an infinite part into NaN.
-    result = np.empty_like(np.broadcast_arrays(real, imag)[0], dtypes.complex_of(real.dtype))
+    result = np.empty_like(real + imag, dtypes.complex_of(real.dtype))
     result.real, result.imag = real, imag
     return result
 
 
-# Called without their short paths, which expect a real result.
+# With `checks` they also have no short paths, which would expect a real result.
 _complex = Pointwise(
-    "complex", _from_parts, a=lambda xp, g: g.real, b=lambda xp, g: g.imag, validate=_check_parts, checks=["b"]
+    "complex",
+    _from_parts,
+    a=lambda xp, g: g.real,
+    b=lambda xp, g: g.imag,
+    validate=_check_parts,
+    checks=["a for a", "b for b"],
 )
 _polar = Pointwise(
     "polar", lambda a, b: _from_parts(a * np.cos(b), a * np.sin(b)), validate=_check_parts, holomorphic=False,

@@ -12,11 +12,13 @@ from ..core.devices import memory_format as Format
 from ..core.dtypes import Array
 from ..core.lines import warn
 from ..core.op import Op
-from ..core.pointwise import as_operand
+from ..core.pointwise import Pointwise, as_operand
 from ..core.registry import attach, attribute, function, function_and_method, method, named
 from ..core.tensor import Tensor, check_tensor
 from .declare import same
 from .overwrite import DISCARDS_IMAGINARY
+
+TYPE_NAMES = {f"torch.{dtype.title}Tensor": dtype for dtype in dtypes.BY_NAME.values()}
 
 
 def _laid_out(array: Array, form: Format) -> Array:
@@ -24,19 +26,23 @@ def _laid_out(array: Array, form: Format) -> Array:
     return np.array(array.transpose(order), order="C").transpose(np.argsort(order))
 
 
-_clone = Op("clone", geometry.dense_copy, a=same)
-_relayout = Op("relayout", _laid_out, a=same, options=["memory_format"], node="CloneBackward0")
-_cast = Op("cast", dtypes.cast, a=same, options=["dtype"], node="ToCopyBackward0")
+_clone = Pointwise("clone", geometry.dense_copy, a=same, exact=True, moves=True).call
+_relayout = Op("relayout", _laid_out, a=same, options=["memory_format"], node="CloneBackward0", moves=True)
+_cast = Op("cast", dtypes.cast, a=same, options=["dtype"], node="ToCopyBackward0", moves=True)
 Op(
     "reshaped_copy", lambda a, shape: np.array(a, order="C").reshape(shape),
-    a=lambda xp, g, a_shape: g.reshape(a_shape), options=["shape"], node="UnsafeViewBackward0",
+    a=lambda xp, g, a_shape: g.reshape(a_shape), options=["shape"], node="UnsafeViewBackward0", moves=True,
 )  # fmt: skip
 
 
 @function_and_method()
 def clone(input: Tensor, *, memory_format: Format | None = None) -> Tensor:
     """A copy, through which gradients flow."""
-    return _clone(input) if memory_format in (None, Format.preserve_format) else _relayout(input, memory_format)
+    return (
+        _clone(input)
+        if memory_format is None or memory_format is Format.preserve_format
+        else _relayout(input, memory_format)
+    )
 
 
 @method()
@@ -115,14 +121,13 @@ for _name, _dtype in {
 
 def _type(input: Tensor, dtype: Any = None, non_blocking: bool = False) -> Any:
     """Without an argument, a name such as "torch.FloatTensor". Otherwise the tensor converted to that type."""
-    names = {f"torch.{kind.title}Tensor": kind for kind in dtypes.BY_NAME.values()}
     if dtype is None:
         return f"torch.{input.dtype.title}Tensor"
-    if isinstance(dtype, str) and dtype not in names:
+    if isinstance(dtype, str) and dtype not in TYPE_NAMES:
         raise ValueError(f"invalid type: '{dtype}'")
     if dtype is Tensor:
         return to(input, dtypes.get_default_dtype())
-    return to(input, dtype=names[dtype] if isinstance(dtype, str) else getattr(dtype, "dtype", dtype))
+    return to(input, dtype=TYPE_NAMES[dtype] if isinstance(dtype, str) else getattr(dtype, "dtype", dtype))
 
 
 attach("type", named(_type, "type", _type.__doc__ or ""))
@@ -147,16 +152,33 @@ def cuda(input: Tensor, device: DeviceLike = None, non_blocking: bool = False) -
     return to(input, "cuda" if device is None else device)
 
 
-@attribute
-def is_cuda(input: Tensor) -> bool:
-    """Whether the tensor is on a GPU."""
-    return input.device.type == "cuda"
+def _device_test(kind: str) -> None:
+    def test(input: Tensor) -> bool:
+        return input.device.type == kind
+
+    attribute(named(test, f"is_{kind}", f"Whether the tensor's device is of the type {kind!r}."))
 
 
-@attribute
-def is_cpu(input: Tensor) -> bool:
-    """Whether the tensor is in the CPU's memory."""
-    return input.device.type == "cpu"
+for _kind in devices.TYPES:
+    _device_test(_kind)
+
+
+@function_and_method()
+def get_device(input: Tensor) -> int:
+    """The index of the tensor's device, which is -1 for the CPU."""
+    return -1
+
+
+@method()
+def pin_memory(input: Tensor, device: DeviceLike = None) -> Tensor:
+    """The tensor itself: pinning only speeds up copies to a GPU."""
+    return input
+
+
+@method()
+def is_pinned(input: Tensor, device: DeviceLike = None) -> bool:
+    """False: memory is never pinned."""
+    return False
 
 
 @attribute

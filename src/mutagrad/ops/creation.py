@@ -180,14 +180,9 @@ def new_tensor(input: Tensor, data: Any, **options: Unpack[Options]) -> Tensor:
     return make_from(input, lambda dtype: array, options)
 
 
-@function()
-def arange(
-    start: Number | None = None, end: Number | None = None, step: Number = 1, **options: Unpack[Options]
-) -> Tensor:
-    """The values from `start` up to but not including `end`, `step` apart. One argument is the end."""
-    if end is None:
-        start, end = 0, start
-    bounds: list[Any] = [number(value, "arange") for value in (0 if start is None else start, end, step)]
+def check_bounds(start: Any, end: Any, step: Any) -> list[Any]:
+    """The three as numbers, if steps of that size lead from the start to the end."""
+    bounds: list[Any] = [number(value, "arange") for value in (start, end, step)]
     first, last, gap = bounds
     if not gap:
         raise RuntimeError("step must be nonzero")
@@ -195,6 +190,17 @@ def arange(
         raise RuntimeError(f"unsupported range: {first} -> {last}")
     if (last - first) * gap < 0:
         raise RuntimeError("upper bound and lower bound inconsistent with step sign")
+    return bounds
+
+
+@function()
+def arange(
+    start: Number | None = None, end: Number | None = None, step: Number = 1, **options: Unpack[Options]
+) -> Tensor:
+    """The values from `start` up to but not including `end`, `step` apart. One argument is the end."""
+    if end is None:
+        start, end = 0, start
+    first, last, gap = bounds = check_bounds(0 if start is None else start, end, step)
     whole = all(isinstance(value, int) for value in bounds)
 
     def build(dtype: np.dtype) -> Array:

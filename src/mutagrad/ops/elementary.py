@@ -7,6 +7,7 @@ from functools import partial
 
 import numpy as np
 
+from ..core import dtypes
 from ..core.dtypes import Array
 from ..core.pointwise import Pointwise
 from ..core.registry import attach, function_and_method
@@ -17,10 +18,23 @@ from .declare import BOTH, binary, forms, renamed, same, unary, zero
 
 smooth = partial(unary, floating=True)
 LN2, LN10 = math.log(2), math.log(10)
+DEGREE = math.pi / 180
 
 
 def _sigmoid(a: Array, *, out: Array = None) -> Array:
     return np.reciprocal(1 + np.exp(-a), out=out)
+
+
+def _acosh_rule(xp: Namespace, g: Value, a: Value) -> Value:
+    # Two roots keep a complex number on the right side of the branch cut.
+    return g / (xp.sqrt(a + 1) * xp.sqrt(a - 1) if xp.raw(a).dtype.kind == "c" else xp.sqrt(a * a - 1))
+
+
+def _sinc_rule(xp: Namespace, g: Value, a: Value) -> Value:
+    # Near 0 the difference cancels, and the series takes over.
+    near, angle = xp.abs(a) < 0.01, a * math.pi
+    series = math.pi * angle * (angle * angle * (1 / 30 - angle * angle / 840) - 1 / 3)
+    return g * xp.where(near, series, (xp.cos(angle) - xp.sinc(a)) / xp.where(near, 1, a))
 
 
 smooth("exp", np.exp, lambda xp, g, out: g * out, "e to the power of each element.")
@@ -41,6 +55,12 @@ smooth("atan", np.arctan, lambda xp, g, a: g / (1 + a * a), "The inverse tangent
 smooth("sinh", np.sinh, lambda xp, g, a: g * xp.cosh(a), "The hyperbolic sine.")
 smooth("cosh", np.cosh, lambda xp, g, a: g * xp.sinh(a), "The hyperbolic cosine.")
 smooth("tanh", np.tanh, lambda xp, g, out: g * (1 - out * out), "The hyperbolic tangent.")
+smooth("asinh", np.arcsinh, lambda xp, g, a: g / xp.sqrt(a * a + 1), "The inverse of `sinh`.", aliases=["arcsinh"])
+smooth("acosh", np.arccosh, _acosh_rule, "The inverse of `cosh`.", aliases=["arccosh"])
+smooth("atanh", np.arctanh, lambda xp, g, a: g / (1 - a * a), "The inverse of `tanh`.", aliases=["arctanh"])
+smooth("sinc", lambda a: np.where(a == 0, 1, np.sinc(a)), _sinc_rule, "`sin(pi * x) / (pi * x)`, and 1 at 0.")
+smooth("deg2rad", lambda a: a * DEGREE, lambda xp, g: g * DEGREE, "Degrees as radians.", refuses="c")
+smooth("rad2deg", lambda a: a * (1 / DEGREE), lambda xp, g: g * (1 / DEGREE), "Radians as degrees.", refuses="c")
 smooth("sigmoid", _sigmoid, lambda xp, g, out: g * (1 - out) * out, "`1 / (1 + exp(-x))`.")
 
 
@@ -79,6 +99,11 @@ binary(
     a=lambda xp, g, a, b: g * xp.sigmoid(a - b), b=lambda xp, g, a, b: g * xp.sigmoid(b - a),
     refuses="biu", in_place=False, tensors=BOTH,
 )  # fmt: skip
+binary(
+    "logaddexp2", np.logaddexp2, "`log2(2**input + 2**other)`, without overflow.",
+    a=lambda xp, g, a, b: g * xp.sigmoid((a - b) * LN2), b=lambda xp, g, a, b: g * xp.sigmoid((b - a) * LN2),
+    refuses="biuc", in_place=False, tensors=BOTH,
+)  # fmt: skip
 
 unary("floor", np.floor, zero, "Each element rounded down.", refuses="bc")
 unary("ceil", np.ceil, zero, "Each element rounded up.", refuses="bc")
@@ -101,7 +126,7 @@ def round_(input: Tensor, *, decimals: int = 0) -> Tensor:
 
 
 def _sign(a: Array) -> Array:
-    if a.dtype.kind == "f":
+    if dtypes.kind_of(a.dtype) == "f":
         return (a > 0).astype(a.dtype) - (a < 0)  # unlike NumPy's, 0 for NaN
     return np.array(a) if a.dtype.kind == "b" else np.sign(a)
 

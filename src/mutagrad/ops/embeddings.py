@@ -22,4 +22,4 @@ def _rule(xp: Namespace, g: Value, indices: Value, weight_shape: Shape, padding_
     return scattered(xp, weight_shape, (indices,), g)
 
 
-embedding = Op("embedding", _lookup, weight=_rule, indices=None, options=["padding_idx"])
+embedding = Op("embedding", _lookup, weight=_rule, indices=None, options=["padding_idx"], moves=True)

@@ -6,6 +6,7 @@ it, or a mask for several. The ops differ only in how they turn their arguments 
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -50,6 +51,11 @@ def _take(array: Array, indices: Indices) -> Array:
         raise IndexError(str(error).replace("axis", "dimension").replace("arrays", "tensors")) from None
 
 
+def _from_front(index: Array, size: int) -> Array:
+    """A copy with no negative entries."""
+    return index % size if index.min(initial=0) < 0 else index.copy()
+
+
 def _by_position(indices: Indices, shape: Shape) -> list[Array]:
     """One non-negative integer array or None for each dimension. Writes go in the arrays' row-major order."""
     spread: list[Array] = []
@@ -57,16 +63,32 @@ def _by_position(indices: Indices, shape: Shape) -> list[Array]:
         if index is not None and index.dtype.kind == "b":
             spread += np.nonzero(index) if index.ndim else ()
         else:
-            spread.append(None if index is None else index % (shape[len(spread)] or 1))
+            spread.append(None if index is None else _from_front(index, shape[len(spread)]))
     given = [index for index in spread if index is not None]
     full = iter(np.broadcast_arrays(*given) if len(given) > 1 else given)
     return [None if index is None else np.asarray(next(full), order="C") for index in spread]
+
+
+def _is_integer(index: Array) -> bool:
+    return index is not None and index.dtype.kind == "i"
+
+
+def _flat_positions(indices: Indices, shape: Shape) -> Array:
+    """The row-major position of each element that valid integer indices into the leading dimensions name."""
+    flat, trailing = np.int64(0), shape[len(indices) :]
+    for index, size in zip(indices, shape):
+        flat = flat * size + _from_front(index, size)
+    count = math.prod(trailing)
+    return np.add.outer(flat * count, np.arange(count).reshape(trailing)) if trailing else flat
 
 
 def _add_at(target: Array, indices: Indices, values: Array) -> None:
     key = _key(indices)
     if all(index is None or index.dtype.kind == "b" or index.size == 1 for index in indices):
         target[key] += values  # nothing repeats
+    elif np.size(values) > 256 and target.flags.c_contiguous and all(map(_is_integer, indices)):
+        flat = _flat_positions(indices, target.shape)  # NumPy is several times faster in one dimension
+        np.add.at(target.reshape(-1), flat.ravel(), np.broadcast_to(values, flat.shape).ravel())
     else:
         np.add.at(target, key, values)
 
@@ -174,7 +196,9 @@ def _as_given(xp: Namespace, indices: Indices, dim: None) -> Indices:
     return indices
 
 
-index_op = Op("index", _take, a=lambda xp, g, indices, a_shape: scattered(xp, a_shape, indices, g), indices=None)
+index_op = Op(
+    "index", _take, a=lambda xp, g, indices, a_shape: scattered(xp, a_shape, indices, g), indices=None, moves=True
+)
 _store = forms(storing("index_put", _as_given))
 # Its target's rule names the indices only because PyTorch saves them.
 _accumulate = forms(adding("index_accumulate", _as_given, a=lambda xp, g, index: None, node="IndexPutBackward0"))

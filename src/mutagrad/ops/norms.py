@@ -13,10 +13,15 @@ from ..core.shapes import Dims, Shape, wrap_dims
 from ..core.tensor import Tensor
 from ..core.xp import Namespace, Value
 from .declare import RowMajor
+from .matrices import linalg
 from .reductions import OVER_DIMS, converted, count, kept, shared_by_ties, total
 
 
-def _vector_norm(a: Array, dim: Shape, keepdim: bool, ord: float) -> Array:
+def array_norm(a: Array, dim: Shape, keepdim: bool, ord: float) -> Array:
+    if ord == 2 and a.dtype.char in "fd":
+        if dim == (a.ndim - 1,) and a.shape[-1] <= 4096:  # one pass, and too short to lose precision
+            return np.sqrt(np.vecdot(a, a, keepdims=keepdim))
+        return np.sqrt(total(a * a, dim, keepdim))
     size, dtype = abs(a.astype(FLOAT32) if a.dtype is FLOAT16 else a), a.real.dtype
     if (ord < 0 or ord == math.inf) and not count(a.shape, dim):
         raise RuntimeError(f"linalg.vector_norm cannot compute the {ord:g} norm on an empty dimension")
@@ -24,26 +29,46 @@ def _vector_norm(a: Array, dim: Shape, keepdim: bool, ord: float) -> Array:
         return (np.max if ord > 0 else np.min)(size, dim, keepdims=keepdim).astype(dtype)
     if ord == 0:
         return total(size != 0, dim, keepdim).astype(dtype)
-    return (total(size**ord, dim, keepdim) ** (1 / ord)).astype(dtype)
+    return (total(size if ord == 1 else size**ord, dim, keepdim) ** (1 / ord)).astype(dtype)
 
 
-def _norm_rule(xp: Namespace, g: Value, a: Value, out: Value, dim: Shape, ord: float) -> Value:
+def over_norm(xp: Namespace, g: Value, norm: Value) -> Value:
+    """`g / norm`, with the value 0 and finite derivatives where the norm is 0."""
+    zero = norm == 0
+    return xp.where(zero, 0, g / xp.where(zero, 1, norm)) if xp.raw(zero).any() else g / norm
+
+
+def norm_rule(xp: Namespace, g: Value, a: Value, out: Value, dim: Shape, ord: float) -> Value:
     g, out = kept(g, a.shape, dim), kept(out, a.shape, dim)
     if ord == 0:
         return xp.zeros_like(a)
     if ord == 1:
         return g * xp.sgn(a)
     if ord == 2:
-        return g * xp.where(out == 0, 0, a / out)
+        return a * over_norm(xp, g, out)
     if math.isinf(ord):
         return shared_by_ties(xp, g, xp.abs(a), out, dim) * xp.sgn(a)
     return g * xp.where((out == 0) | (a == 0), 0, xp.sgn(a) * (xp.abs(a) / out) ** (ord - 1))
 
 
 _norm = RowMajor(
-    "vector_norm", _vector_norm, a=_norm_rule, options=(*OVER_DIMS, "ord"), holomorphic=False,
+    "vector_norm", array_norm, a=norm_rule, options=(*OVER_DIMS, "ord"), holomorphic=False,
     node="LinalgVectorNormBackward0",
 )  # fmt: skip
+
+
+def checked_input(function: str, input: Tensor, dtype: dtypes.dtype | None) -> Tensor:
+    """The input of a norm, in the dtype that it is to be computed in."""
+    if input._array.dtype.kind in "biu":
+        raise RuntimeError(f"{function}: Expected a floating point or complex tensor as input. Got {input.dtype.title}")
+    if dtype is not None and (
+        dtype.is_complex != input.dtype.is_complex or not np.can_cast(input.dtype.numpy, dtype.numpy)
+    ):
+        raise RuntimeError(
+            f"{function}: the dtype of the input ({input.dtype.title}) should be convertible without narrowing to the "
+            f"specified dtype ({dtype.title}), and both real or both complex"
+        )
+    return converted(input, dtype)
 
 
 @function_and_method(out=True)
@@ -54,17 +79,10 @@ def norm(
     keepdim: bool = False,
     dtype: dtypes.dtype | None = None,
 ) -> Tensor:
-    """The vector p-norm over the given dimensions, or all. "fro" is the 2-norm."""
+    """The vector p-norm over the given dimensions, or all. "fro" is the 2-norm, and "nuc" a matrix's nuclear norm."""
     if isinstance(p, str) and p != "fro":
-        raise NotImplementedError(f"norm(): p must be a number or 'fro', not {p!r}")
+        if p != "nuc":
+            raise RuntimeError(f"only valid string values are 'fro' and 'nuc', found {p}")
+        return linalg().norm(input, p, dim, keepdim, dtype=dtype)
     ord = 2 if p is None or isinstance(p, str) else float(p)
-    if input._array.dtype.kind not in "fc":
-        raise RuntimeError(f"norm(): Expected a floating point or complex tensor as input. Got {input.dtype.title}")
-    if dtype is not None and (
-        dtype.is_complex != input.dtype.is_complex or not np.can_cast(input.dtype.numpy, dtype.numpy)
-    ):
-        raise RuntimeError(
-            f"norm(): the dtype of the input ({input.dtype.title}) should be convertible without narrowing to the "
-            f"specified dtype ({dtype.title}), and both real or both complex"
-        )
-    return _norm(converted(input, dtype), wrap_dims(dim, input.ndim), keepdim, ord)
+    return _norm(checked_input("linalg.vector_norm", input, dtype), wrap_dims(dim, input.ndim), keepdim, ord)

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..core import dtypes
 from ..core.dtypes import Array, Number
-from ..core.pointwise import Pointwise
+from ..core.pointwise import Pointwise, as_operand
 from ..core.registry import function_and_method, method
 from ..core.tensor import Tensor, check_tensor
 from ..core.writes import InPlace
@@ -87,6 +87,29 @@ def square(input: Tensor) -> Tensor:
 def square_(input: Tensor) -> Tensor:
     """`square`, in place."""
     return pow_(input, 2)
+
+
+def _double_of(*operands: Operand) -> dtypes.dtype:
+    is_complex = any(np.iscomplexobj(as_operand(operand)) for operand in operands)
+    return dtypes.complex128 if is_complex else dtypes.float64
+
+
+@function_and_method(out=True)
+def float_power(input: Operand, exponent: Operand) -> Tensor:
+    """`pow`, in double precision."""
+    dtype = _double_of(input, exponent)
+    return pow(*[operand.to(dtype) if isinstance(operand, Tensor) else operand for operand in (input, exponent)])
+
+
+@method()
+def float_power_(input: Tensor, exponent: Operand) -> Tensor:
+    """`float_power`, in place."""
+    if input.dtype is not (dtype := _double_of(input, exponent)):
+        raise RuntimeError(
+            f"the base given to float_power_ has dtype {input.dtype.title} but the operation's result requires "
+            f"dtype {dtype.title}"
+        )
+    return pow_(input, exponent)
 
 
 operators("pow", pow, lambda a, b: pow(b, a), pow_)

@@ -12,9 +12,10 @@ from functools import partial
 
 import numpy as np
 
+from ..core import dtypes
 from ..core.dtypes import Array
 from ..core.pointwise import Pointwise
-from ..core.registry import function, function_and_method, method
+from ..core.registry import attach, function, function_and_method, method
 from ..core.tensor import Tensor, check_tensor
 from ..core.xp import Namespace, Value
 from .declare import BOTH, binary, forms, unary
@@ -46,8 +47,8 @@ def no_derivative(name: str) -> Callable[..., Value]:
 real_valued("erf", from_scipy("erf"), lambda xp, g, a: g * xp.exp(-(a * a)) * (2 / ROOT_PI), "The error function.")
 real_valued("erfc", from_scipy("erfc"), lambda xp, g, a: g * xp.exp(-(a * a)) * (-2 / ROOT_PI), "`1 - erf(x)`.")
 real_valued(
-    "erfinv", from_scipy("erfinv"), lambda xp, g, out: g * xp.exp(out * out) * (ROOT_PI / 2),
-    "The inverse of the error function.", checks=["a"],
+    "erfinv", from_scipy("erfinv"), lambda xp, g, a: g * xp.exp(xp.erfinv(a) ** 2) * (ROOT_PI / 2),
+    "The inverse of the error function.",
 )  # fmt: skip
 
 
@@ -55,10 +56,20 @@ def _log_gamma(a: Array) -> Array:
     return np.where(np.isinf(a), np.inf, from_scipy("gammaln")(a))
 
 
+def _trigamma(x: Array) -> Array:
+    """For positive numbers, and several times faster than the zeta function. Gradients of `digamma` need it."""
+    total = sum(1 / np.square(x + k) for k in range(10))  # moves the argument to where the series is accurate
+    y = 1 / (x + 10)
+    bernoulli = np.polyval([7 / 6, -691 / 2730, 5 / 66, -1 / 30, 1 / 42, -1 / 30, 1 / 6], y * y)
+    return total + y * (1 + y * (0.5 + y * bernoulli))
+
+
 def _polygamma_values(a: Array, n: int) -> Array:
     if not n:
         return from_scipy("digamma")(a)
-    zeta, x = from_scipy("zeta"), a.astype(np.float64)
+    zeta, x = from_scipy("zeta"), dtypes.cast(a, dtypes.FLOAT64)
+    if n == 1 and (x > 0).all():
+        return np.asarray(_trigamma(x), a.dtype)
     return np.asarray((-1) ** (n + 1) * from_scipy("gamma")(np.float64(n + 1)) * zeta(n + 1, x), a.dtype)
 
 
@@ -88,8 +99,7 @@ def _polygamma_method(input: Tensor, n: int) -> Tensor:
     return polygamma(n, input)
 
 
-_polygamma_method.__name__ = "polygamma"
-method()(_polygamma_method)
+attach("polygamma", _polygamma_method)
 
 
 @method()
@@ -174,7 +184,7 @@ binary(
 )  # fmt: skip
 
 
-def _bessel_ratio_rule(xp: Namespace, g: Value, a: Value, zeroth: Value, first: Value) -> Value:
+def first_order_rule(xp: Namespace, g: Value, a: Value, zeroth: Value, first: Value) -> Value:
     """For a Bessel function of order 1. At 0 the quotient has a limit, which division would not find."""
     return g * xp.where(a == 0, 0.5, zeroth - first / xp.where(a == 0, 1, a))
 
@@ -182,8 +192,7 @@ def _bessel_ratio_rule(xp: Namespace, g: Value, a: Value, zeroth: Value, first: 
 real_valued(
     "i0", from_scipy("i0"), lambda xp, g, a: g * xp.i1(a), "The modified Bessel function of the first kind, of order 0."
 )
-bessel = partial(Pointwise, floating=True, refuses="c")
-i1 = bessel(
-    "i1", from_scipy("i1"), a=lambda xp, g, a, out: _bessel_ratio_rule(xp, g, a, xp.i0(a), out),
-    node="SpecialI1Backward0",
+i1 = Pointwise(
+    "i1", from_scipy("i1"), a=lambda xp, g, a, out: first_order_rule(xp, g, a, xp.i0(a), out),
+    floating=True, refuses="c", node="SpecialI1Backward0",
 )  # fmt: skip

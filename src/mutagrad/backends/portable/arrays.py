@@ -8,8 +8,8 @@ from ..geometry import Shape, Window
 
 
 def widened(x: np.ndarray) -> np.ndarray:
-    """`x` in the precision that arithmetic on it should use: float16 is only a storage format."""
-    return x.astype(np.float32) if x.dtype == np.float16 else x
+    """`x` in the precision that arithmetic on it should use: half precision is only for storage."""
+    return x.astype(np.float32) if x.itemsize == 2 and x.dtype.kind not in "iu" else x
 
 
 def frame(leading: Shape, window: Window, fill: object, dtype: np.dtype) -> tuple[np.ndarray, np.ndarray]:

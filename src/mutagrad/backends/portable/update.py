@@ -16,4 +16,4 @@ def update(rule: Callable, g: np.ndarray, state: Sequence[np.ndarray], numbers: 
         update(rule, g.imag, [array.imag for array in state], numbers)
         return
     for array, value in zip(state, rule(np, widened(g), *map(widened, state), *numbers)):
-        np.copyto(array, value)
+        np.copyto(array, value, "unsafe")

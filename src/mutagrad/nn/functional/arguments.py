@@ -26,8 +26,7 @@ def per_dimension(value: Sizes, rank: int, name: str) -> Shape:
 def check_floating(input: Tensor, function: str, also: str = "") -> None:
     """Refuse anything but a real floating-point tensor, or one of the kinds of dtype in `also`."""
     check_tensor(input, function)
-    kind = input._array.dtype.kind
-    if kind != "f" and kind not in also:
+    if input._array.dtype.kind not in also and not input.dtype.is_floating_point:
         raise NotImplementedError(f"\"{function}\" not implemented for '{input.dtype.title}'")
 
 
