@@ -1,0 +1,131 @@
+"""LAPACK on batches of arrays.
+
+NumPy loops over a batch in C, but lacks some routines and does not say which matrix failed. SciPy has
+them all, one matrix at a time, and is imported only when it is needed.
+"""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ..core.dtypes import Array
+from ._checks import LinAlgError
+
+LARGE = 64  # from this order on, SciPy's direct calls beat NumPy's, which copy and widen to double
+
+
+@functools.cache
+def _routine(name: str, dtype: np.dtype) -> Any:
+    from scipy import linalg
+
+    return (linalg.get_blas_funcs if name == "trsm" else linalg.get_lapack_funcs)(name, dtype=dtype)
+
+
+def _no_errors(a: Array) -> Array:
+    return np.zeros(a.shape[:-2], np.int32)
+
+
+def _solving(solver: Callable[..., Array], a: Array, b: Array, *options: Any) -> Array:
+    """Run a solver on equal batches. Right-hand sides that share one matrix become its columns."""
+    batch = a.shape[:-2] if a.shape[:-2] == b.shape[:-2] else np.broadcast_shapes(a.shape[:-2], b.shape[:-2])
+    shape = batch + b.shape[-2:]
+    if not math.prod(shape):
+        return np.zeros(shape, b.dtype)
+    if not batch:
+        return np.ascontiguousarray(solver(a, b, *options))
+    b = np.broadcast_to(b, shape)
+    if math.prod(a.shape[:-2]) > 1:
+        return np.ascontiguousarray(solver(np.broadcast_to(a, batch + a.shape[-2:]), b, *options))
+    columns = np.moveaxis(b, -2, 0)
+    solved = solver(a.reshape(a.shape[-2:]), columns.reshape(len(columns), -1), *options)
+    return np.ascontiguousarray(np.moveaxis(solved.reshape(columns.shape), 0, -2))
+
+
+def _substitute(a: Array, b: Array, upper: bool, unit: bool) -> Array:
+    batch, n = a.shape[:-2], a.shape[-1]
+    x = b.copy()
+    if math.prod(batch) > n and n < 16:  # many small systems: one row of all of them at a time
+        for row in reversed(range(n)) if upper else range(n):
+            known = slice(row + 1, None) if upper else slice(row)
+            x[..., row, :] -= np.einsum("...j,...jk->...k", a[..., row, known], x[..., known, :])
+            if not unit:
+                x[..., row, :] /= a[..., row, row, None]
+        return x
+    trsm = _routine("trsm", a.dtype)
+    for at in np.ndindex(batch):  # transposed, because BLAS wants columns in a row
+        x[at] = trsm(1, a[at].T, x[at].T, side=1, lower=upper, diag=unit, overwrite_b=True).T
+    return x
+
+
+def solve_triangular(a: Array, b: Array, upper: bool, unit: bool) -> Array:
+    """Reads one triangle of `a`, and takes its diagonal as ones if `unit`."""
+    return _solving(_substitute, a, b, upper, unit)
+
+
+def lu_factor(a: Array) -> tuple[Array, Array, Array]:
+    """The packed factors, the pivots counted from 1, and each matrix's status."""
+    factors, info = np.empty(a.shape, a.dtype), _no_errors(a)
+    pivots = np.empty((*a.shape[:-2], min(a.shape[-2:])), np.int32)
+    for at in np.ndindex(a.shape[:-2]) if a.size else ():
+        factors[at], pivots[at], info[at] = _routine("getrf", a.dtype)(a[at])
+    return factors, pivots + 1, info
+
+
+def row_order(pivots: Array, rows: int) -> Array:
+    """Which row of the matrix each row of `L @ U` is."""
+    swaps = pivots.reshape(math.prod(pivots.shape[:-1]), pivots.shape[-1]) - 1
+    order, every = np.tile(np.arange(rows), (len(swaps), 1)), np.arange(len(swaps))
+    for row, other in enumerate(swaps.T):
+        order[every, other], order[:, row] = order[:, row].copy(), order[every, other]
+    return order.reshape(*pivots.shape[:-1], rows)
+
+
+def solve(a: Array, b: Array) -> tuple[Array, Array]:
+    """The solution and each matrix's status. A singular matrix gives infinities."""
+    info = _no_errors(a)
+    if a.shape[-1] < LARGE:
+        try:
+            return _solving(np.linalg.solve, a, b), info
+        except np.linalg.LinAlgError:
+            pass
+    factors, pivots, info = lu_factor(a)
+    batch = np.broadcast_shapes(a.shape[:-2], b.shape[:-2])
+    order = np.broadcast_to(row_order(pivots, a.shape[-1]), batch + a.shape[-1:])
+    rows = np.broadcast_to(b, batch + b.shape[-2:])[(*np.indices(order.shape, sparse=True)[:-1], order)]
+    return solve_triangular(factors, solve_triangular(factors, rows, False, True), True, False), info
+
+
+def inverse(a: Array) -> tuple[Array, Array]:
+    return solve(a, np.eye(a.shape[-1], dtype=a.dtype))
+
+
+def cholesky(a: Array, upper: bool) -> tuple[Array, Array]:
+    """The factor, and for each matrix the order of the first leading minor that is not positive definite."""
+    factor, info = None, _no_errors(a)
+    if a.shape[-1] < LARGE:
+        try:
+            factor = np.linalg.cholesky(a, upper=upper)
+        except np.linalg.LinAlgError:
+            factor = None
+    if factor is None:
+        factor = np.empty(a.shape, a.dtype)
+        for at in np.ndindex(a.shape[:-2]):
+            transposed, info[at] = _routine("potrf", a.dtype)(a[at].T, lower=upper)
+            factor[at] = transposed.T
+    if (undefined := np.isnan(factor.diagonal(0, -2, -1))).any():  # OpenBLAS lets NaN through
+        info = np.where(undefined.any(-1) & (info == 0), undefined.argmax(-1) + 1, info).astype(np.int32)
+    return factor, info
+
+
+def iterate(function: str, routine: Callable[..., Any], a: Array, *options: Any, **keywords: Any) -> Any:
+    """Call one of NumPy's iterative decompositions, which may fail."""
+    try:
+        return routine(a, *options, **keywords)
+    except np.linalg.LinAlgError:
+        reason = "is ill-conditioned" if np.isfinite(a).all() else "contained non-finite values"
+        raise LinAlgError(f"{function}: The algorithm failed to converge because the input matrix {reason}.") from None

@@ -1,0 +1,128 @@
+"""Products of vectors and matrices, powers, and the exponential."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..core.dtypes import Array, int64
+from ..core.op import Op
+from ..core.tensor import Tensor, check_tensor
+from ..core.xp import TENSORS, Namespace, Value
+from ..ops import blas, products
+from ..ops.joining import stack
+from ._checks import check_factorable, check_matrices, check_same_dtype, public
+from ._factors import adjoint, conjugate, identity
+from ._solvers import inv
+
+
+def _exponential(a: Array) -> Array:
+    from scipy.linalg import expm
+
+    finite = np.isfinite(a).all((-2, -1), keepdims=True)
+    return np.where(finite, expm(np.where(finite, a, 0)), np.nan).astype(a.dtype) if a.size else a.copy()
+
+
+def _exponential_rule(xp: Namespace, g: Value, a: Value) -> Value:
+    # The exponential of [[A, E], [0, A]] has the derivative at A along E in its top right corner.
+    n, last, block = a.shape[-1], a.ndim - 1, adjoint(a)
+    rows = xp.cat((block, g), last), xp.cat((xp.zeros_like(a), block), last)
+    return xp.linalg_matrix_exp(xp.cat(rows, last - 1))[..., :n, n:]
+
+
+_matrix_exp = Op("linalg_matrix_exp", _exponential, a=_exponential_rule, holomorphic=False)
+
+
+def matrix_exp(A: Tensor) -> Tensor:
+    """The matrix exponential."""
+    check_factorable("linalg.matrix_exp", A, square=True)
+    return _matrix_exp(A)
+
+
+@public
+def matrix_power(A: Tensor, n: int) -> Tensor:
+    """Each matrix to an integer power, by repeated squaring."""
+    check_matrices("linalg.matrix_power", A, square=True)
+    if operator.index(n) == 0:
+        return A.clone().copy_(identity(TENSORS, A, A.shape[-1]))  # keeps a path for the gradient, which is zero
+    base = inv(A) if n < 0 else A
+    result = base
+    for bit in f"{abs(n):b}"[1:]:
+        result = result @ result @ base if bit == "1" else result @ result
+    return A.clone() if result is A else result
+
+
+@public
+def multi_dot(tensors: Sequence[Tensor]) -> Tensor:
+    """The product of a chain of matrices in the cheapest order. The first and the last may be vectors."""
+    if len(tensors) < 2:
+        raise RuntimeError(f"multi_dot(): expected at least 2 tensors but got {len(tensors)}")
+    for n, tensor in enumerate(tensors):
+        check_tensor(tensor, "multi_dot", "tensors")
+        at_an_end = n in (0, len(tensors) - 1)
+        if tensor.ndim != 2 and not (at_an_end and tensor.ndim == 1):
+            raise RuntimeError(f"multi_dot(): tensor {n} must be {'1D or ' * at_an_end}2D but got {tensor.ndim}D")
+        if n and tensors[n - 1].shape[-1] != len(tensor):
+            raise RuntimeError(
+                f"multi_dot(): tensors {n - 1} and {n} with shapes {list(tensors[n - 1].shape)} and "
+                f"{list(tensor.shape)} cannot be multiplied"
+            )
+    sizes = [tensors[0].shape[:-1].numel(), *map(len, tensors[1:]), tensors[-1].shape[1:].numel()]
+    best = {(n, n + 1): (0, n) for n in range(len(tensors))}  # for each run: its cost, and where to split it
+    for length in range(2, len(sizes)):
+        for start, end in zip(range(len(sizes)), range(length, len(sizes))):
+            best[start, end] = min(
+                (best[start, split][0] + best[split, end][0] + sizes[start] * sizes[split] * sizes[end], split)
+                for split in range(start + 1, end)
+            )
+
+    def product(start: int, end: int) -> Tensor:
+        split = best[start, end][1]
+        return tensors[start] if split == start else product(start, split) @ product(split, end)
+
+    return product(0, len(tensors))
+
+
+@public
+def matmul(input: Tensor, other: Tensor) -> Tensor:
+    """The product of vectors, matrices or broadcast batches of matrices."""
+    check_tensor(input, "linalg.matmul")
+    return products.matmul(input, other)
+
+
+@public
+def vecdot(x: Tensor, y: Tensor, *, dim: int = -1) -> Tensor:
+    """The inner products along a dimension, with `x` conjugated."""
+    check_same_dtype("linalg.vecdot", x=x, y=y)
+    if not (x.is_floating_point() or x.is_complex()):
+        raise RuntimeError(f"linalg.vecdot: Expected a floating point or complex tensor as input. Got {x.dtype.title}")
+    return (conjugate(x) * y).sum(dim)
+
+
+@public
+def cross(input: Tensor, other: Tensor, *, dim: int = -1) -> Tensor:
+    """The cross products of vectors of length 3."""
+    check_tensor(input, "linalg.cross")
+    return blas.cross(input, other, operator.index(dim))
+
+
+def diagonal(A: Tensor, *, offset: int = 0, dim1: int = -2, dim2: int = -1) -> Tensor:
+    """A view of the diagonal of each matrix."""
+    check_tensor(A, "linalg.diagonal", "A")
+    return A.diagonal(offset, dim1, dim2)
+
+
+def vander(x: Tensor, *, N: int | None = None) -> Tensor:
+    """The powers 0 to N - 1 of each element, along a new last dimension."""
+    check_tensor(x, "linalg.vander", "x")
+    x = x if x.ndim else x[None]
+    x = x if x.is_floating_point() or x.is_complex() else x.to(int64)
+    count = x.shape[-1] if N is None else N
+    if count <= 1:
+        raise RuntimeError("N must be greater than 1.")
+    powers = [x.new_ones(x.shape)]
+    for _ in range(count - 1):
+        powers.append(powers[-1] * x)
+    return stack(powers, -1)

@@ -1,0 +1,80 @@
+"""The distances between two sets of points."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from .. import backends
+from ..core.dtypes import Array
+from ..core.op import Op
+from ..core.registry import function
+from ..core.shapes import broadcast
+from ..core.tensor import Tensor
+from ..core.xp import Namespace, Value
+from .arguments import check_tensors
+from .norms import array_norm, norm_rule, over_norm
+
+BLOCK = 1 << 18  # the most differences that exist at once, unless one row has more
+FEW = 25  # up to this many points, Euclidean distances come from the differences, which is more accurate
+MODES = ("use_mm_for_euclid_dist_if_necessary", "use_mm_for_euclid_dist", "donot_use_mm_for_euclid_dist")
+
+
+def _differences(a: Value, b: Value) -> Iterator[tuple[slice, Value]]:
+    """Some rows of `a` at a time, less each row of `b`."""
+    step = max(1, BLOCK // max(1, int(np.prod(b.shape))))
+    for start in range(0, max(1, a.shape[-2]), step):
+        rows = slice(start, start + step)
+        yield rows, a[..., rows, None, :] - b[..., None, :, :]
+
+
+def _distances(a: Array, b: Array, p: float, by_product: bool) -> Array:
+    if not a.shape[-1]:
+        return np.zeros((*a.shape[:-1], b.shape[-2]), a.dtype)
+    if not by_product:
+        return np.concatenate([array_norm(block, (a.ndim,), False, p) for _, block in _differences(a, b)], -2)
+    squares = backends.matmul(-2 * a, b.mT)
+    squares += np.vecdot(a, a)[..., None]
+    squares += np.vecdot(b, b)[..., None, :]
+    return np.sqrt(np.maximum(squares, 0, out=squares), out=squares)
+
+
+def _rule(xp: Namespace, g: Value, a: Value, b: Value, out: Value, p: float, by_product: bool) -> Value:
+    if by_product:
+        weights = over_norm(xp, g, out)
+        return a * weights.sum(-1)[..., None] - xp.matmul(weights, b)
+    parts = [
+        norm_rule(xp, g[..., rows, :], block, out[..., rows, :], (a.ndim,), p).sum(-2)
+        for rows, block in _differences(a, b)
+    ]
+    return xp.cat(tuple(parts), a.ndim - 2)
+
+
+_cdist = Op(
+    "cdist", _distances, options=["p", "by_product"], a=_rule,
+    b=lambda xp, g, a, b, out, p, by_product: _rule(xp, g.mT, b, a, out.mT, p, by_product),
+)  # fmt: skip
+
+
+@function()
+def cdist(x1: Tensor, x2: Tensor, p: float = 2.0, compute_mode: str = "use_mm_for_euclid_dist_if_necessary") -> Tensor:
+    """The p-norm distance from each row of `x1` to each row of `x2`. A zero distance has a zero gradient."""
+    check_tensors("cdist", x1=x1, x2=x2)
+    if compute_mode not in MODES:
+        raise ValueError(f"{compute_mode} is not a valid value for compute_mode")
+    for name, points in ("X1", x1), ("X2", x2):
+        if points.ndim < 2:
+            raise RuntimeError(f"cdist only supports at least 2D tensors, {name} got: {points.ndim}D")
+        if not points.dtype.is_floating_point:
+            raise RuntimeError(f"cdist only supports floating-point dtypes, {name} got: {points.dtype.title}")
+    if x1.dtype is not x2.dtype:
+        raise RuntimeError(f"expected scalar type {x1.dtype.title} but found {x2.dtype.title}")
+    if x1.shape[-1] != x2.shape[-1]:
+        raise RuntimeError(f"X1 and X2 must have the same number of columns. X1: {x1.shape[-1]} X2: {x2.shape[-1]}")
+    if not p >= 0:
+        raise RuntimeError("cdist only supports non-negative p values")
+    batch = broadcast(x1.shape[:-2], x2.shape[:-2])
+    a, b = (points if points.shape[:-2] == batch else points.expand(*batch, -1, -1) for points in (x1, x2))
+    many = compute_mode == MODES[1] or (compute_mode == MODES[0] and max(a.shape[-2], b.shape[-2]) > FEW)
+    return _cdist(a, b, float(p), p == 2 and many)
