@@ -11,6 +11,7 @@ from ..core import errors, geometry, lines
 from ..core.history import edge_of
 from ..core.leaves import AccumulateGrad
 from ..core.node import Fork, Freed, Node, reachable
+from ..core.rules import OpNode
 from ..core.storage import Saved, gone
 from ..core.tensor import Tensor
 from ..core.views import SeveralViews, ViewNode
@@ -79,12 +80,12 @@ def inspect(tensors: Tensor | Iterable[Tensor]) -> list[NodeInfo]:
 
 
 def _describe(node: Node, site: Any, names: dict[int, str], own_bytes: int, shared_bytes: int) -> NodeInfo:
-    op = node._kept[0] if type(node) is CopySlices and type(node._kept) is not Freed else node
+    op = node._kept[0] if isinstance(node, CopySlices) and type(node._kept) is not Freed else node
     name, objection = errors.op_name(op), op._extras and op._extras.objection
     kind: Any = "view" if isinstance(node, ViewNode | SeveralViews) else "op"
     if type(node) is AccumulateGrad:
         kind, name = "leaf", names.get(id(node.variable), "leaf")
-    elif type(node) is CopySlices or getattr(node, "_in_place", False):
+    elif isinstance(node, CopySlices) or (isinstance(node, OpNode) and node._in_place):
         kind = "write"
     elif isinstance(node, FunctionCtx):
         kind = "custom"

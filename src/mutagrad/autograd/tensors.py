@@ -80,6 +80,9 @@ def grad(self: Tensor) -> Tensor | None:
 
 
 def _assign_grad(self: Tensor, value: Tensor | None) -> None:
+    if value is None and self._meta is not None:
+        self._meta.grad = None
+        return
     if value is not None:
         if not isinstance(value, Tensor):
             raise TypeError(f"assigned grad expected to be a Tensor or None but got grad of type {type(value)}")
@@ -197,7 +200,7 @@ def _replace_data(self: Tensor, value: Tensor) -> None:
     old, new = self._array, value._array
     if new is old:
         return
-    if is_parameter(self) and new.dtype.kind not in "fc":
+    if is_parameter(self) and new.dtype.kind in "biu":
         raise RuntimeError("data set to a tensor that requires gradients must be floating point or complex dtype")
     edge = grad_fn_of(self) and edge_of(self)
     if (old.shape, old.dtype) != (new.shape, new.dtype):

@@ -151,7 +151,8 @@ def intersect(a: Box, b: Box) -> bool:
 
 def dense_copy(array: Array) -> Array:
     """A copy that keeps the order of the dimensions in memory, unless some are expanded."""
-    return np.array(array, order="C" if 0 in array.strides else "K")
+    array = np.asarray(array)  # a rule may have a NumPy scalar
+    return array.copy("C" if 0 in array.strides else "K")
 
 
 def _unexpanded(array: Array) -> Array:

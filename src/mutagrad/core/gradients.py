@@ -27,21 +27,15 @@ class NotViewable(RuntimeError):
     """The strides do not allow this view."""
 
 
-def replay(xp: Namespace, value: Value, step: Step) -> Value:
-    op = step[0]
-    return (op.forward if xp is ARRAYS else op)(value, *step[1])
-
-
 def add_all(xp: Namespace, target: Value, values: Value) -> None:
     target += values
 
 
 def _apply(xp: Namespace, target: Value, path: Path, put: Put, values: Value) -> None:
-    for position, step in enumerate(path):
+    for position, (op, options, source_shape, shape) in enumerate(path):
         try:
-            target = replay(xp, target, step)
+            target = (op.forward if xp is ARRAYS else op)(target, *options)
         except NotViewable:  # the buffer is laid out differently from the tensor that was viewed
-            op, options, source_shape, shape = step
             part = xp.zeros(shape, xp.raw(target).dtype)
             _apply(xp, part, path[position + 1 :], put, values)
             target += op.undo(xp, part, source_shape, *options)
@@ -71,9 +65,13 @@ class Partial:
             return other + self
         if other.dense is not None:
             self._add_dense(other.dense)
+        if self.owned:
+            for path, put, values in other.patches:
+                _apply(self.xp, self.dense, path, put, values)
+            return self
         self.patches += other.patches
         self.waiting += other.waiting
-        if self.owned or self.waiting > math.prod(self.shape):
+        if self.waiting > math.prod(self.shape):
             self.own()
         return self
 
@@ -97,7 +95,9 @@ class Partial:
     def own(self, strides: Shape | None = None) -> Value:
         """The whole gradient in a buffer that nothing else shares, with these strides if any are given."""
         xp, dense = self.xp, self.dense
-        if dense is None or (strides is not None and not geometry.same_strides(xp.raw(dense), strides)):
+        if self.owned and not self.patches and (strides is None or (xp is ARRAYS and dense.strides == strides)):
+            return dense
+        if dense is None or not (strides is None or geometry.same_strides(xp.raw(dense), strides)):
             if strides is None:
                 self.dense = xp.zeros(self.shape, self.dtype)
             else:
@@ -143,7 +143,8 @@ def through_view(xp: Namespace, grad: Any, step: Step) -> Any:
     if not op.patchable:
         return op.undo(xp, grad.finish(), shape, *options)
     dense, grad.dense, grad.shape = grad.dense, None, shape
-    grad.patches = [((step, *path), put, values) for path, put, values in grad.patches]
+    if grad.patches:
+        grad.patches = [((step, *path), put, values) for path, put, values in grad.patches]
     if dense is None:
         return grad
     if op.dense:

@@ -12,7 +12,7 @@ from .gradients import Partial, as_partial
 from .hooks import Extras, Hooks
 from .lines import Line
 from .lock import LOCK
-from .node import Edges, Node
+from .node import Edges, Node, next_order
 from .protection import announce_write
 from .storage import gone
 from .tensor import Tensor, wrap
@@ -61,8 +61,9 @@ class AccumulateGrad(Node):
     _takes_partial = True
     _prefix = "torch::autograd::"
 
-    def __init__(self, leaf: Tensor) -> None:
-        super().__init__((), leaf._array.shape, leaf._array.dtype, meta_of(leaf).line)
+    def __init__(self, leaf: Tensor, line: Any) -> None:
+        self._edges, self._out_shape, self._out_dtype = (), leaf._array.shape, leaf._array.dtype
+        self._kept, self._extras, self._order, self._line = (), None, next_order(), line
         self._leaf: Any = leaf
         self._moved = False
 
@@ -84,23 +85,25 @@ class AccumulateGrad(Node):
         return self._extras
 
     def _backward(self, xp: Namespace, grad: Any, edges: Edges) -> Sequence[Any]:
-        leaf = self.variable
+        leaf = self._leaf
+        if type(leaf) is weakref.ref:
+            leaf = leaf()
         if self._moved:
             raise RuntimeError("leaf variable has been moved into the graph interior")
-        if leaf is not None and meta_of(leaf).requires_grad:
-            accumulate(xp, leaf, as_partial(xp, grad))
+        if leaf is not None and leaf._meta.requires_grad:
+            accumulate(xp, leaf, grad if type(grad) is Partial else as_partial(xp, grad))
         return ()
 
 
 def new_accumulator(leaf: Tensor, meta: Meta) -> AccumulateGrad:
+    fresh = AccumulateGrad(leaf, meta.line)
     with LOCK:
-        node = meta.accumulator()
+        node = meta.accumulator()  # another thread may have been quicker
         if node is None:
-            node = AccumulateGrad(leaf)
-            meta.accumulator = weakref.ref(node)
+            node, meta.accumulator = fresh, weakref.ref(fresh)
             if meta.hooks or meta.after_hooks:
                 node._with_extras()
-        return node
+    return node
 
 
 def forget_accumulator(leaf: Tensor) -> None:
@@ -117,7 +120,7 @@ def set_grad(tensor: Tensor, grad: Tensor | None) -> None:
 
 def accumulate(xp: Namespace, tensor: Tensor, grad: Partial) -> None:
     """Add into `tensor.grad`, which never shares memory with anything else."""
-    array, meta = tensor._array, meta_of(tensor)
+    array, meta = tensor._array, tensor._meta or meta_of(tensor)
     if grad.shape != array.shape or (meta.grad is not None and meta.grad._array.shape != array.shape):
         raise RuntimeError(
             f"a tensor changed its shape to {list(array.shape)} after its gradient was started. Set its "
@@ -129,7 +132,7 @@ def accumulate(xp: Namespace, tensor: Tensor, grad: Partial) -> None:
     with LOCK:
         old = meta.grad
         if old is None:
-            alike = dtype == array.dtype and geometry.is_dense(array)
+            alike = dtype == array.dtype and (array.flags.forc or geometry.is_dense(array))
             total = grad.own(array.strides if alike else geometry.dense_strides(array.shape, dtype.itemsize))
         elif xp is not ARRAYS:
             total = (grad + old).own()
@@ -139,4 +142,7 @@ def accumulate(xp: Namespace, tensor: Tensor, grad: Partial) -> None:
             return
         else:
             total = (grad + old._array).own()
-        set_grad(tensor, wrap(total) if xp is ARRAYS else total)
+        if xp is ARRAYS:
+            meta.grad = wrap(total)
+        else:
+            set_grad(tensor, total)

@@ -11,21 +11,29 @@ import warnings
 from collections.abc import Hashable
 from sys import _getframe
 from types import CodeType
+from typing import Any
 
 Line = tuple[CodeType, int]  # the code object, and the offset of the instruction in it
 
 _OWN_FILES = (os.path.dirname(os.path.dirname(__file__)) + os.sep, contextlib.__file__, copy.__file__)
 
 
+class _Ours(dict[str, bool]):
+    def __missing__(self, filename: str) -> bool:
+        return self.setdefault(filename, filename.startswith(_OWN_FILES))
+
+
+_is_ours = _Ours()
+
+
 def user_line() -> Line:
     """The innermost line outside this package."""
     try:
-        frame = _getframe(2)  # the caller is ours; each frame looked at has to be built
-    except ValueError:
+        frame: Any = _getframe(2)  # the caller is ours, and each frame looked at has to be built
+        while _is_ours[(code := frame.f_code).co_filename]:
+            frame = frame.f_back
+    except (ValueError, AttributeError):  # called straight from C, as a thread's target may be
         frame = _getframe(1)
-    code = frame.f_code
-    while code.co_filename.startswith(_OWN_FILES) and (outer := frame.f_back):
-        frame = outer
         code = frame.f_code
     return code, frame.f_lasti
 
@@ -60,7 +68,7 @@ def cite(label: str, line: Line | None) -> str:
 def warn(message: str, category: type[Warning] = UserWarning) -> None:
     """Warn at the user's own line."""
     frame, level = _getframe(), 1
-    while frame.f_code.co_filename.startswith(_OWN_FILES) and frame.f_back:
+    while _is_ours[frame.f_code.co_filename] and frame.f_back:
         frame, level = frame.f_back, level + 1
     warnings.warn(message, category, stacklevel=level)
 

@@ -40,6 +40,7 @@ class Node:
     _extras: Extras | None
 
     _takes_partial: ClassVar[bool] = False  # `_backward` accepts a gradient that is still in patches
+    _overwrites: ClassVar[bool] = False  # the gradient of its first input is zero
     _prefix: ClassVar[str] = ""
 
     def __init_subclass__(cls) -> None:

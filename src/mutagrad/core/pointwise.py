@@ -15,14 +15,15 @@ import numpy as np
 
 from .. import backends
 from . import dtypes
-from .dtypes import FLOAT16, FLOAT32, FLOAT64, Array, Number
+from .dtypes import FLOAT32, FLOAT64, Array, Number
 from .gradients import fit
 from .history import edge_of
 from .lines import user_line
 from .node import DeadEnd, Edges, Freed, next_order
-from .op import Op, OpNode, Staged
+from .op import Op, Staged, output_class
+from .rules import OpNode
 from .saving import UNUSED, save
-from .shapes import broadcast, broadcasts_to
+from .shapes import broadcast, check_fits
 from .state import thread
 from .storage import Saved, constant
 from .tensor import DERIVED, PLAIN, Tensor, new
@@ -65,6 +66,7 @@ class Pointwise(Op):
         **declaration: Any,
     ) -> None:
         super().__init__(name, forward, **declaration)
+        self.widens = False  # `arrays` sees to it
         self.floating, self.refuses, self.exact, self.validate = floating, refuses, exact, validate
         self.takes_out = type(forward) is np.ufunc or "out" in (getattr(forward, "__kwdefaults__", None) or ())
         self.promoted = [slot for slot, operand in enumerate(self.operands) if operand not in conditions]
@@ -84,11 +86,42 @@ class Pointwise(Op):
 
     def result_dtype(self, values: Sequence[Any]) -> np.dtype:
         dtype = dtypes.common([values[slot] for slot in self.promoted])
-        if dtype.kind in self.refuses:
+        if dtypes.kind_of(dtype) in self.refuses:
             raise NotImplementedError(f"\"{self.name}\" not implemented for '{dtypes.title(dtype)}'")
         return dtypes.floating(dtype) if self.floating else dtype
 
-    def arrays(self, operands: Sequence[Any]) -> tuple[list[Any], np.dtype | None]:
+    def arrays(self, args: tuple[Any, ...]) -> tuple[list[Any], np.dtype | None, type[Tensor]]:
+        return (self.validate is None and self._alike(args)) or self._promoted(args[: self.arity], args[self.arity :])
+
+    def _alike(self, args: tuple[Any, ...]) -> tuple[list[Any], None, type[Tensor]] | None:
+        """The common case: tensors of one float dtype and one shape, masks of that shape, and Python floats."""
+        values, dtype, shape, numbers = list(args), None, None, False
+        for slot in self.operand_slots:
+            operand = args[slot]
+            if type(operand) in PLAIN:
+                values[slot] = array = operand._array
+                if shape is None:
+                    shape = array.shape
+                elif array.shape != shape:
+                    return None
+                if slot in self.promoted:
+                    if dtype is not None and array.dtype is not dtype:
+                        return None
+                    dtype = array.dtype
+            elif slot in self.promoted and (type(operand) is float or type(operand) is int):
+                numbers = True
+            else:
+                return None
+        if (dtype is not FLOAT32 and dtype is not FLOAT64) or "f" in self.refuses:
+            return None
+        for slot in self.promoted if numbers else ():
+            if type(values[slot]) is not ndarray:
+                values[slot] = thread.state.run(np.asarray, values[slot], dtype)
+        return values, None, Tensor
+
+    def _promoted(
+        self, operands: tuple[Any, ...], options: tuple[Any, ...]
+    ) -> tuple[list[Any], np.dtype | None, type[Tensor]]:
         values = list(map(as_operand, operands))
         for value, operand in zip(values, operands):
             if value is None:
@@ -99,34 +132,32 @@ class Pointwise(Op):
             broadcast(*[getattr(value, "shape", ()) for value in values])
         dtype = self.result_dtype(values)
         # Half precision computes in single, and rounds once at the end.
-        working, compute = FLOAT32 if dtype == FLOAT16 and not self.exact else dtype, None
+        working, compute = FLOAT32 if dtypes.is_half(dtype) and not self.exact else dtype, None
         for slot in self.promoted:
             value = values[slot]
             if type(value) is not ndarray:
                 values[slot] = thread.state.run(_number_as, value, working)
             elif value.dtype != working:
                 values[slot], compute = thread.state.run(dtypes.cast, value, working), working
-        return values, compute
+        return [*values, *options], compute, output_class(operands)
 
     def finish(self, out: Array, operands: Sequence[Any], compute: np.dtype | None) -> Array:
         out = np.asarray(out)
-        if compute is FLOAT32 is out.dtype and self.result_dtype(list(map(as_operand, operands))) == FLOAT16:
-            return thread.state.run(out.astype, FLOAT16)
+        if compute is FLOAT32 is out.dtype and dtypes.is_half(dtype := self.result_dtype([*map(as_operand, operands)])):
+            return thread.state.run(out.astype, dtype)
         return out
 
-    def stage(self, target: Array, arrays: Sequence[Any], options: Sequence[Any]) -> Staged:
-        if (
-            self.takes_out
-            and arrays[0] is target
-            and target.dtype.kind == "f"
-            and all(broadcasts_to(array.shape, target.shape) for array in arrays[1:])
-        ):
-            return target, partial(self.forward, *arrays, *options, out=target)  # nothing is left that could fail
-        return super().stage(target, arrays, options)
+    def stage(self, target: Array, values: Sequence[Any]) -> Staged:
+        if not (self.takes_out and values[0] is target and target.dtype.kind == "f"):
+            return super().stage(target, values)
+        for slot in self.operand_slots:
+            if values[slot].shape != target.shape:
+                check_fits(values[slot].shape, target.shape)
+        return target, partial(self.forward, *values, out=target)  # nothing is left that could fail
 
 
 def _number_as(number: Number, dtype: np.dtype) -> Array:
-    if dtype.kind in "fc":
+    if dtype.kind not in "biu":
         return np.asarray(number, dtype)
     if not -(2**63) <= number < 2**64:  # type: ignore[operator]
         raise OverflowError("int too big to convert")
@@ -178,13 +209,14 @@ def _short_node_class(op: Pointwise) -> type[OpNode]:
         "__slots__": (),
         "_backward": unary if op.arity == 1 else binary,
         "_compute": None,
+        "_in_place": False,
         "_options": (),
     }
     return type(op.node_class.__name__, (op.node_class,), members)
 
 
 def _keeps(op: Op, *wanted: bool) -> list[bool]:
-    needed = op.needed([True if want else None for want in wanted])  # type: ignore[misc]
+    needed = op.needed([True if want else None for want in wanted])
     return [slot in needed for slot in range(op.arity + 1)]
 
 

@@ -9,7 +9,7 @@ from .dtypes import Array
 from .lines import Line, user_line
 from .state import thread
 from .storage import Counter, Saved, Write, rescue
-from .tensor import Tensor, storage_of, view_line
+from .tensor import Tensor, storage_of
 
 
 def announce_write(tensor: Tensor, region: Array = None, line: Line | None = None) -> None:
@@ -17,8 +17,8 @@ def announce_write(tensor: Tensor, region: Array = None, line: Line | None = Non
     state = thread.state
     storage = tensor._storage or storage_of(tensor)
     counter = tensor._counter
-    write = storage.last_write = counter.last_write = new_write(tensor, line or user_line())
-    write.version = counter.version = counter.version + 1
+    counter.version += 1
+    write = storage.last_write = counter.last_write = Write(tensor, line or user_line(), counter.version, state.strict)
     if counter.leaves is not None and counter.parameter() is not None:
         write.stale = refused = not state.allow_stale
     else:
@@ -39,20 +39,14 @@ def bump_version(tensor: Tensor) -> None:
 
 def announce_swap(tensor: Tensor) -> None:
     """The tensor is about to get other memory. Its saved values keep the old, where PyTorch's would not."""
-    write = new_write(tensor, user_line())
-    for reader in storage_of(tensor).live_readers():
+    readers = storage_of(tensor).live_readers()
+    write = Write(tensor, user_line(), tensor._counter.version, thread.state.strict)
+    for reader in readers:
         if reader.counter is tensor._counter:
             reader.array = None  # writes to the new memory will not find it, so it checks the version itself
             if reader.tensor() is tensor:
                 reader.rescue, reader.missed = write, True
                 reader.warns = write.strict or reader.counter.parameter() is not None
-
-
-def new_write(tensor: Tensor, line: Line) -> Write:
-    write = Write()
-    write.line, write.view_line = line, view_line(tensor)
-    write.strict, write.stale = thread.state.strict, False
-    return write
 
 
 def protect(readers: list[Saved], region: Array, counter: Counter, write: Write) -> None:

@@ -72,12 +72,6 @@ def save_version(tensor: Tensor) -> Saved:
     return saved
 
 
-def keep(tensor: Tensor) -> Any:
-    """Save a tensor, or let the active packer: it returns an object with `array = None` and `fetch`."""
-    packer = thread.state.packer
-    return save(tensor) if packer is None else packer(tensor)
-
-
 def read(saved: Any, node: Node, edge: Node | None) -> Array:
     """The array that `node` saved, or the error that says why it is gone."""
     if type(saved) is not Saved:

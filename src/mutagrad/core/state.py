@@ -34,7 +34,7 @@ class State:
         self.inference = False
         self.strict = False
         self.allow_stale = False
-        self.packer: Callable[..., Any] | None = None  # takes over the saving of tensors
+        self.packer: Callable[..., Any] | None = None  # saves tensors, as objects with `array = None` and `fetch`
         self.interceptor: Interceptor | None = None
         self.watching = False  # the watcher is running
         self.backward: Any = None  # the backward pass that is running

@@ -43,11 +43,13 @@ class Write:
     """One write, as messages and reports need it."""
 
     __slots__ = ("line", "stale", "strict", "version", "view_line")
-    line: Line
-    view_line: Line | None  # where the view that it went through was made
-    version: int  # of its counter, afterwards
-    strict: bool  # it ran under strict()
-    stale: bool  # it updated a parameter
+
+    def __init__(self, target: Any, line: Line, version: int, strict: bool) -> None:
+        self.line = line
+        self.view_line: Line | None = target._view and target._view.line  # where the view written to was made
+        self.version = version  # of its counter, afterwards
+        self.strict = strict  # it ran under strict()
+        self.stale = False  # it updated a parameter
 
 
 class Counter:

@@ -11,7 +11,7 @@ from .leaves import meta_of
 from .lines import cite, first_time, user_line, warn
 from .state import State
 from .storage import INFERENCE
-from .tensor import Tensor, storage_of, view_line
+from .tensor import DERIVED, Tensor, storage_of, view_line
 from .views import SEVERAL_VIEWS, Origin, lies_within
 
 USE_NO_GRAD = (
@@ -42,6 +42,19 @@ def check_writable(target: Tensor, state: State, may_repeat: bool = False) -> No
 def check_recordable(target: Tensor, state: State) -> None:
     """The checks for a write that becomes part of the graph."""
     view = target._view
+    if view is None:
+        if target._node is not DERIVED:
+            return
+    elif (
+        view.origin is None
+        and target._meta is None
+        and view.base._node is not DERIVED
+        and view.block is view.base._array
+        and view.block.flags.forc
+        and view.path[-1][0].patchable
+        and not state.strict
+    ):
+        return  # an ordinary view of an ordinary base
     if is_parameter(target):
         raise errors.refused_write(
             "a leaf Variable that requires grad is being used in an in-place operation.",

@@ -14,10 +14,10 @@ from .dtypes import Array
 from .gradients import Bundle, NotViewable, Path, Step, through_view
 from .history import edge_of, is_parameter, requires_grad, set_edge
 from .lines import Line, user_line
-from .node import DeadEnd, Edges, Fork, Node, Output
+from .node import DeadEnd, Edges, Fork, Node, Output, next_order
 from .shapes import Shape
-from .state import State, thread
-from .tensor import DERIVED, Tensor, alias, result_class
+from .state import thread
+from .tensor import DERIVED, PLAIN, Tensor, alias
 from .xp import Namespace, Value, provide
 
 SEVERAL_VIEWS = "it changes an output of chunk, split or unbind"
@@ -105,8 +105,8 @@ class ViewNode(Node):
     _takes_partial = True
 
     def __init__(self, edge: Node, path: Path, array: Array, line: Line | None = None) -> None:
-        super().__init__((edge,), array.shape, array.dtype, line)
-        self._path = path
+        self._edges, self._out_shape, self._out_dtype, self._path = (edge,), array.shape, array.dtype, path
+        self._kept, self._extras, self._order, self._line = (), None, next_order(), line or user_line()
 
     def _backward(self, xp: Namespace, grad: Any, edges: Edges) -> Sequence[Any]:
         if edges[0] is None:
@@ -120,27 +120,6 @@ class AsStridedBackward0(ViewNode):
     """The history of a view after a write: its whole path, from the base's newest node."""
 
     __slots__ = ()
-
-
-def attach(result: Tensor, source: Tensor, step: Step | None, state: State, line: Line) -> View:
-    """Make `result`, an alias of `source`, a view that has no history yet. `step` leads from one to the other."""
-    view = result._view = View()
-    result._node = DERIVED
-    parent = source._view
-    if parent is None or is_parameter(source):
-        view.base, view.block, view.path, view.origin = source, source._array, (), None
-    else:
-        view.base, view.block, view.path, view.origin = parent.base, parent.block, parent.path, parent.origin
-    if step is None or (len(view.path) >= LONGEST_PATH and result._array.dtype == view.base._array.dtype):
-        view.block, view.path = None, ()
-    else:
-        view.path += (step,)
-    view.node, view.version, view.line = None, result._counter.version, line
-    if not state.recording:
-        view.origin = Origin.INFERENCE if state.inference else Origin.NO_GRAD
-        if requires_grad(source):
-            view.node = DeadEnd((), result._array.shape, result._array.dtype, line)
-    return view
 
 
 class ViewOp:
@@ -174,13 +153,29 @@ class ViewOp:
         state = thread.state
         if state.intercepted:
             return state.intercept(self, self.__call__, (source, *options))
-        array = self.forward(source._array, *options)
-        edge = edge_of(source) if state.recording and source._node is not None else None
-        step = (self, options, source._array.shape, array.shape)
-        result = alias(source, array, result_class(source))
-        view = attach(result, source, step, state, user_line())
+        whole = source._array
+        array = self.forward(whole, *options)
+        edge = source._node if state.recording else None
+        if edge is DERIVED:
+            edge = edge_of(source)
+        path: Path = ((self, options, whole.shape, array.shape),)
+        result = alias(source, array, Tensor if type(source) in PLAIN else type(source))
+        result._node = DERIVED
+        result._view = view = View()
+        view.version, view.line, view.node = result._counter.version, user_line(), None
+        parent = source._view
+        if parent is None or is_parameter(source):
+            view.base, view.block, view.path, view.origin = source, whole, path, None
+        elif len(parent.path) < LONGEST_PATH or array.dtype != parent.base._array.dtype:
+            view.base, view.block, view.path, view.origin = parent.base, parent.block, parent.path + path, parent.origin
+        else:
+            view.base, view.block, view.path, view.origin = parent.base, None, (), parent.origin
         if edge is not None:
-            view.node = self.node_class(edge, (step,), array, view.line)
+            view.node = self.node_class(edge, path, array, view.line)
+        elif not state.recording:
+            view.origin = Origin.INFERENCE if state.inference else Origin.NO_GRAD
+            if source._node is not None and requires_grad(source):
+                view.node = DeadEnd((), array.shape, array.dtype, view.line)
         return result
 
 

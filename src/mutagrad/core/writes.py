@@ -8,20 +8,21 @@ from typing import Any
 
 import numpy as np
 
-from . import errors, geometry
+from . import bfloat16, dtypes, errors, geometry
 from .dtypes import Array
-from .gradients import Partial, Path, as_partial, fit, replay
+from .gradients import Partial, Path, as_partial, fit
 from .history import edge_of, is_parameter, requires_grad, set_edge
 from .leaves import forget_accumulator
 from .node import Edges, Fork, Freed, Node, next_order
-from .op import Op, OpNode, Staged
+from .op import Op, Staged
 from .protection import announce_write, bump_version
-from .saving import UNUSED
+from .rules import OpNode
+from .shapes import check_fits
 from .state import State, thread
 from .targets import check_recordable, check_sources, check_writable, objection
-from .tensor import Tensor, check_tensor, wrap
+from .tensor import Tensor, check_tensor
 from .views import AsStridedBackward0, ViewOp
-from .xp import Namespace, Value
+from .xp import ARRAYS, Namespace
 
 _finished = next_order()
 
@@ -39,15 +40,17 @@ class CopySlices(Node):
     _takes_partial = True
     _prefix = "torch::autograd::"
 
-    def __init__(self, base_edge: Node | None, inner: Node, target: Tensor, position: int = 0) -> None:
+    def __init__(self, base_edge: Node | None, inner: Node, target: Tensor, position: int) -> None:
         view: Any = target._view
-        base, array = view.base._array, target._array
-        others = inner._edges[:position] + inner._edges[position + 1 :]
-        super().__init__((base_edge, *others), base.shape, base.dtype, inner._line)
-        self._kept = (inner, position)
+        base, array, edges = view.base._array, target._array, inner._edges
+        self._edges = (base_edge, *edges[:position], *edges[position + 1 :])
+        self._out_shape, self._out_dtype, self._extras = base.shape, base.dtype, None
+        self._kept, self._order, self._line = (inner, position), next_order(), inner._line
         self._path: Path = view.path
         self._strides = base.strides
-        self._distinct = geometry.first_visits(array) if geometry.overlaps_itself(array) else None
+        # Where the view shows an element twice, its gradient must count once.
+        repeats = not array.flags.forc and geometry.overlaps_itself(array)
+        self._distinct = geometry.first_visits(array) if repeats else None
 
     def _holdings(self) -> list[tuple[str, Any]]:
         return [] if type(self._kept) is Freed else self._kept[0]._holdings()
@@ -61,24 +64,28 @@ class CopySlices(Node):
         if type(self._kept) is Freed:
             raise errors.second_time(self, self._kept)
         inner, position = self._kept
-        total = as_partial(xp, grad)
+        total = grad if type(grad) is Partial else as_partial(xp, grad)
         region = total.own(self._strides)  # with the base's layout, every step of the path is a view
-        for step in self._path:
-            region = replay(xp, region, step)
+        for op, options, _, _ in self._path:
+            region = (op.forward if xp is ARRAYS else op)(region, *options)
         if self._distinct is not None:
             local = xp.where(xp.constant(self._distinct.copy()), region, 0)
+        elif inner._takes_partial:
+            local = as_partial(xp, region, owned=True)  # it edits the region itself
         else:
-            local = as_partial(xp, region, owned=True) if inner._takes_partial else xp.clone(region)
+            local = region.copy() if xp is ARRAYS else region.clone()
         wanted = list(edges[1:])
-        wanted.insert(position, edges[0] and inner._edges[position])
+        wanted.insert(position, None if edges[0] is None or inner._overwrites else inner._edges[position])
         grads = list(inner._backward(xp, local, wanted))
         before = grads.pop(position)
         if edges[0] is None:
             return (None, *grads)
-        if before is None or self._distinct is not None:
+        if before is None:
             region[...] = 0
-        elif before is not local or type(local) is not Partial:
-            region[...] = before.finish() if type(before) is Partial else before
+        elif type(before) is not Partial:
+            region[...] = before
+        elif before is not local:
+            region[...] = before.finish()
         return (total, *grads)
 
 
@@ -88,7 +95,7 @@ def rewrite_history(target: Tensor, node: Node | None, keeps_old: bool = True, p
     base = target if view is None else view.base
     if view is not None and node is not None:
         inner = node
-        node = CopySlices(edge_of(base) if keeps_old else None, inner, target, position)
+        node = CopySlices(base._node if keeps_old else None, inner, target, position)
         if inner._kept or isinstance(inner, Fork):
             inner._with_extras().wrapper = weakref.ref(node)
     set_edge(base, node)
@@ -115,44 +122,42 @@ class InPlace:
         state, op = thread.state, self.op
         if state.intercepted:
             return state.intercept(self, self.__call__, args)
-        target, operands, options = args[0], args[: op.arity], args[op.arity :]
-        check_tensor(target, self.name)
-        array = target._array
-        recorded = state.recording and array.dtype.kind in "fc" and self._is_recorded(operands)
-        if recorded:
-            check_recordable(target, state)
+        target = args[0]
+        if not isinstance(target, Tensor):
+            check_tensor(target, self.name)
+        if dtypes.bfloat16.in_use and op.widens and bfloat16.is_among(args):
+            result = op(*args)
+            check_fits(result._array.shape, target._array.shape)
+            dtypes.check_castable(result._array.dtype, target._array.dtype)
+            return target.copy_(result)
+        array, recorded = target._array, False
+        for slot in op.differentiable if state.recording and array.dtype.kind not in "biu" else ():
+            operand = args[slot]
+            if isinstance(operand, Tensor) and operand._node is not None and requires_grad(operand):
+                recorded = True
+                check_recordable(target, state)
+                break
         check_writable(target, state, self.may_repeat)
-        arrays, compute = op.arrays(operands)
-        region, commit = state.run(op.stage, array, arrays, options)
-        if state.strict and not self.may_repeat:
-            check_sources(target, operands[1:], self.scatters)
-        node, keeps_old = None, recorded and not (self.overwrites and _drops_history(target, state))
-        if recorded and (edges := self._edges(operands, keeps_old)):
-            if 0 in op.needed(edges):  # PyTorch clones it too, so even strict() has nothing to refuse
-                operands = (wrap(state.run(np.copy, array)), *operands[1:])
-            node = op.record(edges, operands, arrays, options, compute, array)
-            if 0 in op.checks and 0 not in op.needed(edges):
-                node._kept[0] = UNUSED
+        values, compute, _ = op.arrays(args)
+        region, commit = state.run(op.stage, array, values)
+        sources = () if self.may_repeat else args[1 : op.arity]
+        if state.strict:
+            check_sources(target, sources, self.scatters)
+        if not recorded:
+            announce_write(target, region)
+            state.run(commit)
+            return target
+        keeps_old = not (self.overwrites and _drops_history(target, state))
+        node = op.record(args if keeps_old else (None, *args[1:]), values, compute, array, in_place=True)
         announce_write(target, region, node._line if node else None)
         state.run(commit)
-        if recorded:
-            rewrite_history(target, node, keeps_old)
+        rewrite_history(target, node, keeps_old)
         if node is not None:
-            node._in_place = True
-            if op.arity in (*op.needed(node._edges), *op.checks):
+            if node._kept:
                 op.keep_results(node, (target,))
-            if reason := objection(target, () if self.may_repeat else operands[1:], self.scatters):
+            if reason := objection(target, sources, self.scatters):
                 node._with_extras().objection = reason, node._line
         return target
-
-    def _is_recorded(self, operands: Sequence[Any]) -> bool:
-        for slot in self.op.differentiable:
-            if isinstance(operands[slot], Tensor) and requires_grad(operands[slot]):
-                return True
-        return False
-
-    def _edges(self, operands: Sequence[Any], keeps_old: bool) -> tuple[Node | None, ...] | None:
-        return self.op.edges(operands if keeps_old else (None, *operands[1:]))
 
 
 def _drops_history(target: Tensor, state: State) -> bool:
@@ -167,6 +172,11 @@ def _drops_history(target: Tensor, state: State) -> bool:
     )
 
 
+class OverwriteNode(OpNode):
+    __slots__ = ()
+    _overwrites = True
+
+
 class EditNode(OpNode):
     __slots__ = ()
     _takes_partial = True
@@ -174,7 +184,7 @@ class EditNode(OpNode):
     def _backward(self, xp: Namespace, grad: Any, edges: Edges) -> Sequence[Any]:
         op: Any = self._op
         total = as_partial(xp, grad)
-        values = [total.finish(), *self._values(xp, edges)]
+        values = self._values(xp, total.finish(), edges)
         grads = [edge and fit(xp, rule(xp, values), edge) for edge, rule in zip(edges[1:], op.rules[1:])]
         if edges[0] is None:
             return (None, *grads)
@@ -187,13 +197,12 @@ class Edit(Op):
     """An op that is a write first of all, such as `copy_` or `index_put_`, and costs only what it writes.
 
     `stage(target, *arrays, *options)` checks the arguments and returns a `Staged`.
-    The target's rule is handed a `Partial`, and edits `g.own()` in place. The others return new values.
+    Unless it `overwrites`, the target's rule is handed a `Partial` and edits `g.own()` in place, and the other
+    rules return new values.
 
     overwrites: it replaces the whole target without reading it
     may_repeat: it is well defined where the target overlaps itself
     """
-
-    node_base = EditNode
 
     def __init__(
         self,
@@ -209,16 +218,12 @@ class Edit(Op):
             stage(result, *args)[1]()
             return result
 
-        super().__init__(name, forward, **declaration)
+        self.node_base = OverwriteNode if overwrites else EditNode
+        super().__init__(name, forward, moves=True, **declaration)
         self._stage, self.overwrites, self.may_repeat = stage, overwrites, may_repeat
 
-    def stage(self, target: Array, arrays: Sequence[Any], options: Sequence[Any]) -> Staged:
-        return self._stage(*arrays, *options)
-
-
-def clear(xp: Namespace, g: Value) -> None:
-    """The rule for a target that is overwritten. As in PyTorch its history gets zeros, not nothing."""
-    g.own()[...] = 0
+    def stage(self, target: Array, values: Sequence[Any]) -> Staged:
+        return self._stage(*values)
 
 
 def change_shape(op: ViewOp, target: Tensor, *options: Any) -> Tensor:

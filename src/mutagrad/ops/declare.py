@@ -26,6 +26,8 @@ AnyOp = TypeVar("AnyOp", bound=Op | ViewOp)
 class RowMajor(Op):
     """An op whose result is contiguous whatever its operands' layout, so that it can always be viewed."""
 
+    always_finishes = True
+
     def finish(self, out: Array, operands: Sequence[Any], compute: np.dtype | None) -> Array:
         return np.asarray(out, order="C")
 

@@ -8,6 +8,9 @@ from typing import Any
 import numpy as np
 
 from ..core import dtypes
+from ..core.assignment import assign
+from ..core.dtypes import Array
+from ..core.gradients import Path
 from ..core.literals import array_from
 from ..core.pointwise import as_operand
 from ..core.registry import method
@@ -15,6 +18,7 @@ from ..core.tensor import Tensor, wrap
 from ..core.xp import TENSORS
 from .gathers import as_indices, index_op, index_put_
 from .slices import ALL, select_op, slice_op
+from .views import unsqueeze_op
 
 
 def _normalised(item: Any) -> Any:
@@ -52,75 +56,103 @@ def _dims_taken(item: Any) -> int:
     return 0
 
 
-def _slice(tensor: Tensor, dim: int, item: slice) -> tuple[int, int, int]:
-    bounds = item.indices(tensor._array.shape[dim])
+def _slice(item: slice, size: int) -> tuple[int, int, int]:
+    bounds = item.indices(size)
     if bounds[2] < 0:
         raise ValueError("step must be greater than zero")
     return bounds
 
 
-def _resolve(tensor: Tensor, key: Any) -> tuple[Tensor, tuple[Tensor | None, ...]]:
-    """The view that the basic indices select, and the index tensors for it, with None for a whole dimension."""
+def _resolve(array: Array, key: Any) -> tuple[Path, Array, tuple[Tensor | None, ...]]:
+    """The path to the view that the basic indices select, that view, and its index tensors (None for all)."""
     # As in PyTorch, a short list that holds more than numbers is read as a tuple.
     if type(key) is list and len(key) < 32 and not all(isinstance(item, int | float | np.generic) for item in key):
         key = tuple(key)
     items = [_normalised(item) for item in (key if isinstance(key, tuple) else (key,))]
-    spare = tensor._array.ndim - sum(map(_dims_taken, items))
+    spare = array.ndim - sum(map(_dims_taken, items))
     if spare < 0:
-        if not tensor._array.ndim and type(key) is int:
+        if not array.ndim and type(key) is int:
             raise IndexError("invalid index of a 0-dim tensor. Use `tensor.item()` to convert it to a number")
-        raise IndexError(f"too many indices for tensor of dimension {tensor._array.ndim}")
+        raise IndexError(f"too many indices for tensor of dimension {array.ndim}")
     dim, indexed = 0, 0  # the next dimension of the view, and how many `indices` covers
+    path: Path = ()
     indices: list[Tensor | None] = []
     for item in items:
+        op, step_dim = None, dim
+        options: tuple[int, ...] = ()
         if type(item) is int:
-            tensor = select_op(tensor, dim, item)
+            op, options = select_op, (item,)
         elif type(item) is slice:
-            if item != ALL and (bounds := _slice(tensor, dim, item)) != (0, tensor._array.shape[dim], 1):
-                tensor = slice_op(tensor, dim, *bounds)
+            if item != ALL and (bounds := _slice(item, array.shape[dim])) != (0, array.shape[dim], 1):
+                op, options = slice_op, bounds
             dim += 1
         elif item is ...:
             dim, spare = dim + spare, 0
         elif item is None:
-            tensor, dim = TENSORS.unsqueeze(tensor, dim), dim + 1
+            op, dim = unsqueeze_op, dim + 1
         else:
             if type(item) is bool:
-                tensor, item = TENSORS.unsqueeze(tensor, dim), wrap(np.zeros(int(item), np.int64))
+                op, item = unsqueeze_op, wrap(np.zeros(int(item), np.int64))
             indices += [None] * (dim - indexed) + [item]
             dim = indexed = dim + _dims_taken(item)
-    return tensor, tuple(indices)
+        if op is not None:
+            shape, array = array.shape, op.forward(array, step_dim, *options)
+            path += ((op, (step_dim, *options), shape, array.shape),)
+    return path, array, tuple(indices)
+
+
+def _follow(tensor: Tensor, path: Path) -> Tensor:
+    for op, options, _, _ in path:
+        tensor = op(tensor, *options)
+    return tensor
+
+
+_select, _take_slice = select_op.__call__, slice_op.__call__  # a bound method is quicker to call than its object
 
 
 @method()
 def __getitem__(input: Tensor, key: Any) -> Tensor:
-    if input._array.ndim:
+    array = input._array
+    if array.ndim:
         if type(key) is int:
-            return select_op(input, 0, key)
+            return _select(input, 0, key)
         if type(key) is slice:
-            return slice_op(input, 0, *_slice(input, 0, key))
-    view, indices = _resolve(input, key)
+            return _take_slice(input, 0, *_slice(key, len(array)))
+    path, _, indices = _resolve(array, key)
+    view = _follow(input, path)
     if indices:
         return index_op(view, indices)
-    return TENSORS.alias(input) if view is input else view
+    return view if path else TENSORS.alias(input)
 
 
 @method()
 def __setitem__(input: Tensor, key: Any, value: Tensor | dtypes.Number) -> None:
-    if as_operand(value) is None:
-        raise TypeError(f"can't assign a {type(value).__name__} to a {input.type()}")
-    view, indices = (select_op(input, 0, key), ()) if type(key) is int and input._array.ndim else _resolve(input, key)
+    array = input._array
     if not isinstance(value, Tensor):
-        value = wrap(dtypes.scalar(as_operand(value), input._array.dtype))
-    if not value._array.ndim and not indices:
-        view.fill_(value)
-    elif indices:
-        index_put_(view, indices, value.to(input.dtype) if value._array.size == 1 else value)
+        if as_operand(value) is None:
+            raise TypeError(f"can't assign a {type(value).__name__} to a {input.type()}")
+        value = wrap(dtypes.scalar(as_operand(value), array.dtype))
+    if type(key) is int and array.ndim:
+        indices: tuple[Tensor | None, ...] = ()
+        region = select_op.forward(array, 0, key)
+        path: Path = ((select_op, (0, key), array.shape, region.shape),)
     else:
-        shape = value._array.shape
-        while len(shape) > view._array.ndim and shape[0] == 1:
-            shape = shape[1:]
-        value = value if len(shape) == value._array.ndim else value.view(shape)
-        view.copy_(value if shape == view._array.shape else value.expand_as(view))
+        path, region, indices = _resolve(array, key)
+    if indices:
+        index_put_(_follow(input, path), indices, value.to(input.dtype) if value._array.size == 1 else value)
+    elif not assign(input, path, region, value):
+        _store(_follow(input, path), value)
+
+
+def _store(view: Tensor, value: Tensor) -> None:
+    shape = value._array.shape
+    if not shape:
+        view.fill_(value)
+        return
+    while len(shape) > view._array.ndim and shape[0] == 1:
+        shape = shape[1:]
+    value = value if len(shape) == value._array.ndim else value.view(shape)
+    view.copy_(value if shape == view._array.shape else value.expand_as(view))
 
 
 @method()

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,23 +22,24 @@ from ..core.state import thread
 from ..core.storage import Storage
 from ..core.targets import check_writable
 from ..core.tensor import Tensor, check_tensor, storage_of
-from ..core.writes import Edit, InPlace, clear
+from ..core.writes import Edit, InPlace
 from .arguments import fill_value, given_once
-from .declare import Operand
+from .declare import Operand, same, zero
 
 DISCARDS_IMAGINARY = "Casting complex values to real discards the imaginary part"
 
 
 def _stage_copy(target: Array, source: Array) -> Staged:
-    check_fits(source.shape, target.shape)
+    if source.shape != target.shape:
+        check_fits(source.shape, target.shape)
     if source.dtype.kind == "c" and target.dtype.kind not in "cb":
         warn(DISCARDS_IMAGINARY)
         source = source.real
-    return target, lambda: np.copyto(target, source, "unsafe")
+    return target, partial(np.copyto, target, source, "unsafe")
 
 
 def _copying(name: str, node: str, **declaration: Any) -> Edit:
-    return Edit(name, _stage_copy, a=clear, src=lambda xp, g: xp.clone(g), overwrites=True, node=node, **declaration)
+    return Edit(name, _stage_copy, a=zero, src=same, overwrites=True, node=node, **declaration)
 
 
 def replacing(name: str, values: Callable[..., Array], **declaration: Any) -> InPlace:
@@ -46,7 +48,7 @@ def replacing(name: str, values: Callable[..., Array], **declaration: Any) -> In
     def stage(target: Array, *options: Any) -> Staged:
         return _stage_copy(target, values(target, *options))
 
-    return InPlace(Edit(name, stage, a=clear, overwrites=True, **declaration))
+    return InPlace(Edit(name, stage, a=zero, overwrites=True, **declaration))
 
 
 _copy = _copying("copy", "CopyBackwards")
@@ -110,6 +112,40 @@ def resize_(input: Tensor, *sizes: Any, size: Any = None, memory_format: memory_
 def resize_as_(input: Tensor, the_template: Tensor) -> Tensor:
     """`resize_`, to the shape of another tensor."""
     return resize_(input, the_template.shape)
+
+
+@method()
+def set_(
+    input: Tensor,
+    source: Tensor | None = None,
+    storage_offset: int = 0,
+    size: Sequence[int] | None = None,
+    stride: Sequence[int] | None = None,
+) -> Tensor:
+    """Show the memory of `source` from now on, as it does or with the given layout. With no source, become empty."""
+    source = input.new_empty(0) if source is None else source
+    check_tensor(source, "set_", "source")
+    if source.dtype is not input.dtype:
+        raise RuntimeError(f"Could not set tensor of type {source.dtype.title} to a tensor of type {input.dtype.title}")
+    if thread.state.recording and (requires_grad(input) or requires_grad(source)):
+        raise RuntimeError("set_() has no derivative. Call it under no_grad(), or use copy_(), which is recorded.")
+    if size is not None:
+        steps = geometry.dense_strides(new_shape((size,)), 1, None) if stride is None else stride
+        source = source.as_strided(size, steps, source.storage_offset() + storage_offset)
+    elif storage_offset or stride is not None:
+        raise TypeError("set_(): storage_offset and stride need a size")
+    check_writable(input, thread.state, may_repeat=True)
+    bump_version(input)
+    input.data = source
+    return input
+
+
+@method()
+def is_set_to(input: Tensor, tensor: Tensor) -> bool:
+    """Whether both show the same memory in the same way."""
+    check_tensor(tensor, "is_set_to", "tensor")
+    ours, theirs = ((storage_of(x), x.storage_offset(), x.shape, x.stride()) for x in (input, tensor))
+    return ours == theirs
 
 
 @method()

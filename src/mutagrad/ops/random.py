@@ -16,11 +16,11 @@ from ..core.op import Op, Staged
 from ..core.registry import function, function_and_method, method, named
 from ..core.shapes import Shape, new_shape
 from ..core.tensor import Tensor
-from ..core.writes import Edit, InPlace, clear
+from ..core.writes import Edit, InPlace
 from . import samplers
 from .arithmetic import number
 from .creation import Options, like, make, shape_of
-from .declare import zero
+from .declare import renamed, zero
 from .generator import Generator
 from .overwrite import replacing
 from .samplers import Sampler, draw
@@ -28,16 +28,18 @@ from .samplers import Sampler, draw
 
 def _fill(sampler: Sampler, target: Array, generator: Generator | None, *parameters: Any) -> Array:
     """Values for `target`, drawn in the order in which its elements lie in memory."""
-    order = sorted(range(target.ndim), key=lambda dim: -target.strides[dim])
+    contiguous = target.flags.c_contiguous
     if sampler is samplers.normal:
-        parameters = (*parameters, target.flags.c_contiguous)
+        parameters = (*parameters, contiguous)
+    if contiguous and not any(isinstance(value, np.ndarray) and value.shape != target.shape for value in parameters):
+        flat = [value.ravel() if isinstance(value, np.ndarray) else value for value in parameters]
+        return draw(sampler, generator, target.size, target.dtype, *flat).reshape(target.shape)
+    order = sorted(range(target.ndim), key=lambda dim: -target.strides[dim])
     flat = [
         np.broadcast_to(value, target.shape).transpose(order).ravel() if isinstance(value, np.ndarray) else value
         for value in parameters
     ]
     values = draw(sampler, generator, target.size, target.dtype, *flat)
-    if target.flags.c_contiguous:
-        return values.reshape(target.shape)
     return values.reshape([target.shape[dim] for dim in order]).transpose(np.argsort(order))
 
 
@@ -61,12 +63,17 @@ def _stage_bernoulli(target: Array, p: Array, generator: Generator | None) -> St
 
 _uniform_ = _write("uniform", samplers.uniform, ["from", "to"])
 _normal_ = _write("normal", samplers.normal, ["mean", "std"])
-_random_ = _write("random", samplers.integers, ["from", "to"], node="RandomBackward2")
+_random_ = _write("random", samplers.integers, ["from", "to"])
+_random_below_ = InPlace(renamed(_random_.op, "RandomBackward1"))
+_random_any_ = InPlace(renamed(_random_.op, "RandomBackward2"))
+_cauchy_ = _write("cauchy", samplers.cauchy, ["median", "sigma"])
+_log_normal_ = _write("log_normal", samplers.log_normal, ["mean", "std"])
+_geometric_ = _write("geometric", samplers.geometric, ["p"])
 _exponential_ = _write("exponential", samplers.exponential, ["lambd"])
 _bernoulli_ = _write("bernoulli", samplers.bernoulli, ["p"], node="BernoulliBackward2")
 _bernoulli_each_ = InPlace(
     Edit(
-        "bernoulli_each", _stage_bernoulli, a=clear, p=zero, options=["generator"], overwrites=True,
+        "bernoulli_each", _stage_bernoulli, a=zero, p=zero, options=["generator"], overwrites=True,
         node="BernoulliBackward1",
     )
 )  # fmt: skip
@@ -102,13 +109,32 @@ def random_(
         raise TypeError("random_() takes at most the two bounds, from and to")
     low, high = (None, None, *bounds)[-2:] if to is None else (None, *bounds, to)[-2:]
     low, high = (bound if bound is None else operator.index(bound) for bound in (_from(low, start), high))
-    return _random_(input, generator, low, high)
+    write = _random_ if low is not None else _random_any_ if high is None else _random_below_
+    return write(input, generator, low, high)
 
 
 @method()
 def exponential_(input: Tensor, lambd: float = 1, *, generator: Generator | None = None) -> Tensor:
     """Fill with exponentially distributed values of rate `lambd`."""
     return _exponential_(input, generator, _real(lambd, "lambd"))
+
+
+@method()
+def cauchy_(input: Tensor, median: float = 0, sigma: float = 1, *, generator: Generator | None = None) -> Tensor:
+    """Fill with values from the Cauchy distribution."""
+    return _cauchy_(input, generator, _real(median, "median"), _real(sigma, "sigma"))
+
+
+@method()
+def log_normal_(input: Tensor, mean: float = 1, std: float = 2, *, generator: Generator | None = None) -> Tensor:
+    """Fill with values whose logarithm is normal, with this mean and deviation."""
+    return _log_normal_(input, generator, _real(mean, "mean"), _real(std, "std"))
+
+
+@method()
+def geometric_(input: Tensor, p: float, *, generator: Generator | None = None) -> Tensor:
+    """Fill with the number of trials up to and including the first success, whose probability is `p`."""
+    return _geometric_(input, generator, _real(p, "p"))
 
 
 @method()
@@ -252,21 +278,23 @@ def bernoulli(input: Tensor, p: float | None = None, *, generator: Generator | N
 def _choose(weights: Array, count: int, replacement: bool, generator: Generator | None) -> Array:
     if weights.ndim not in (1, 2):
         raise RuntimeError("prob_dist must be 1 or 2 dim")
-    if weights.dtype.kind != "f":
+    if weights.dtype.kind in "biuc":
         raise RuntimeError(f"multinomial only supports floating-point dtypes for input, got: {weights.dtype}")
     if count <= 0:
         raise RuntimeError("cannot sample n_sample <= 0 samples")
     if count > weights.shape[-1] and not replacement:
         raise RuntimeError("cannot sample n_sample > prob_dist.size(-1) samples without replacement")
-    if not ((weights >= 0) & (weights < np.inf)).all():
+    peaks = weights.max(-1, initial=0)
+    if not (weights.min(initial=0) >= 0 and peaks.max(initial=0) < np.inf):
         raise RuntimeError(
             "invalid multinomial distribution: probability tensor contains either `inf`, `nan` or element < 0"
         )
-    if not weights.any(-1).all():
+    if np.count_nonzero(peaks) < peaks.size:
         raise RuntimeError("invalid multinomial distribution (sum of probabilities <= 0)")
     if count == 1 or not replacement:
         # A race of exponential clocks, each as fast as its weight.
-        speeds = weights / _fill(samplers.exponential, np.empty_like(weights), generator)
+        clocks = np.empty_like(weights, order="C" if 0 in weights.strides else "K")
+        speeds = weights / _fill(samplers.exponential, clocks, generator)
         if count == 1:
             return speeds.argmax(-1, keepdims=True)
         return np.argsort(-speeds, kind="stable")[..., :count].copy()

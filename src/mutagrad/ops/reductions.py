@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from typing import Any
 
@@ -34,7 +35,8 @@ def total(a: Array, dim: Shape, keepdim: bool) -> Array:
     if dtype.kind in "biu":
         return _add_up(a, dim, INT64, None, keepdim)
     # NumPy adds pairwise only along contiguous memory. Elsewhere a long sum needs more precision.
-    if dtype is FLOAT16 or (dtype is FLOAT32 and a.size > 4096 and count(a.shape, dim) > 4096 and not _in_runs(a, dim)):
+    long = dtype is FLOAT32 and a.size > 4096 and count(a.shape, dim) > 4096 and not _in_runs(a, dim)
+    if long or dtype.itemsize == 2:  # float16 or bfloat16
         return _add_up(a, dim, FLOAT64, None, keepdim).astype(dtype)
     return _add_up(a, dim, None, None, keepdim)
 
@@ -56,6 +58,7 @@ def _mean_rule(xp: Namespace, g: Value, a_shape: Shape, dim: Shape) -> Value:
     return _spread(xp, g / (count(a_shape, dim) or 1), a_shape, dim)
 
 
+@functools.lru_cache(maxsize=1024)
 def _added_dims(full: Shape, shape: Shape) -> Shape:
     """The dimensions that broadcasting from `shape` to `full` adds or stretches."""
     lead = len(full) - len(shape)
@@ -104,12 +107,28 @@ def sum_to_size(input: Tensor, *size: Any) -> Tensor:
 def mean(input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: dtypes.dtype | None = None) -> Tensor:
     """The mean over the given dimensions, or all."""
     op, input = _mean_all if dim is None else _mean_op, converted(input, dtype)
-    if input._array.dtype.kind not in "fc":
+    if input._array.dtype.kind in "biu":
         raise RuntimeError(
             f"mean(): could not infer output dtype. {'Input' if dtype is None else 'Optional'} dtype must be either "
             f"a floating point or complex dtype. Got: {input.dtype.title}"
         )
     return op(input, wrap_dims(dim, input._array.ndim), keepdim)
+
+
+@function_and_method(out=True)
+def nansum(input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: dtypes.dtype | None = None) -> Tensor:
+    """`sum` of the elements that are not NaN."""
+    return sum(input.masked_fill(input.isnan(), 0), dim, keepdim, dtype=dtype)
+
+
+@function_and_method(out=True)
+def nanmean(input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: dtypes.dtype | None = None) -> Tensor:
+    """`mean` of the elements that are not NaN."""
+    if input._array.dtype.kind not in "fc":
+        raise RuntimeError(
+            f"nanmean(): expected input to have floating point or complex dtype but got {input.dtype.title}"
+        )
+    return nansum(input, dim, keepdim, dtype=dtype) / sum(~input.isnan(), dim, keepdim)
 
 
 def shifted(xp: Namespace, value: Value, dim: int, by: int, fill: float) -> Value:

@@ -22,7 +22,8 @@ ALL = slice(None)
 
 def _select(array: Array, dim: int, index: int) -> Array:
     try:
-        return array[(ALL,) * dim + (index, ...)]  # with the ellipsis, even one element is a view
+        # With the ellipsis, even one element is a view.
+        return array[(ALL,) * dim + (index, ...)] if dim else array[index, ...]
     except IndexError:
         raise IndexError(f"index {index} is out of bounds for dimension {dim} with size {array.shape[dim]}") from None
 
@@ -188,3 +189,45 @@ def chunk(input: Tensor, chunks: int, dim: int = 0) -> tuple[Tensor, ...]:
     if chunks <= 0:
         raise RuntimeError(f"chunk expects `chunks` to be greater than 0, got: {chunks}")
     return _split(input, -(-size // chunks) if size else [0] * chunks, dim)
+
+
+@function_and_method()
+def split_with_sizes(input: Tensor, split_sizes: Sequence[int], dim: int = 0) -> tuple[Tensor, ...]:
+    """Views of consecutive pieces of a dimension, of the given sizes."""
+    return _split(input, list(split_sizes), dim)
+
+
+@function_and_method()
+def tensor_split(input: Tensor, indices_or_sections: int | Sequence[int] | Tensor, dim: int = 0) -> tuple[Tensor, ...]:
+    """Views of a dimension cut at the given indices, or into that many pieces whose sizes differ by at most 1."""
+    dim, size = _sliceable(input, dim, "tensor_split")
+    if is_sequence(indices_or_sections):
+        cuts = integers((indices_or_sections,), "indices")
+    elif (sections := integers((indices_or_sections,), "sections")[0]) > 0:
+        cuts = tuple([n * (size // sections) + min(n, size % sections) for n in range(1, sections)])
+    else:
+        raise RuntimeError(f"number of sections must be larger than 0, got {sections}")
+    return tuple([slice_op(input, dim, *slice(*ends).indices(size)) for ends in itertools.pairwise((0, *cuts, size))])
+
+
+def _declare_split(name: str, least: int, along: int, doc: str) -> None:
+    def split_evenly(input: Tensor, indices_or_sections: int | Sequence[int]) -> tuple[Tensor, ...]:
+        if input.ndim < least:
+            raise RuntimeError(
+                f"torch.{name} requires a tensor with at least {least} dimension, but got a tensor with "
+                f"{input.ndim} dimensions!"
+            )
+        dim, cuts = min(along, input.ndim - 1), indices_or_sections
+        if not is_sequence(cuts) and (not cuts or input.shape[dim] % integers((cuts,))[0]):
+            raise RuntimeError(
+                f"torch.{name} attempted to split along dimension {dim}, but the size of the dimension "
+                f"{input.shape[dim]} is not divisible by the split_size {cuts}!"
+            )
+        return tensor_split(input, cuts, dim)
+
+    function_and_method()(named(split_evenly, name, f"`tensor_split` along {doc}. Sections must divide it evenly."))
+
+
+_declare_split("hsplit", 1, 1, "the second dimension, or a vector's only one")
+_declare_split("vsplit", 2, 0, "the first dimension")
+_declare_split("dsplit", 3, 2, "the third dimension")

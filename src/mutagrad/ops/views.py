@@ -56,8 +56,8 @@ _squeeze_all = ViewOp("squeeze_all", lambda array: array.squeeze()[...], _reshap
 _squeeze = ViewOp("squeeze", lambda array, dims: array.squeeze(dims)[...], _reshape_back, node="SqueezeBackward1")
 # Out of place and in place, for no dimension, one, and several.
 _SQUEEZES = [renamed(_squeeze if n % 3 else _squeeze_all, f"SqueezeBackward{n}") for n in range(6)]
-_unsqueeze_op = ViewOp("unsqueeze", _unsqueeze, _reshape_back, options=["dim"])
-_unsqueeze_op_ = renamed(_unsqueeze_op, "UnsqueezeBackward1")
+unsqueeze_op = ViewOp("unsqueeze", _unsqueeze, _reshape_back, options=["dim"])
+unsqueeze_op_ = renamed(unsqueeze_op, "UnsqueezeBackward1")
 _expand_op = ViewOp("expand", _expand, lambda xp, g, shape, _: xp.sum_to_size(g, shape), repeats=True)
 
 
@@ -221,10 +221,10 @@ def squeeze_(input: Tensor, *dims: Sizes, dim: Sizes | None = None) -> Tensor:
 @function_and_method()
 def unsqueeze(input: Tensor, dim: int) -> Tensor:
     """A view with a new dimension of size 1."""
-    return _unsqueeze_op(input, wrap_dim(dim, input._array.ndim + 1))
+    return unsqueeze_op(input, wrap_dim(dim, input._array.ndim + 1))
 
 
 @method()
 def unsqueeze_(input: Tensor, dim: int) -> Tensor:
     """`unsqueeze`, in place."""
-    return change_shape(_unsqueeze_op_, input, wrap_dim(dim, input._array.ndim + 1))
+    return change_shape(unsqueeze_op_, input, wrap_dim(dim, input._array.ndim + 1))

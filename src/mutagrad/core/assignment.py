@@ -1,0 +1,75 @@
+"""The short path for `base[key] = value`, the write that loops make most.
+
+It does what taking the view and calling `copy_` on it does, with no view and no second node.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from .dtypes import Array
+from .gradients import Partial, Path
+from .history import edge_of, set_edge
+from .lines import user_line
+from .node import Edges, Node, next_order
+from .protection import announce_write
+from .state import thread
+from .storage import INFERENCE
+from .tensor import DERIVED, PLAIN, Tensor, new
+from .writes import CopySlices as AnyWrite
+from .xp import ARRAYS, Namespace
+
+
+class Copy(Node):
+    """Stands for the hidden node of every short assignment."""
+
+    __slots__ = ()
+    _overwrites = True
+
+    def _backward(self, xp: Namespace, grad: Any, edges: Edges) -> Sequence[Any]:
+        return None, grad
+
+
+_KEPT = (Copy((), (), None), 0)  # type: ignore[arg-type]
+
+
+class CopySlices(AnyWrite):
+    __slots__ = ()
+    _distinct = None
+
+    def _backward(self, xp: Namespace, grad: Any, edges: Edges) -> Sequence[Any]:
+        if xp is not ARRAYS or type(grad) is not Partial or self._kept is not _KEPT:
+            return super()._backward(xp, grad, edges)
+        region = grad.own()
+        for op, options, _, _ in self._path:  # indexing gives a view whatever the layout
+            region = op.forward(region, *options)
+        taken = region.copy()
+        region.fill(0)
+        return grad, taken
+
+
+def assign(base: Tensor, path: Path, region: Array, value: Any) -> bool:
+    """Store `value` in `region`, the part of `base` at `path`, if nothing about that is unusual."""
+    state, whole = thread.state, base._array
+    if type(value) not in PLAIN or base._node is DERIVED or base._saved is INFERENCE or not state.plain or state.strict:
+        return False
+    source, flags = value._array, whole.flags
+    if source.dtype is not whole.dtype or source.shape != region.shape or region.size == whole.size:
+        return False
+    if not (flags.forc and flags.writeable):
+        return False
+    if base._storage is not None and (value._storage is base._storage or base._counter.leaves is not None):
+        return False
+    edge = value._node if state.recording else None
+    if edge is DERIVED:
+        edge = edge_of(value)
+    line = user_line()
+    announce_write(base, region, line)
+    region[...] = source
+    if edge is not None or (state.recording and base._node is not None):
+        node = new(CopySlices)
+        node._edges, node._out_shape, node._out_dtype, node._extras = (base._node, edge), whole.shape, whole.dtype, None
+        node._kept, node._order, node._line, node._path, node._strides = _KEPT, next_order(), line, path, whole.strides
+        set_edge(base, node)
+    return True
