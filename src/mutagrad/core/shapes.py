@@ -4,17 +4,24 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, SupportsIndex, overload
 
 Shape = tuple[int, ...]
 Dims = int | Sequence[int] | None
+new_tuple = tuple.__new__  # `new_tuple(Size, shape)` skips the check, for a shape known to hold ints
 
 
 class Size(tuple[int, ...]):
     """A tensor's shape."""
 
     __slots__ = ()
+
+    def __new__(cls, sizes: Iterable[SupportsIndex] = (), /) -> Size:
+        try:
+            return new_tuple(cls, map(operator.index, sizes))
+        except TypeError as error:
+            raise TypeError(f"torch.Size() takes an iterable of 'int': {error}") from None
 
     def numel(self) -> int:
         """The number of elements in a tensor of this shape."""
@@ -26,7 +33,7 @@ class Size(tuple[int, ...]):
     def __getitem__(self, key: slice) -> Size: ...
     def __getitem__(self, key: Any) -> Any:
         item = tuple.__getitem__(self, key)
-        return Size(item) if type(key) is slice else item
+        return new_tuple(Size, item) if type(key) is slice else item
 
     def __add__(self, other: Any) -> Size:
         return Size(tuple(self) + tuple(other)) if isinstance(other, tuple) else NotImplemented
@@ -60,6 +67,8 @@ def integers(values: Sequence[Any], name: str = "size") -> Shape:
 
 def new_shape(values: Sequence[Any]) -> Shape:
     shape = integers(values)
+    if shape and shape[0] < 2 and type(values[0][0] if is_sequence(values[0]) else values[0]) is bool:
+        raise TypeError("argument 'size' must be tuple of ints, not bool")
     if shape and min(shape) < 0:
         raise RuntimeError(
             f"Trying to create tensor with negative dimension {min(shape)}: {list(shape)}. "

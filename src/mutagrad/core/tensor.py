@@ -9,7 +9,7 @@ from .dtypes import Array
 from .lines import Line
 from .lock import LOCK
 from .methods import Methods
-from .shapes import Shape, Size, wrap_dim
+from .shapes import Shape, Size, new_tuple, wrap_dim
 from .state import thread
 from .storage import BLANK, INFERENCE, Counter, Saved, Storage
 
@@ -58,7 +58,7 @@ class Tensor(Methods):
     @property
     def shape(self) -> Size:
         """The size of each dimension."""
-        return Size(self._array.shape)
+        return new_tuple(Size, self._array.shape)
 
     @overload
     def size(self) -> Size: ...
@@ -66,7 +66,7 @@ class Tensor(Methods):
     def size(self, dim: int) -> int: ...
     def size(self, dim: int | None = None) -> Size | int:
         """The shape, or the size of one dimension."""
-        return Size(self._array.shape) if dim is None else self._array.shape[self._own_dim(dim)]
+        return new_tuple(Size, self._array.shape) if dim is None else self._array.shape[self._own_dim(dim)]
 
     @overload
     def stride(self) -> Shape: ...

@@ -20,7 +20,7 @@ from .joining import cat, tensor_list
 from .views import Sizes
 
 # For each least number of dimensions: where new ones go in a tensor that has 0, 1, ... of them.
-_NEW_DIMS = {1: [(0,)], 2: [(0, 0), (0,)], 3: [(0, 0, 0), (0, -1), (-1,)]}
+_NEW_DIMS: dict[int, list[Shape]] = {1: [(0,)], 2: [(0, 0), (0,)], 3: [(0, 0, 0), (0, -1), (-1,)]}
 
 
 def at_least(ndim: int, tensor: Tensor) -> Tensor:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterable
 from typing import Any, Self
 
@@ -39,8 +40,13 @@ class Results(tuple[Tensor, ...]):
         return _rebuild, (type(self).__name__, self._fields, tuple(self))
 
 
+RESULT_TYPES: dict[str, type[Results]] = {}
+
+
+@functools.cache
 def named_results(name: str, *fields: str) -> type[Results]:
-    return type(name, (Results,), {"_fields": fields})
+    RESULT_TYPES[name] = type(name, (Results,), {"_fields": fields, "__module__": "mutagrad.return_types"})
+    return RESULT_TYPES[name]
 
 
 def _rebuild(name: str, fields: tuple[str, ...], items: tuple[Tensor, ...]) -> Results:
@@ -120,3 +126,10 @@ def _declare(name: str, reduce: Any, locate: Any, pairwise: str, superlative: st
 
 _declare("max", np.maximum.reduce, np.argmax, "maximum", "largest")
 _declare("min", np.minimum.reduce, np.argmin, "minimum", "smallest")
+_Extremes = named_results("aminmax", "min", "max")
+
+
+@function_and_method(out=True)
+def aminmax(input: Tensor, *, dim: int | None = None, keepdim: bool = False) -> Results:
+    """`amin` and `amax`, along a dimension or overall."""
+    return _Extremes((input.amin(dim, keepdim), input.amax(dim, keepdim)))

@@ -1,4 +1,4 @@
-"""Where values belong or occur, and which of them are distinct."""
+"""Where values belong, and where they occur."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from ..core import dtypes
 from ..core.dtypes import Array
-from ..core.registry import function
+from ..core.registry import function, function_and_method
 from ..core.tensor import Tensor, check_tensor, wrap
 from .arguments import number
 from .convert import result_type
@@ -100,3 +100,25 @@ def bucketize(input: Operand, boundaries: Tensor, *, out_int32: bool = False, ri
     if boundaries.ndim != 1:
         raise RuntimeError(f"boundaries tensor must be 1 dimension, but got dim({boundaries.ndim})")
     return searchsorted(boundaries, input, out_int32=out_int32, right=right)
+
+
+_isin = RowMajor(
+    "isin", lambda a, b, invert: np.isin(a, b, invert=invert), elements=None, test_elements=None, options=["invert"]
+)
+
+
+@function(out=True)
+def isin(elements: Operand, test_elements: Operand, *, assume_unique: bool = False, invert: bool = False) -> Tensor:
+    """Whether each element is among `test_elements`. The answer is right whether or not they are unique."""
+    if not isinstance(elements, Tensor):
+        check_tensor(test_elements, "isin", "test_elements")
+    operands = _comparable(elements, test_elements)
+    if operands[0]._array.dtype.kind in "bc":
+        raise RuntimeError(f"Unsupported input type encountered for isin(): {operands[0].dtype.title}")
+    return _isin(*operands, invert)
+
+
+@function_and_method()
+def argwhere(input: Tensor) -> Tensor:
+    """The indices of the elements that are not zero, a row for each."""
+    return input.nonzero()

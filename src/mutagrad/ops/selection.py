@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from ..core.xp import TENSORS, Namespace, Value
 from .arguments import fill_value, number
 from .declare import Forms, Operand, Overloaded, RowMajor, forms
 from .gathers import Indices, adding, along, gathering, storing
+from .positions import reduce_along
 
 
 class BadIndex(IndexError, RuntimeError):
@@ -39,6 +41,7 @@ _scatter_add = forms(adding("scatter_add", along, _RowMajorEdit))
 _index_add = forms(adding("index_add", rows, _RowMajorEdit, checks=["values for values"]))
 _index_copy = forms(storing("index_copy", rows, _RowMajorEdit, checks=["values for values"]))
 _index_fill = Overloaded(storing("index_fill", rows), "IndexFillBackward0", "IndexFillBackward1")
+_reduce = Forms(partial(reduce_along, False), partial(reduce_along, True))
 
 
 def _checked_dim(function: str, input: Tensor, dim: int, index: Tensor) -> int:
@@ -120,11 +123,13 @@ def _scatter_arguments(input: Tensor, dim: int, index: Tensor, src: Any) -> tupl
 def _scatter_any(
     in_place: bool, input: Tensor, dim: int, index: Tensor, src: Any, value: Any, reduce: str | None
 ) -> Tensor:
-    if reduce not in (None, "add"):
-        raise NotImplementedError(f"scatter(): reduce argument must be None or 'add', not {reduce!r}")
+    if reduce not in (None, "add", "multiply"):
+        raise RuntimeError(f"scatter(): reduce argument must be either add or multiply, not {reduce!r}")
     if (src is None) == (value is None):
         raise TypeError("scatter(): give either src or value")
     arguments = _scatter_arguments(input, dim, index, value if src is None else src)
+    if reduce == "multiply":
+        return _write(_reduce, in_place, input, *arguments, "prod", True)
     if reduce:
         return _write(_scatter_add, in_place, input, *arguments, 1)
     return _write(_scatter.given(src), in_place, input, *arguments)
@@ -170,6 +175,31 @@ def scatter_add_(input: Tensor, dim: int, index: Tensor, src: Tensor) -> Tensor:
     """`scatter_add`, in place."""
     check_tensor(src, "scatter_add_", "src")
     return _scatter_any(True, input, dim, index, src, None, "add")
+
+
+def _scatter_reduce(
+    in_place: bool, input: Tensor, dim: int, index: Tensor, src: Tensor, reduce: str, include_self: bool
+) -> Tensor:
+    check_tensor(src, "scatter_reduce", "src")
+    if reduce == "sum" and include_self:
+        return _scatter_any(in_place, input, dim, index, src, None, "add")
+    return _write(_reduce, in_place, input, *_scatter_arguments(input, dim, index, src), reduce, include_self)
+
+
+@function_and_method(out=True)
+def scatter_reduce(
+    input: Tensor, dim: int, index: Tensor, src: Tensor, reduce: str, *, include_self: bool = True
+) -> Tensor:
+    """A copy with `src` combined where `gather` would read, by "sum", "prod", "mean", "amax" or "amin"."""
+    return _scatter_reduce(False, input, dim, index, src, reduce, include_self)
+
+
+@method()
+def scatter_reduce_(
+    input: Tensor, dim: int, index: Tensor, src: Tensor, reduce: str, *, include_self: bool = True
+) -> Tensor:
+    """`scatter_reduce`, in place."""
+    return _scatter_reduce(True, input, dim, index, src, reduce, include_self)
 
 
 def _row_index(function: str, input: Tensor, dim: int, index: Tensor, from_end: bool = False) -> tuple[Tensor, int]:
@@ -233,6 +263,32 @@ def index_copy(input: Tensor, dim: int, index: Tensor, source: Tensor) -> Tensor
 def index_copy_(input: Tensor, dim: int, index: Tensor, source: Tensor) -> Tensor:
     """`index_copy`, in place."""
     return _write(_index_copy, True, input, *_row_arguments("index_copy_", input, dim, index, source))
+
+
+def _index_reduce(
+    in_place: bool, input: Tensor, dim: int, index: Tensor, source: Tensor, reduce: str, include_self: bool
+) -> Tensor:
+    if reduce not in ("prod", "mean", "amax", "amin"):
+        raise RuntimeError(f"index_reduce(): Expected reduce to be one of prod, mean, amax or amin but got {reduce}.")
+    index, source, dim = _row_arguments("index_reduce", input, dim, index, source)
+    index = index.view(len(index), *[1] * (source.ndim - dim - 1)).expand_as(source)
+    return _write(_reduce, in_place, input, index, source, dim, reduce, include_self)
+
+
+@function_and_method(out=True)
+def index_reduce(
+    input: Tensor, dim: int, index: Tensor, source: Tensor, reduce: str, *, include_self: bool = True
+) -> Tensor:
+    """A copy with the slices of `source` combined at `index`, by "prod", "mean", "amax" or "amin"."""
+    return _index_reduce(False, input, dim, index, source, reduce, include_self)
+
+
+@method()
+def index_reduce_(
+    input: Tensor, dim: int, index: Tensor, source: Tensor, reduce: str, *, include_self: bool = True
+) -> Tensor:
+    """`index_reduce`, in place."""
+    return _index_reduce(True, input, dim, index, source, reduce, include_self)
 
 
 def _fill(in_place: bool, input: Tensor, dim: int, index: Tensor, value: Operand) -> Tensor:

@@ -15,7 +15,7 @@ from ..core.xp import Namespace, Value
 from .extremes import Results, named_results
 from .gathers import along, scattered
 
-LONG_ROW = 16  # up to this length, NumPy's stable sort is as quick as its others
+LONG_ROW = 16  # up to this length, or for narrow dtypes, NumPy's stable sort is as quick as its others
 
 _Sorted = named_results("sort", "values", "indices")
 _Top = named_results("topk", "values", "indices")
@@ -26,12 +26,20 @@ def in_order(rows: Array, descending: bool = False) -> tuple[Array, Array]:
     if descending:
         values, indices = in_order(rows[..., ::-1])
         return values[..., ::-1], rows.shape[-1] - 1 - indices[..., ::-1]
-    if rows.shape[-1] > LONG_ROW and rows.dtype.kind == "f":
-        values = np.sort(rows)
-        if (values[..., :-1] < values[..., 1:]).all():  # with no ties, the much faster unstable sort will do
-            return values, np.argsort(rows)
-    indices = np.argsort(rows, kind="stable")
-    return np.take_along_axis(rows, indices, -1), indices
+    length = rows.shape[-1]
+    if length <= LONG_ROW or rows.itemsize < 4:
+        indices = np.argsort(rows, kind="stable")
+        return np.take_along_axis(rows, indices, -1), indices
+    # The unstable sort is several times faster, even with a second one to put the ties in order.
+    indices = np.argsort(rows)
+    values = np.take_along_axis(rows, indices, -1)
+    rises = (values[..., :-1] != values[..., 1:]) & (values[..., :-1] == values[..., :-1])  # NaNs tie too
+    if not rises.all():
+        tied = ~rises.all(-1)
+        runs = np.cumsum(np.insert(rises[tied], 0, False, -1), -1) * length
+        indices[tied] = np.sort(runs + indices[tied]) - runs
+        values[tied] = np.take_along_axis(rows[tied], indices[tied], -1)  # 0.0 ties with -0.0
+    return values, indices
 
 
 def _top(rows: Array, k: int, largest: bool) -> tuple[Array, Array]:

@@ -104,3 +104,25 @@ def mT(input: Tensor) -> Tensor:
     if ndim == 1:
         raise RuntimeError("tensor.mT is only supported on matrices or batches of matrices. Got 1-D tensor.")
     return _transpose(input, ndim - 2, ndim - 1) if ndim else input
+
+
+@function_and_method()
+def adjoint(input: Tensor) -> Tensor:
+    """The conjugate, with the last two dimensions swapped. Of a real tensor it is a view."""
+    if input._array.ndim == 1:
+        raise RuntimeError("tensor.adjoint() is only supported on matrices or batches of matrices. Got 1-D tensor.")
+    return mT(input).conj()
+
+
+@attribute
+def mH(input: Tensor) -> Tensor:
+    """`adjoint()`."""
+    return adjoint(input)
+
+
+@attribute
+def H(input: Tensor) -> Tensor:
+    """The conjugate transpose of a matrix."""
+    if input._array.ndim not in (0, 2):
+        raise RuntimeError(f"tensor.H is only supported on matrices (2-D tensors). Got {input.ndim}-D tensor.")
+    return adjoint(input)

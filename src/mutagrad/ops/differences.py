@@ -1,0 +1,125 @@
+"""Differences, derivatives and integrals of sampled values."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Sequence
+from typing import Any
+
+from ..core import dtypes
+from ..core.dtypes import Number
+from ..core.registry import function, function_and_method
+from ..core.shapes import Dims, integers, wrap_dims
+from ..core.tensor import Tensor, check_tensor
+from .arguments import number
+from .joining import cat
+
+
+def _neighbours(input: Tensor, dim: int) -> tuple[Tensor, Tensor]:
+    """All but the last along a dimension, and all but the first."""
+    pairs = max(input.shape[dim] - 1, 0)
+    return input.narrow(dim, 0, pairs), input.narrow(dim, input.shape[dim] - pairs, pairs)
+
+
+def _running_along(vector: Tensor, dim: int, ndim: int) -> Tensor:
+    return vector.view([len(vector) if d == dim else 1 for d in range(ndim)])
+
+
+@function_and_method(out=True)
+def diff(
+    input: Tensor, n: int = 1, dim: int = -1, prepend: Tensor | None = None, append: Tensor | None = None
+) -> Tensor:
+    """Each element minus the one before it, `n` times over, after joining `prepend` and `append`."""
+    if not input.ndim:
+        raise RuntimeError("diff expects input to be at least one-dimensional")
+    if operator.index(n) < 0:
+        raise RuntimeError(f"order must be non-negative but got {n}")
+    dim = input._own_dim(dim)
+    if not n:
+        return input.clone()
+    if prepend is not None or append is not None:
+        input = cat([part for part in (prepend, input, append) if part is not None], dim)
+    for _ in range(n):
+        before, after = _neighbours(input, dim)
+        input = after != before if input.dtype is dtypes.bool_ else after - before
+    return input
+
+
+def _slopes(values: Tensor, dim: int, spacing: Any, edge_order: int) -> Tensor:
+    """The slope of the parabola through each three neighbours. At the ends, with `edge_order` 1, that of a line."""
+    length = values.shape[dim]
+    if length <= edge_order:
+        raise RuntimeError("torch.gradient expected each dimension size to be at least edge_order+1")
+    share: Tensor | float
+    if isinstance(spacing, Tensor) and spacing.ndim:
+        if spacing.shape != (length,):
+            raise RuntimeError(
+                f"torch.gradient expected each element of spacing to be a vector of {length} coordinates"
+            )
+        steps = _running_along(diff(spacing), dim, values.ndim)
+        chords, (left, right) = diff(values, dim=dim) / steps, _neighbours(steps, dim)
+        share = left / (left + right)
+    else:
+        chords, share = diff(values, dim=dim) / spacing, 0.5
+    before, after = _neighbours(chords, dim)
+    inner, ends = before * (1 - share) + after * share, [chords.narrow(dim, at, 1) for at in (0, -1)]
+    if edge_order == 2:  # a chord's slope is the mean of the parabola's at its two ends
+        ends = [2 * chord - inner.narrow(dim, at, 1) for chord, at in zip(ends, (0, -1))]
+    return cat([ends[0], inner, ends[1]], dim)
+
+
+@function()
+def gradient(
+    input: Tensor,
+    *,
+    spacing: Number | Tensor | Sequence[Number | Tensor] | None = None,
+    dim: Dims = None,
+    edge_order: int = 1,
+) -> tuple[Tensor, ...]:
+    """The estimated derivative along each of `dim`. `spacing` gives steps, or the samples' coordinates."""
+    if edge_order not in (1, 2):
+        raise RuntimeError("torch.gradient only supports edge_order=1 and edge_order=2.")
+    if input.dtype in (dtypes.uint8, dtypes.bool_):
+        raise RuntimeError(f"torch.gradient does not support {input._array.dtype} input.")
+    dims = wrap_dims(dim, input.ndim) if dim is None or integers((dim,), "dim") else ()
+    if not isinstance(spacing, tuple | list):
+        spacing = [1 if spacing is None else number(spacing, "spacing")] * len(dims)
+    if len(spacing) != len(dims):
+        raise RuntimeError(
+            "torch.gradient expected spacing to be unspecified, a scalar, or a list of length equal to the number of "
+            f"dimensions, {len(dims)}, but got a list of length {len(spacing)}"
+        )
+    return tuple([_slopes(input, d, step, edge_order) for d, step in zip(dims, spacing)])
+
+
+def _trapezoids(function: str, y: Tensor, x: Tensor | None, dx: Number | None, dim: int) -> tuple[Tensor, int]:
+    """The area over each interval, and the dimension that they lie along, counted from the end."""
+    check_tensor(y, function, "y")
+    dim = y._own_dim(dim) - y.ndim
+    if dtypes.bool_ in (y.dtype, getattr(x, "dtype", None)):
+        raise RuntimeError(f"{function}: received a bool input for `x` or `y`, but bool is not supported")
+    before, after = _neighbours(y, dim)
+    if x is None:
+        return (before + after) * (number(1 if dx is None else dx, "dx") / 2), dim
+    check_tensor(x, function, "x")
+    if dx is not None:
+        raise TypeError(f"{function}(): give either x or dx")
+    if x.ndim == 1:
+        if len(x) != y.shape[dim]:
+            raise RuntimeError(f"{function}: There must be one `x` value for each sample point")
+        x = _running_along(x, dim + y.ndim, y.ndim)
+    return (before + after) * diff(x.view((1,) * (y.ndim - x.ndim) + x.shape), dim=dim) / 2, dim
+
+
+@function("trapz")
+def trapezoid(y: Tensor, x: Tensor | None = None, *, dx: Number | None = None, dim: int = -1) -> Tensor:
+    """The integral of samples that lie at `x`, or `dx` apart, joined by straight lines."""
+    areas, dim = _trapezoids("trapezoid", y, x, dx, dim)
+    return areas.sum(dim)
+
+
+@function()
+def cumulative_trapezoid(y: Tensor, x: Tensor | None = None, *, dx: Number | None = None, dim: int = -1) -> Tensor:
+    """`trapezoid`, up to each sample after the first."""
+    areas, dim = _trapezoids("cumulative_trapezoid", y, x, dx, dim)
+    return areas.cumsum(dim)
