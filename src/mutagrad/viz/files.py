@@ -14,11 +14,12 @@ from pathlib import Path
 from typing import Any
 
 from ..autograd.graph import SavedValue, inspect
+from ..core.files import write_whole
 from ..core.tensor import Tensor
 from ..diagnostics.report import plural, size
 from .folding import Group, fold
 from .picture import draw, shape_text, title
-from .render import printable, write_whole
+from .render import printable
 
 LISTED = 12  # lines and saved values shown for one group
 LARGEST_SIDE = 8000  # of a PNG, in pixels

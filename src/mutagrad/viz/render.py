@@ -6,12 +6,13 @@ import os
 import re
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 from typing import Any
 
 import graphviz
 import pygraphviz
+
+from ..core.files import write_whole
 
 # Layout runs in a process of its own: Ctrl-C can stop it, and a crash in Graphviz cannot take a notebook along.
 _DRAW = """
@@ -32,14 +33,6 @@ def label(text: str) -> str:
     """Text as a DOT string that shows exactly that text: no markup, entities or escapes."""
     lines = graphviz.escape(printable(text).replace("&", "&amp;")).split("\n")
     return graphviz.nohtml(r"\n".join(line or " " for line in lines))  # an empty line can crash Graphviz
-
-
-def write_whole(path: Path, content: bytes) -> None:
-    """Write a file so that a failure leaves any old one as it was."""
-    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-        draft = Path(folder, "draft")
-        draft.write_bytes(content)
-        os.replace(draft, path)
 
 
 class Graph(graphviz.Digraph):
