@@ -32,6 +32,10 @@ REAL_DRAWS = """
 t.normal(1.0, t.arange(20, dtype=d))
 t.normal(t.ones(3, 1, dtype=d), t.arange(7, dtype=d))
 t.empty(5, 4, dtype=d).t().exponential_(2.5)
+t.empty(5, 4, dtype=d).t().cauchy_(1, 2), t.empty(3, dtype=d).cauchy_()
+t.empty(7, 3, dtype=d).t().log_normal_(0, 0.5), t.empty(3, dtype=d).log_normal_()
+t.empty(5, 4, dtype=d).t().geometric_(0.2), t.empty(9).long().geometric_(0.5)
+t.arange(1, 4, dtype=d).expand(9, 3).multinomial(1), t.ones(9, 1, dtype=d).expand(9, 3).multinomial(2)
 t.empty(30, 4, dtype=d).t().bernoulli_(0.3)
 t.empty(9, 8).t().bernoulli_(t.linspace(0, 1, 9, dtype=d))
 t.bernoulli(t.linspace(0, 1, 60, dtype=d).view(6, 10).t())
@@ -55,7 +59,7 @@ t.randint_like(t.zeros(3, 4).t(), 9), t.randint_like(t.zeros(3), 4, 9), t.randin
 t.empty(9, dtype=t.int64).random_(-(2**63), None)
 t.empty(9).random_(4), t.empty(9).random_(to=4), t.empty(9).random_(2, to=4), t.empty(9).random_(**{"from": 2, "to": 5})
 t.empty(4).uniform_(to=3), t.empty(4).uniform_(**{"from": 0.5}), t.empty(3).uniform_(2, 2)
-[t.randperm(n) for n in (0, 1, 2, 1000)]
+[t.randperm(n) for n in (0, 1, 2, 500, 501, 502, 1000, 20000)]
 t.randint(2**30, (9,), dtype=t.float32) / 2**30, t.empty(9).random_(2**25 + 1, 2**25 + 9) - 2**25
 [t.empty(20, dtype=d).bernoulli_(p) for d in (t.bool, t.int64) for p in (0, 0.5, 1)]
 t.rand(3, out=t.empty(3, dtype=t.float64)), t.randperm(4, out=t.empty(0, dtype=t.int32))
@@ -90,6 +94,16 @@ t.bernoulli(t.tensor([1, 0]))  # not implemented for 'Long'
 t.empty(2).bernoulli_(t.zeros(3))
 t.empty(2).exponential_(0)  # lambda > 0.0
 t.empty(2).long().exponential_()  # continuous probability distribution
+t.empty(2).cauchy_(0, 0)  # sigma > 0.0
+t.empty(2).long().cauchy_()  # continuous probability distribution
+t.empty(2).log_normal_(0, 0)  # std > 0.0
+t.empty(2).long().log_normal_()  # not implemented for 'Long'
+t.empty(2).geometric_(1)  # p to be in (0, 1)
+t.poisson(t.tensor([1.0, -1.0]))  # invalid Poisson rate
+t.poisson(t.tensor([1]))  # not implemented for 'Long'
+t.binomial(t.tensor([3]), t.ones(1))  # floating-point dtypes for count
+t.binomial(t.ones(1), t.ones(1).double())  # Found dtype Double but expected Float
+t.binomial(t.ones(2), t.ones(3))  # must match the size
 t.randint(3, 3, (2,))  # 'from' to be less than 'to'
 t.randint(300, (2,), dtype=t.uint8)  # to - 1 is out of bounds
 t.randint(3, (2,), requires_grad=True)  # floating point

@@ -15,6 +15,7 @@ from ..core.lock import LOCK
 from ..core.tensor import Tensor, wrap
 
 WORDS = 624  # in the twister's state
+_HALF = np.array(32, np.uint64)  # NumPy takes an array faster than a Python number
 
 # The bytes of `get_state()`. A checkpoint that holds them resumes on either library.
 _STATE = np.dtype(
@@ -67,7 +68,7 @@ class Generator:
         if count > 1000:  # `integers` is faster for each word, but slow to start
             return self._source.integers(2 ** (64 if wide else 32), size=count, dtype=np.uint64 if wide else np.uint32)
         words = self._source.bit_generator.random_raw(2 * count if wide else count)
-        return words[::2] << 32 | words[1::2] if wide else words.astype(np.uint32)
+        return words[::2] << _HALF | words[1::2] if wide else words.astype(np.uint32)
 
     def get_state(self) -> Tensor:
         """The position in the stream, as a tensor of bytes."""
@@ -107,6 +108,8 @@ default_generator.seed()
 
 def resolve(generator: Generator | None) -> Generator:
     """What a `generator=` argument means."""
-    if not isinstance(generator, Generator | None):
+    if generator is None:
+        return default_generator
+    if not isinstance(generator, Generator):
         raise TypeError(f"argument 'generator' must be torch.Generator, not {type(generator).__name__}")
-    return generator or default_generator
+    return generator
