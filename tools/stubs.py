@@ -29,6 +29,7 @@ from mutagrad.core.node import Node
 from mutagrad.core.shapes import Size
 from mutagrad.core.tensor import Tensor
 from mutagrad.ops.creation import LegacyType, Options
+from mutagrad.ops.extremes import Results
 from mutagrad.ops.generator import Generator
 """
 # Aliases spelt out, and built-in types that Tensor's own methods would hide.

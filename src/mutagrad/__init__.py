@@ -1,6 +1,5 @@
 """PyTorch's programming model on NumPy and LLVM, where mutation just works: `import mutagrad as torch`."""
 
-import importlib as _importlib
 import typing as _typing
 from math import e, inf, nan, pi
 
@@ -47,6 +46,8 @@ from .core.dtypes import bool_ as bool
 from .core.shapes import Size
 from .core.tensor import Tensor
 from .diagnostics import explain
+from .nn.aliases import *  # noqa: F403
+from .lazy import on_first_use as _on_first_use
 from .ops import *  # noqa: F403
 from .ops.generator import Generator, default_generator
 from .ops.pickling import _rebuild_storage, _rebuild_tensor
@@ -57,19 +58,28 @@ __version__ = "0.1.0"
 short, int, long = int16, int32, int64
 half, float, double = float16, float32, float64
 cfloat, cdouble = complex64, complex128
-strided = layout.strided
+strided, sparse_coo = layout.strided, layout.sparse_coo
 contiguous_format, preserve_format = memory_format.contiguous_format, memory_format.preserve_format
 channels_last, channels_last_3d = memory_format.channels_last, memory_format.channels_last_3d
 newaxis = None
 
 if _typing.TYPE_CHECKING:
-    from . import fft, masked, return_types, safetensors, serialization, signal, special, utils, viz
+    from . import (
+        distributions,
+        fft,
+        func,
+        linalg,
+        masked,
+        return_types,
+        safetensors,
+        serialization,
+        signal,
+        sparse,
+        special,
+        utils,
+        viz,
+    )
+    from .func import vmap
     from .serialization import load, save
-else:
-
-    def __getattr__(name: str) -> object:
-        if name in ("fft", "masked", "return_types", "signal", "special", "safetensors", "serialization", "utils", "viz"):  # loaded on first use, to keep the import quick
-            return _importlib.import_module(f"{__name__}.{name}")
-        if name in ("load", "save"):
-            return getattr(__getattr__("serialization"), name)
-        raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
+else:  # any other submodule, and these names, load on first use
+    __getattr__ = _on_first_use(__name__, load="serialization", save="serialization", vmap="func")

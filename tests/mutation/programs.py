@@ -22,16 +22,23 @@ class Triple(torch.autograd.Function):
     def backward(ctx, g):
         return g * 3
 
+    @staticmethod
+    def jvp(ctx, tangent):
+        return tangent * 3
+
 class Exp(torch.autograd.Function):
     @staticmethod
     def forward(ctx, t):
         ctx.mark_dirty(t.exp_())
         ctx.save_for_backward(t)
+        ctx.save_for_forward(t)
         return t
 
     @staticmethod
     def backward(ctx, g):
         return g * ctx.saved_tensors[0]
+
+    jvp = backward
 
 def slopes(loss, create_graph=False):
     loss = loss + (x * 0).sum() + (w * 0).sum()

@@ -43,6 +43,7 @@ from ops.judging import (
 )
 
 import mutagrad
+from mutagrad.autograd import forward_ad
 
 __all__ = ["Case", "Fixed", "X", "call", "case", "trials"]
 
@@ -189,6 +190,24 @@ def layouts(entry):
                 _right_derivatives(sample)
 
 
+def forward_mode(entry):
+    """Forward mode agrees with backward: weights times (J v) is (weights times J) v."""
+    for dtype in "float64", "complex128":
+        sample = Sample(entry, dtype, "transposed")
+        if dtype in entry.but or not sample.wanted or isinstance(grads := attempt(sample.grads, mutagrad), Exception):
+            continue
+        directions = [noise(generator("tangents", n), point) for n, point in enumerate(sample.points)]
+        with forward_ad.dual_level(), noted(dtype):
+            pairs = zip(sample.points, directions)
+            duals = [forward_ad.make_dual(tensor(mutagrad, point), tensor(mutagrad, v)) for point, v in pairs]
+            results = inexact(sample.run(mutagrad, *duals))
+            tangents = [forward_ad.unpack_dual(out).tangent for out in results]
+        weights = weights_for(mutagrad, results)
+        pushed = sum(np.vdot(array(w), array(t)).real for w, t in zip(weights, tangents) if t is not None)
+        pulled = sum(np.vdot(array(grad), v).real for grad, v in zip(grads, directions))
+        assert pushed == pytest.approx(pulled, rel=1e-5, abs=1e-5, nan_ok=True), dtype
+
+
 def grad_fn(entry):
     """The class names of the results' nodes."""
     sample = Sample(entry)
@@ -250,7 +269,7 @@ def on_view(entry):
 
 def in_place(entry):
     """The in-place form on a view, through all the checks above."""
-    for check in dtypes, layouts, overwrites:
+    for check in dtypes, layouts, overwrites, forward_mode:
         check(on_view(entry))
 
 
@@ -285,7 +304,7 @@ def trials(cases):
         pytest.param(check, entry, id=f"{entry.name}-{check.__name__}")
         for entry in cases
         for check, applies in {
-            dtypes: True, layouts: True, grad_fn: True, overwrites: True,
+            dtypes: True, layouts: True, grad_fn: True, overwrites: True, forward_mode: True,
             in_place: entry.in_place, method: entry.method, out: entry.with_out,
         }.items()
         if applies and check.__name__ not in entry.but

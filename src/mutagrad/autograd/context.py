@@ -39,6 +39,8 @@ class FunctionCtx(Fork):
     _to_save: Sequence[Tensor | None] = ()
     _marked_dirty: Sequence[Tensor] = ()
     _marked_non_differentiable: Sequence[Tensor] = ()
+    _for_jvp: tuple[Tensor | None, ...] = ()
+    _in_jvp = False
     _materializes = True
     _attributes: Attributes | None = None
 
@@ -47,8 +49,8 @@ class FunctionCtx(Fork):
         self._to_save = _tensors("save_for_backward", tensors)
 
     def save_for_forward(self, *tensors: Tensor | None) -> None:
-        """Name the tensors that `jvp` needs. Reverse mode never calls `jvp`, so it keeps none of them."""
-        _tensors("save_for_forward", tensors)
+        """Keep tensors for `jvp`, which reads them as `saved_tensors`."""
+        self._for_jvp = _tensors("save_for_forward", tensors)
 
     def mark_dirty(self, *tensors: Tensor) -> None:
         """Declare the inputs that `forward` writes to. It must return them."""
@@ -76,6 +78,8 @@ class FunctionCtx(Fork):
     @property
     def saved_tensors(self) -> tuple[Any, ...]:
         """What `save_for_backward` was given, with the values that it had when `forward` returned."""
+        if self._in_jvp:
+            return self._for_jvp
         if type(self._kept) is Freed:
             raise errors.second_time(self, self._kept)
         return tuple([self._inspect(slot) for slot in range(len(self._kept))])

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import functools
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from typing import Any, ClassVar
 
 import numpy as np
 
+from ..core.errors import describe
 from ..core.history import edge_of, requires_grad, set_edge
 from ..core.lines import cite, user_line
 from ..core.node import Edges, Node
@@ -20,6 +22,7 @@ from ..core.views import Origin
 from ..core.writes import rewrite_history
 from ..core.xp import TENSORS, Namespace
 from .context import FunctionCtx
+from .duals import Level, levels
 
 
 class Function:
@@ -27,6 +30,7 @@ class Function:
 
     Either `forward(ctx, *args)` does everything, or `forward(*args)` computes and
     `setup_context(ctx, inputs, output)` saves. `backward(ctx, *grads)` returns a gradient for each argument.
+    Forward mode needs `jvp(ctx, *tangents)`, which returns a tangent for each output.
     """
 
     _backward_cls: ClassVar[type[FunctionCtx]]
@@ -58,6 +62,12 @@ class Function:
 
     vjp = backward
 
+    @staticmethod
+    def jvp(ctx: Any, *grad_inputs: Any) -> Any:
+        raise NotImplementedError(
+            "You must implement the jvp function for custom autograd.Function to use it with forward mode AD."
+        )
+
     @classmethod
     def _backward_method(cls) -> Callable[..., Any]:
         if cls.vjp is not Function.vjp and cls.backward is not Function.backward:
@@ -76,13 +86,21 @@ class Function:
         ctx = cls._backward_cls(edges, (), np.dtype(bool))
         ctx._is_tensor_argument = [isinstance(arg, Tensor) for arg in args]
         ctx.needs_input_grad = tuple([isinstance(arg, Tensor) and requires_grad(arg) for arg in args])
-        with modes(grad_enabled=False):
+        duals = [level for level in levels() if not level.paused and any(level.tangent(t) is not None for t in tensors)]
+        with modes(grad_enabled=False), _paused(duals):
             if separate:
                 result = cls.forward(*args, **keywords)
                 cls.setup_context(ctx, args, result)
             else:
                 result = cls.forward(ctx, *args, **keywords)
         outputs = _connect(ctx, tensors, result if isinstance(result, tuple) else (result,))
+        with ExitStack() as saving:
+            for level in reversed(duals):
+                _push_tangents(level, ctx, args, outputs)
+                saving.enter_context(level.saving())
+            ctx._for_jvp = ()
+            if any(edges):
+                ctx._keep_for_backward(outputs)
         if not isinstance(result, tuple):
             return outputs[0]
         return result._make(outputs) if hasattr(result, "_make") else tuple(outputs)
@@ -128,9 +146,48 @@ def _connect(ctx: FunctionCtx, inputs: list[Tensor], returned: tuple[Any, ...]) 
             outputs[position] = _as_output(tensor, edge, _among(tensor, inputs))
         elif recorded and not _among(tensor, returned[:position]):
             _rewrite(ctx, tensor, edge, inputs)
-    if recorded:
-        ctx._keep_for_backward(outputs)
     return outputs
+
+
+@contextmanager
+def _paused(duals: Sequence[Level]) -> Iterator[None]:
+    for level in duals:
+        level.paused = True
+    try:
+        yield
+    finally:
+        for level in duals:
+            level.paused = False
+
+
+def _push_tangents(level: Level, ctx: FunctionCtx, args: Sequence[Any], outputs: list[Any]) -> None:
+    """Give the outputs the tangents that the Function's `jvp` says."""
+    tangents = [level.tangent(arg) for arg in args]
+    for position, arg in enumerate(args):
+        if tangents[position] is None and isinstance(arg, Tensor) and ctx._materializes:
+            tangents[position] = TENSORS.zeros_like(arg)
+    ctx._in_jvp = True
+    with level.aside():
+        returned = ctx._forward_cls.jvp(ctx, *tangents)
+    ctx._in_jvp = False
+    found = returned if isinstance(returned, tuple) else (returned,)
+    if len(found) != len(outputs):
+        raise RuntimeError(
+            f"Function's jvp returned an invalid number of forward gradients (expected {len(outputs)} "
+            f"but got {len(found)})"
+        )
+    for position, (output, tangent) in enumerate(zip(outputs, found)):
+        if tangent is None or not isinstance(output, Tensor) or output._array.dtype.kind in "biu":
+            continue
+        if tangent.shape != output.shape:
+            raise RuntimeError(f"jvp returned a tangent of shape {list(tangent.shape)} for {describe(output)}")
+        if _among(output, ctx._marked_dirty):
+            with level.aside():
+                level.writable_tangent(output).copy_(tangent)
+            continue
+        if output._view is not None:  # as a view it would have its base's tangent
+            outputs[position] = output = output.clone()
+        level.attach(output, tangent, shared=True)
 
 
 def _as_output(tensor: Tensor, edge: Node | None, is_input: bool) -> Tensor:

@@ -13,6 +13,7 @@ from ..core.lines import warn
 from ..core.state import modes
 from ..core.tensor import Tensor, wrap
 from .differentiate import grad
+from .forward_ad import dual_level, make_dual, unpack_dual
 
 
 class GradcheckError(RuntimeError):
@@ -72,11 +73,10 @@ def _analytical(output: Tensor, tensors: Sequence[Tensor]) -> list[Array]:
 
 
 def _compare(
-    evaluate: Callable[[], list[Tensor]], tensors: dict[int, Tensor], eps: float, atol: float, rtol: float,
-    nondet_tol: float,
+    evaluate: Callable[[], list[Tensor]], tensors: dict[int, Tensor], atol: float, rtol: float,
+    nondet_tol: float, slopes: list[list[list[Array]]],
 ) -> None:  # fmt: skip
     leaves = list(tensors.values())
-    slopes = [_numerical(evaluate, tensor, eps) for tensor in leaves]
     outputs = evaluate()
     any_tracked = any(output.requires_grad for output in outputs)
     for o, output in enumerate(outputs):
@@ -97,6 +97,30 @@ def _compare(
                 )
         if any(found.any() for found in _backward(output, leaves, np.zeros_like(output._array))):
             raise GradcheckError("backward not multiplied by grad_output")
+
+
+def _compare_forward(
+    func: Callable[..., Any],
+    arguments: tuple[Any, ...],
+    position: int,
+    columns: list[list[Array]],
+    atol: float,
+    rtol: float,
+) -> None:
+    tensor = arguments[position]
+    for (index, part), numerical in zip(_units(tensor._array), columns):
+        direction = np.zeros_like(tensor._array)
+        direction[index] = part
+        with dual_level():
+            dual = make_dual(tensor, wrap(direction))
+            outputs = _inexact(func(*[dual if argument is tensor else argument for argument in arguments]))
+            tangents = [unpack_dual(output).tangent for output in outputs]
+        for o, (tangent, slope) in enumerate(zip(tangents, numerical)):
+            if not np.allclose(0 if tangent is None else _reals(tangent._array), slope, rtol=rtol, atol=atol):
+                raise GradcheckError(
+                    f"Jacobian computed with forward mode mismatch for output {o} with respect to input {position},\n"
+                    f"numerical:{slope}\nanalytical:{tangent}"
+                )
 
 
 def gradcheck(
@@ -120,10 +144,12 @@ def gradcheck(
     """Whether the gradients of `func(*inputs)` agree with central differences. Use double precision.
 
     The whole Jacobian is always compared, which covers `fast_mode`. The engine itself guarantees what
-    `check_undefined_grad`, `check_grad_dtypes` and `check_batched_grad` look for.
+    `check_undefined_grad`, `check_grad_dtypes` and the two `check_batched` options look for.
     """
-    if check_forward_ad or check_batched_forward_grad or not check_backward_ad or masked:
-        raise NotImplementedError("gradcheck checks reverse mode on dense tensors only")
+    if masked:
+        raise NotImplementedError("gradcheck checks dense tensors only")
+    if not (check_forward_ad or check_backward_ad):
+        raise ValueError("Expected at least one of check_forward_ad or check_backward_ad to be True")
     arguments = _as_tuple(inputs)
     tensors = {i: a for i, a in enumerate(arguments) if isinstance(a, Tensor) and a.requires_grad}
     if not tensors:
@@ -136,9 +162,17 @@ def gradcheck(
             warn(f"Input #{i} requires gradient and is not a double precision floating point or complex.")
         if geometry.overlaps_itself(tensor._array):
             raise RuntimeError(f"The {i}th input has a dimension with stride 0. Call .contiguous() on it first.")
+
+    def evaluate() -> list[Tensor]:
+        return _inexact(func(*arguments))
+
     try:
         with modes(grad_enabled=True):
-            _compare(lambda: _inexact(func(*arguments)), tensors, eps, atol, rtol, nondet_tol)
+            slopes = [_numerical(evaluate, tensor, eps) for tensor in tensors.values()]
+            if check_backward_ad:
+                _compare(evaluate, tensors, atol, rtol, nondet_tol, slopes)
+            for position, columns in zip(tensors, slopes) if check_forward_ad else ():
+                _compare_forward(func, arguments, position, columns, atol, rtol)
     except GradcheckError:
         if raise_exception:
             raise

@@ -83,8 +83,8 @@ class Op:
             self.checks[self.slots.index(value)] = edge
         self.reads = {name for rule in self.rules for name in rule.reads}
         self.reads_shapes = any(f"{operand}_shape" in self.reads for operand in rules)
-        linear = self.reads.isdisjoint(self.slots[slot] for slot in (*self.differentiable, self.arity))
-        self.holomorphic = holomorphic and not linear
+        self.linear = self.reads.isdisjoint(self.slots[slot] for slot in (*self.differentiable, self.arity))
+        self.holomorphic = holomorphic and not self.linear
         self.operand_slots, self.nothing = tuple(range(self.arity)), (None,) * len(self.slots)
         self._plans: dict[int, Plan] = {}
         self.node_class = self._make_node_class(node or name.title().replace("_", "") + "Backward0")

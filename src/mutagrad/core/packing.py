@@ -46,7 +46,7 @@ class Packed:
         self.pinned = saved if sys.getrefcount(tensor) > holders else None  # the hook kept the tensor itself
 
     def fetch(self, node: Node, edge: Node | None) -> Tensor:
-        """The value, to which the caller attaches the history."""
+        """The value, with `edge` as its history."""
         with modes(packer=None):
             result = call_user(self.unpack, self.packed)
         if not isinstance(result, Tensor):
@@ -55,7 +55,11 @@ class Packed:
                 f"{type(result).__name__}"
             )
         saved = self.saved()
-        return result if saved is None or saved.array is not None else unpack(saved, node, edge)
+        if saved is not None and saved.array is None:
+            return unpack(saved, node, edge)
+        result = result.detach()
+        result._node = edge
+        return result
 
 
 class RawSaved:

@@ -94,10 +94,7 @@ def unpack(saved: Any, node: Node, edge: Node | None, is_input: bool = True) -> 
     if type(saved) is not Saved:
         if type(saved) is tuple:
             return tuple([item and unpack(item, node, None) for item in saved])
-        fetched = saved.fetch(node, edge)
-        result = on_storage(fetched._array, storage_of(fetched), fetched._counter)
-        result._node = edge
-        return result
+        return saved.fetch(node, edge)
     array, tensor = read(saved, node, edge), saved.tensor()
     if array is None:  # only its version was kept
         return None
