@@ -46,8 +46,8 @@ from .core.dtypes import bool_ as bool
 from .core.shapes import Size
 from .core.tensor import Tensor
 from .diagnostics import explain
-from .nn.aliases import *  # noqa: F403
 from .lazy import on_first_use as _on_first_use
+from .nn.aliases import *  # noqa: F403
 from .ops import *  # noqa: F403
 from .ops.generator import Generator, default_generator
 from .ops.pickling import _rebuild_storage, _rebuild_tensor

@@ -81,6 +81,18 @@ leaky_relu = Activation(
     lambda xp, g, out, negative_slope: xp.where(out > 0, g, g * negative_slope),
     options=["negative_slope"],
 )
+hardshrink = Activation(
+    "hardshrink",
+    lambda a, lambd: np.where(np.abs(a) <= lambd, 0, a),
+    lambda xp, g, a, lambd: xp.where(xp.abs(a) <= lambd, 0, g),
+    options=["lambd"],
+)
+softshrink = Activation(
+    "softshrink",
+    lambda a, lambd: a - np.clip(a, -lambd, lambd),
+    lambda xp, g, a, lambd: xp.where(xp.abs(a) <= lambd, 0, g),
+    options=["lambd"],
+)
 
 
 def _elu(a: Array, alpha: float, scale: float, input_scale: float) -> Array:

@@ -55,6 +55,23 @@ Op(
     node="ConvolutionBackwardBackward0",
 )
 
+
+def _conv_transpose(input: Array, weight: Array, bias: Array | None, shape: Shape, geometry: Geometry) -> Array:
+    out = backends.conv_input_grad(input, weight, shape, *geometry)
+    if bias is not None:
+        out += bias.reshape(bias.shape + (1,) * (out.ndim - 2))
+    return out
+
+
+conv_transpose = Op(
+    "conv_transpose",
+    _conv_transpose,
+    input=lambda xp, g, weight, geometry: xp.conv(g, weight, None, geometry),
+    weight=lambda xp, g, input, weight_shape, geometry: xp.conv_weight_grad(input, g, weight_shape, geometry),
+    bias=lambda xp, g: xp.conv_bias_grad(g),
+    options=["shape", "geometry"], checks=["input", "weight"], fresh=True, node="ConvolutionBackward0",
+)  # fmt: skip
+
 # For each dimension, how much to add before and after. A negative amount crops.
 Margins = tuple[tuple[int, int], ...]
 

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from ..backends import normalization as kernels
-from ..core.dtypes import FLOAT16, FLOAT32, Array
+from ..core.dtypes import FLOAT32, Array
 from ..core.op import Op
 from ..core.shapes import Shape
 from ..core.xp import ARRAYS, Namespace, Value
@@ -21,7 +21,7 @@ from ..core.xp import ARRAYS, Namespace, Value
 
 def _widened(array: Array | None, shape: Shape = (-1,)) -> Array | None:
     """As the kernels take it."""
-    return None if array is None else (array.astype(FLOAT32) if array.dtype == FLOAT16 else array).reshape(shape)
+    return None if array is None else (array.astype(FLOAT32) if array.itemsize < 4 else array).reshape(shape)
 
 
 def _like(result: Array, model: Array) -> Array:

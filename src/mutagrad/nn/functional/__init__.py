@@ -8,6 +8,8 @@ from .activations import (
     elu_,
     gelu,
     glu,
+    gumbel_softmax,
+    hardshrink,
     hardsigmoid,
     hardswish,
     hardtanh,
@@ -21,18 +23,28 @@ from .activations import (
     relu,
     relu6,
     relu_,
+    rrelu,
+    rrelu_,
     selu,
     selu_,
     silu,
     softmax,
+    softmin,
     softplus,
+    softshrink,
     softsign,
+    tanhshrink,
     threshold,
     threshold_,
 )
-from .convolutions import conv1d, conv2d, conv3d
-from .dense import embedding, linear, normalize, one_hot
-from .dropouts import dropout, dropout1d, dropout2d, dropout3d
+from .attention import multi_head_attention_forward, scaled_dot_product_attention
+from .convolutions import conv1d, conv2d, conv3d, conv_transpose1d, conv_transpose2d, conv_transpose3d
+from .dense import bilinear, linear, normalize, one_hot
+from .distances import cosine_similarity, pairwise_distance, pdist
+from .dropouts import alpha_dropout, dropout, dropout1d, dropout2d, dropout3d, feature_alpha_dropout
+from .grids import affine_grid, grid_sample
+from .likelihoods import ctc_loss, gaussian_nll_loss, poisson_nll_loss
+from .lookups import embedding, embedding_bag
 from .losses import (
     binary_cross_entropy,
     binary_cross_entropy_with_logits,
@@ -40,9 +52,21 @@ from .losses import (
     huber_loss,
     kl_div,
     l1_loss,
+    linear_cross_entropy,
     mse_loss,
     nll_loss,
     smooth_l1_loss,
+)
+from .margins import (
+    cosine_embedding_loss,
+    hinge_embedding_loss,
+    margin_ranking_loss,
+    multi_margin_loss,
+    multilabel_margin_loss,
+    multilabel_soft_margin_loss,
+    soft_margin_loss,
+    triplet_margin_loss,
+    triplet_margin_with_distance_loss,
 )
 from .normalization import batch_norm, group_norm, instance_norm, layer_norm, local_response_norm, rms_norm
 from .padding import pad
@@ -56,7 +80,18 @@ from .pooling import (
     avg_pool1d,
     avg_pool2d,
     avg_pool3d,
+    lp_pool1d,
+    lp_pool2d,
+    lp_pool3d,
     max_pool1d,
+    max_pool1d_with_indices,
     max_pool2d,
+    max_pool2d_with_indices,
     max_pool3d,
+    max_pool3d_with_indices,
+    max_unpool1d,
+    max_unpool2d,
+    max_unpool3d,
 )
+from .rearranging import channel_shuffle, fold, pixel_shuffle, pixel_unshuffle, unfold
+from .resizing import interpolate, upsample, upsample_bilinear, upsample_nearest

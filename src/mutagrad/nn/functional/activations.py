@@ -60,6 +60,21 @@ def prelu(input: Tensor, weight: Tensor) -> Tensor:
     return activations.prelu(input, weight.reshape([slopes if dim == 1 else 1 for dim in range(input.ndim)]))
 
 
+def rrelu(
+    input: Tensor, lower: float = 1 / 8, upper: float = 1 / 3, training: bool = False, inplace: bool = False
+) -> Tensor:
+    """`leaky_relu` with slopes between two bounds: random ones in training, and otherwise their mean."""
+    check_floating(input, "rrelu")
+    if lower > upper:
+        raise RuntimeError("Lower bound should be less than or equal to the upper bound")
+    if not training:
+        return leaky_relu(input, (lower + upper) / 2, inplace)
+    negative, slopes = input <= 0, input.new_ones(input.shape)
+    # PyTorch draws a double for each element that needs a slope, and none for the others.
+    slopes[negative] = ops.empty(int(negative.sum()), dtype=dtypes.float64).uniform_(lower, upper).to(input.dtype)
+    return input.mul_(slopes) if inplace else input * slopes
+
+
 def elu(input: Tensor, alpha: float = 1.0, inplace: bool = False) -> Tensor:
     """`x` where it is positive, and `alpha * (exp(x) - 1)` elsewhere."""
     return activations.elu(input, inplace, float(alpha), 1.0, 1.0)
@@ -119,6 +134,23 @@ def logsigmoid(input: Tensor) -> Tensor:
     return activations.log_sigmoid(input, False)
 
 
+def tanhshrink(input: Tensor) -> Tensor:
+    """`x - tanh(x)`."""
+    return input - ops.tanh(input)
+
+
+def hardshrink(input: Tensor, lambd: float = 0.5) -> Tensor:
+    """0 within `lambd` of 0, and `x` elsewhere."""
+    return activations.hardshrink(input, False, float(lambd))
+
+
+def softshrink(input: Tensor, lambd: float = 0.5) -> Tensor:
+    """`x` moved towards 0 by up to `lambd`."""
+    if lambd < 0:
+        raise RuntimeError(f"lambda must be in range [0, inf), but found to be {lambd}.")
+    return activations.softshrink(input, False, float(lambd))
+
+
 def glu(input: Tensor, dim: int = -1) -> Tensor:
     """The first half along `dim`, times the sigmoid of the second half."""
     check_floating(input, "glu")
@@ -149,6 +181,22 @@ def log_softmax(
     return ops.log_softmax(input, _softmax_dim("log_softmax", input, dim), dtype)
 
 
+def softmin(input: Tensor, dim: int | None = None, _stacklevel: int = 3, dtype: dtypes.dtype | None = None) -> Tensor:
+    """`softmax(-x)`."""
+    return ops.softmax(ops.neg(input), _softmax_dim("softmin", input, dim), dtype)
+
+
+def gumbel_softmax(logits: Tensor, tau: float = 1, hard: bool = False, eps: float = 1e-10, dim: int = -1) -> Tensor:
+    """A differentiable sample of a choice, at temperature `tau`. A `hard` one is one-hot, with the same gradient."""
+    check_floating(logits, "gumbel_softmax")
+    if eps != 1e-10:
+        warn("`eps` parameter is deprecated and has no effect.")
+    soft = ((logits - logits.new_empty(logits.shape).exponential_().log()) / tau).softmax(dim)
+    if not hard:
+        return soft
+    return logits.new_zeros(logits.shape).scatter_(dim, soft.argmax(dim, keepdim=True), 1.0) - soft.detach() + soft
+
+
 def _in_place(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
     def write(input: Tensor, *args: float, **keywords: float) -> Tensor:
         return function(input, *args, **keywords, inplace=True)
@@ -158,3 +206,4 @@ def _in_place(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
 
 relu_, threshold_, hardtanh_ = _in_place(relu), _in_place(threshold), _in_place(hardtanh)
 leaky_relu_, elu_, selu_, celu_ = _in_place(leaky_relu), _in_place(elu), _in_place(selu), _in_place(celu)
+rrelu_ = _in_place(rrelu)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from ... import ops
 from ...core.lines import warn
 from ...core.tensor import Tensor, check_tensor
+from .activations import SELU_ALPHA, SELU_SCALE
 
 
 def check_probability(p: float) -> None:
@@ -12,8 +13,10 @@ def check_probability(p: float) -> None:
         raise ValueError(f"dropout probability has to be between 0 and 1, but got {p}")
 
 
-def _drop(input: Tensor, p: float, training: bool, inplace: bool, leading: int | None = None) -> Tensor:
-    """Drop single elements, or all that share their first `leading` indices."""
+def _drop(
+    input: Tensor, p: float, training: bool, inplace: bool, leading: int | None = None, alpha: bool = False
+) -> Tensor:
+    """Drop single elements, or all that share their first `leading` indices. With `alpha`, to SELU's lower limit."""
     check_probability(p)
     check_tensor(input, "dropout")
     if not (training and p and input.numel()):
@@ -27,7 +30,13 @@ def _drop(input: Tensor, p: float, training: bool, inplace: bool, leading: int |
             raise RuntimeError("Feature dropout requires at least 2 dimensions in the input")
         else:
             noise = input.new_empty(input.shape[:leading] + (1,) * (input.ndim - leading))
-        noise.bernoulli_(1 - p).div_(1 - p)
+        noise.bernoulli_(1 - p)
+        if alpha:
+            limit = SELU_ALPHA * SELU_SCALE
+            gain = ((limit * limit * p + 1) * (1 - p)) ** -0.5
+            scale, shift = noise * gain, (noise - 1) * (limit * gain) + limit * gain * p
+            return input.mul_(scale).add_(shift) if inplace else input * scale + shift
+        noise.div_(1 - p)
     return input.mul_(noise) if inplace else input * noise
 
 
@@ -55,3 +64,13 @@ def dropout3d(input: Tensor, p: float = 0.5, training: bool = True, inplace: boo
     if input.ndim not in (4, 5):
         warn(f"dropout3d: Received a {input.ndim}-D input, whose first dimension counts as the channel.")
     return _drop(input, p, training, inplace, 2 if input.ndim == 5 else 1)
+
+
+def alpha_dropout(input: Tensor, p: float = 0.5, training: bool = False, inplace: bool = False) -> Tensor:
+    """The dropout that goes with `selu`: it keeps a mean of 0 and a variance of 1."""
+    return _drop(input, p, training, inplace, alpha=True)
+
+
+def feature_alpha_dropout(input: Tensor, p: float = 0.5, training: bool = False, inplace: bool = False) -> Tensor:
+    """`alpha_dropout` of whole channels of (batch, channel, ...)."""
+    return _drop(input, p, training, inplace, 2, alpha=True)

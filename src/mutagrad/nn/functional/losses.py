@@ -12,6 +12,7 @@ from ...core.shapes import broadcast, check_fits
 from ...core.tensor import Tensor, check_tensor
 from ...ops import losses
 from .arguments import check_constant, check_floating
+from .dense import linear
 
 
 def chosen_reduction(size_average: bool | None, reduce: bool | None, reduction: str) -> str:
@@ -23,7 +24,8 @@ def chosen_reduction(size_average: bool | None, reduce: bool | None, reduction: 
     return reduction
 
 
-def _reduction(size_average: bool | None, reduce: bool | None, reduction: str) -> str:
+def checked_reduction(size_average: bool | None, reduce: bool | None, reduction: str) -> str:
+    """`chosen_reduction`, refusing an unknown one."""
     if size_average is not None or reduce is not None:
         return chosen_reduction(size_average, reduce, reduction)
     if reduction not in ("mean", "sum", "none"):
@@ -31,7 +33,8 @@ def _reduction(size_average: bool | None, reduce: bool | None, reduction: str) -
     return reduction
 
 
-def _reduced(each: Tensor, reduction: str) -> Tensor:
+def reduced(each: Tensor, reduction: str) -> Tensor:
+    """The elements' losses, or their mean or sum."""
     return each if reduction == "none" else each.mean() if reduction == "mean" else each.sum()
 
 
@@ -58,7 +61,7 @@ def _weighted(each: Tensor, input: Tensor, weight: Tensor, reduction: str) -> Te
     """The reduction of weighted losses, where a mean is over the weights."""
     if weight.shape != input.shape:
         raise ValueError("Weights and input must have the same size.")
-    return (each * weight).sum() / weight.sum() if reduction == "mean" else _reduced(each * weight, reduction)
+    return (each * weight).sum() / weight.sum() if reduction == "mean" else reduced(each * weight, reduction)
 
 
 def mse_loss(
@@ -70,7 +73,7 @@ def mse_loss(
     weight: Tensor | None = None,
 ) -> Tensor:
     """The squared error."""
-    reduction = _reduction(size_average, reduce, reduction)
+    reduction = checked_reduction(size_average, reduce, reduction)
     if weight is None:
         return losses.mse_loss(*_alike("mse_loss", input, target), reduction)
     return _weighted(ops.sub(*_alike("mse_loss", input, target, also="ciu")) ** 2, input, weight, reduction)
@@ -85,9 +88,9 @@ def l1_loss(
     weight: Tensor | None = None,
 ) -> Tensor:
     """The absolute error."""
-    reduction = _reduction(size_average, reduce, reduction)
+    reduction = checked_reduction(size_average, reduce, reduction)
     each = ops.sub(*_alike("l1_loss", input, target, also="ciu")).abs()
-    return _reduced(each, reduction) if weight is None else _weighted(each, input, weight, reduction)
+    return reduced(each, reduction) if weight is None else _weighted(each, input, weight, reduction)
 
 
 def smooth_l1_loss(
@@ -99,7 +102,7 @@ def smooth_l1_loss(
     beta: float = 1.0,
 ) -> Tensor:
     """The absolute error, rounded off to a parabola where it is below `beta`."""
-    reduction = _reduction(size_average, reduce, reduction)
+    reduction = checked_reduction(size_average, reduce, reduction)
     if beta < 0:
         raise RuntimeError("smooth_l1_loss does not support negative values for beta.")
     if beta == 0:
@@ -111,14 +114,14 @@ def huber_loss(
     input: Tensor, target: Tensor, reduction: str = "mean", delta: float = 1.0, weight: Tensor | None = None
 ) -> Tensor:
     """Half the squared error up to `delta`, and linear beyond."""
-    reduction = _reduction(None, None, reduction)
+    reduction = checked_reduction(None, None, reduction)
     if delta <= 0:
         raise RuntimeError("huber_loss does not support non-positive values for delta.")
     operands = *_alike("huber_loss", input, target), float(delta), 1.0
     if weight is None:
         return losses.huber_loss(*operands, reduction)
     each = _weighted(losses.huber_loss(*operands, "none"), input, weight, "none")
-    return _reduced(each, reduction)  # as in PyTorch, this mean is over the elements and not the weights
+    return reduced(each, reduction)  # as in PyTorch, this mean is over the elements and not the weights
 
 
 def _check_binary(function: str, input: Tensor, target: Tensor, **weights: Tensor | None) -> None:
@@ -144,7 +147,7 @@ def binary_cross_entropy(
     reduction: str = "mean",
 ) -> Tensor:
     """The cross entropy of two-way choices, from the probabilities of "yes"."""
-    reduction = _reduction(size_average, reduce, reduction)
+    reduction = checked_reduction(size_average, reduce, reduction)
     _check_binary("binary_cross_entropy", input, target, weight=weight)
     if target.dtype is not input.dtype:
         raise RuntimeError(f"Found dtype {target.dtype.title} but expected {input.dtype.title}")
@@ -161,7 +164,7 @@ def binary_cross_entropy_with_logits(
     pos_weight: Tensor | None = None,
 ) -> Tensor:
     """`binary_cross_entropy` of `sigmoid(input)`, without overflow. `pos_weight` scales the loss of "yes"."""
-    reduction = _reduction(size_average, reduce, reduction)
+    reduction = checked_reduction(size_average, reduce, reduction)
     _check_binary("binary_cross_entropy_with_logits", input, target, weight=weight, pos_weight=pos_weight)
     dtypes.check_castable(input._array.dtype, target._array.dtype)
     return losses.binary_cross_entropy_with_logits(input.to(target.dtype), target, weight, pos_weight, reduction)
@@ -190,7 +193,7 @@ def kl_div(
         each = target * target.masked_fill(target == 0, 1).log() - target * input
     if reduction == "batchmean":
         return each.sum() / len(input) if input.ndim else each.sum()
-    return _reduced(each, _reduction(None, None, reduction))
+    return reduced(each, checked_reduction(None, None, reduction))
 
 
 def _check_classes(input: Tensor, target: Tensor, weight: Tensor | None) -> None:
@@ -248,7 +251,7 @@ def nll_loss(
     """Minus the log-probability that `input` gives each target class. A mean is over the targets' weights."""
     check_floating(input, "nll_loss")
     check_tensor(target, "nll_loss", "target")
-    return _nll(input, target, weight, ignore_index, _reduction(size_average, reduce, reduction))
+    return _nll(input, target, weight, ignore_index, checked_reduction(size_average, reduce, reduction))
 
 
 def cross_entropy(
@@ -262,7 +265,7 @@ def cross_entropy(
     label_smoothing: float = 0.0,
 ) -> Tensor:
     """`nll_loss` of the `log_softmax` of `input`. The target holds classes, or a probability for each class."""
-    reduction = _reduction(size_average, reduce, reduction)
+    reduction = checked_reduction(size_average, reduce, reduction)
     check_tensor(input, "cross_entropy")
     check_tensor(target, "cross_entropy", "target")
     shape = input._array.shape
@@ -276,10 +279,30 @@ def cross_entropy(
     if not label_smoothing:
         return loss
     ignored = (target if dim else target.reshape(())) == ignore_index
-    uniform = _reduced(-_by_class(log_p, weight).sum(dim).masked_fill(ignored, 0), reduction.replace("mean", "sum"))
+    uniform = reduced(-_by_class(log_p, weight).sum(dim).masked_fill(ignored, 0), reduction.replace("mean", "sum"))
     if reduction == "mean":
         uniform = uniform / ((~ignored).sum() if weight is None else weight[target[~ignored].long()].sum())
     return (1 - label_smoothing) * loss + uniform * (label_smoothing / shape[dim])
+
+
+def linear_cross_entropy(
+    input: Tensor,
+    linear_weight: Tensor,
+    target: Tensor,
+    *,
+    linear_bias: Tensor | None = None,
+    weight: Tensor | None = None,
+    reduction: str = "mean",
+    ignore_index: int | None = None,
+    label_smoothing: float = 0.0,
+    options: None = None,
+) -> Tensor:
+    """`cross_entropy` of a `linear` map, whose weight is (class, *more, feature)."""
+    if options is not None:
+        raise NotImplementedError("linear_cross_entropy(): options for chunking are not supported")
+    logits = linear(input, linear_weight.flatten(0, -2), None if linear_bias is None else linear_bias.flatten())
+    logits, ignored = logits.unflatten(-1, linear_weight.shape[:-1]), -100 if ignore_index is None else ignore_index
+    return cross_entropy(logits, target, weight, None, ignored, None, reduction, label_smoothing)
 
 
 def _by_class(values: Tensor, weight: Tensor | None) -> Tensor:
@@ -301,4 +324,4 @@ def _soft_cross_entropy(
     log_p = input.log_softmax(dim)
     if smoothing:
         target = target * (1 - smoothing) + smoothing / log_p.shape[dim]
-    return _reduced(-_by_class(log_p * target, weight).sum(dim), reduction)
+    return reduced(-_by_class(log_p * target, weight).sum(dim), reduction)

@@ -15,12 +15,12 @@ from .padding import pad
 
 
 def _check_dtypes(function: str, input: Tensor, **others: Tensor | None) -> None:
-    """They must all agree, except that a float16 input may have float32 parameters."""
+    """They must all agree, except that a 16-bit input may have float32 parameters."""
     check_floating(input, function)
     for name, other in others.items():
         if other is not None:
             check_tensor(other, function, name)
-            if other.dtype is not input.dtype and (input.dtype, other.dtype) != (dtypes.float16, dtypes.float32):
+            if other.dtype is not input.dtype and (input._array.itemsize > 2 or other.dtype is not dtypes.float32):
                 raise RuntimeError(
                     f"mixed dtype (CPU): expected scalar type {input.dtype.title} but found {other.dtype.title} "
                     f"for the {name} of {function}()"
@@ -64,7 +64,7 @@ def rms_norm(
     """Divide by the root mean square of the last dimensions, then scale each element."""
     check_floating(input, "rms_norm", also="c")
     dims = tuple(range(-len(_trailing(input, normalized_shape, weight=weight)), 0))
-    wide = input.float() if input.dtype is dtypes.float16 else input
+    wide = input.float() if input._array.itemsize < 4 else input
     eps = dtypes.finfo(wide.dtype).eps if eps is None else eps
     out = wide * ((wide * wide).mean(dims, keepdim=True) + eps).rsqrt()
     return (out if weight is None else out * weight).to(input.dtype)
@@ -112,6 +112,9 @@ def batch_norm(
 
     In training it uses the batch's statistics, and moves the running ones `momentum` of the way towards them.
     """
+    check_floating(input, "batch_norm")
+    if input._array.shape == (0,):  # nothing at all needs no channels
+        return input.clone()
     _check_channels("batch_norm", input, running_mean=running_mean, running_var=running_var, weight=weight, bias=bias)
     _check_running("batch_norm", running_mean, running_var, not training)
     if eps < 0 or (training and eps == 0):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from operator import index
@@ -12,9 +13,10 @@ from ...core.dtypes import int64
 from ...core.op import Op
 from ...core.registry import named
 from ...core.shapes import Shape
-from ...core.tensor import Tensor
+from ...core.tensor import Tensor, check_tensor
 from ...ops import pooling
 from .arguments import Sizes, check_floating, per_dimension
+from .convolutions import transposed_sizes
 
 
 def _spatial(name: str, input: Tensor, rank: int, also: str = "") -> Shape:
@@ -29,15 +31,18 @@ def _spatial(name: str, input: Tensor, rank: int, also: str = "") -> Shape:
     return shape[-rank:]
 
 
+def _stride(stride: Sizes | None, kernel: Shape) -> Shape:
+    missing = stride is None or (isinstance(stride, tuple | list) and not stride)
+    return kernel if missing else per_dimension(stride, len(kernel), "stride")  # type: ignore[arg-type]
+
+
 def _window(
     sizes: Shape, kernel_size: Sizes, stride: Sizes | None, padding: Sizes, dilation: Sizes, ceil_mode: bool
 ) -> tuple[Shape, ...]:
     """The kernel, stride, padding and dilation, each for two or three dimensions."""
     rank = len(sizes)
     kernel = per_dimension(kernel_size, rank, "kernel_size")
-    if stride is None or (isinstance(stride, tuple | list) and not stride):
-        stride = kernel
-    stride = per_dimension(stride, rank, "stride")
+    stride = _stride(stride, kernel)
     padding, dilation = per_dimension(padding, rank, "padding"), per_dimension(dilation, rank, "dilation")
     _check_window(sizes, kernel, stride, padding, dilation, ceil_mode)
     if rank == 1:
@@ -119,6 +124,71 @@ def _avg_pool(rank: int) -> Callable[..., Tensor]:
     return named(pool, name, "The mean of each window.")
 
 
+def _lp_pool(rank: int) -> Callable[..., Tensor]:
+    summed, largest = _avg_pool(rank), _max_pool(rank)
+
+    def pool(
+        input: Tensor, norm_type: float, kernel_size: Sizes, stride: Sizes | None = None, ceil_mode: bool = False
+    ) -> Tensor:
+        if norm_type == 0:
+            raise ValueError(f"norm_type must be a non-zero value, but got {norm_type}")
+        if math.isinf(norm_type):
+            sign = math.copysign(1, norm_type)
+            return largest(input.abs() * sign, kernel_size, stride, ceil_mode=ceil_mode) * sign
+        mean = summed(input**norm_type, kernel_size, stride, 0, ceil_mode)
+        # The root is infinitely steep at 0. Passing through `relu` makes the gradient 0 there.
+        mean = mean.sign() * mean.abs().relu()
+        return (mean * math.prod(per_dimension(kernel_size, rank, "kernel_size"))) ** (1 / norm_type)
+
+    return named(pool, f"lp_pool{rank}d", "The root of the sum of each window's powers.")
+
+
+def _max_unpool(rank: int) -> Callable[..., Tensor]:
+    name = f"max_unpool{rank}d"
+
+    def unpool(
+        input: Tensor,
+        indices: Tensor,
+        kernel_size: Sizes,
+        stride: Sizes | None = None,
+        padding: Sizes = 0,
+        output_size: Sequence[int] | None = None,
+    ) -> Tensor:
+        pooled, kernel = _spatial(name, input, rank), per_dimension(kernel_size, rank, "kernel_size")
+        stride, padding = _stride(stride, kernel), per_dimension(padding, rank, "padding")
+        sizes = transposed_sizes(pooled, kernel, stride, padding, (1,) * rank)
+        if output_size is not None:
+            if len(output_size) not in (rank, rank + 2):
+                raise ValueError(f"output_size should be a sequence containing {rank} or {rank + 2} elements")
+            if any(abs(wanted - size) >= step for wanted, size, step in zip(output_size[-rank:], sizes, stride)):
+                raise ValueError(f'invalid output_size "{output_size}" (it must be within a stride of {sizes})')
+            sizes = list(output_size[-rank:])
+        _check_places(name, input, indices, sizes)
+        out = input.new_zeros(*input.shape[:-rank], math.prod(sizes))
+        return out.scatter_(-1, indices.flatten(-rank), input.flatten(-rank)).view(*input.shape[:-rank], *sizes)
+
+    return named(unpool, name, "Put maxima back at the places that pooling gave, with zeros elsewhere.")
+
+
+def _check_places(name: str, input: Tensor, indices: Tensor, sizes: list[int]) -> None:
+    check_tensor(indices, name, "indices")
+    if indices.dtype is not int64:
+        raise RuntimeError(f"elements in indices should be type int64 but got: {indices.dtype.title}")
+    if indices.shape != input.shape:
+        raise RuntimeError(f"Expected shape of indices to be: {list(input.shape)} but got: {list(indices.shape)}")
+    if ((indices < 0) | (indices >= math.prod(sizes))).any():
+        raise RuntimeError(f"Found an invalid max index (output volumes are of size {'x'.join(map(str, sizes))})")
+
+
+def _with_indices(pool: Callable[..., Any]) -> Callable[..., tuple[Tensor, Tensor]]:
+    flag = pool.__code__.co_argcount - 1  # the position of `return_indices`
+
+    def both(*args: Any, **keywords: Any) -> tuple[Tensor, Tensor]:
+        return pool(*args[:flag], **keywords | {"return_indices": True})
+
+    return named(both, f"{pool.__name__}_with_indices", f"`{pool.__name__}`, and the place of each maximum.")
+
+
 OutputSize = int | Sequence[int | None]
 
 
@@ -164,3 +234,8 @@ max_pool1d, max_pool2d, max_pool3d = map(_max_pool, (1, 2, 3))
 avg_pool1d, avg_pool2d, avg_pool3d = map(_avg_pool, (1, 2, 3))
 adaptive_max_pool1d, adaptive_max_pool2d, adaptive_max_pool3d = map(_adaptive_max_pool, (1, 2, 3))
 adaptive_avg_pool1d, adaptive_avg_pool2d, adaptive_avg_pool3d = map(_adaptive_avg_pool, (1, 2, 3))
+lp_pool1d, lp_pool2d, lp_pool3d = map(_lp_pool, (1, 2, 3))
+max_unpool1d, max_unpool2d, max_unpool3d = map(_max_unpool, (1, 2, 3))
+max_pool1d_with_indices, max_pool2d_with_indices, max_pool3d_with_indices = map(
+    _with_indices, (max_pool1d, max_pool2d, max_pool3d)
+)

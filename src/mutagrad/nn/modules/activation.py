@@ -39,6 +39,26 @@ class _OverDim(Layer):
         super().__init__(dim=dim)
 
 
+class _Shrink(Layer):
+    def __init__(self, lambd: float = 0.5) -> None:
+        super().__init__(lambd=lambd)
+
+    def extra_repr(self) -> str:
+        return str(self.lambd)
+
+
+class Hardshrink(_Shrink, function=F.hardshrink):
+    """0 within `lambd` of 0, and `x` elsewhere."""
+
+
+class Softshrink(_Shrink, function=F.softshrink):
+    """`x` moved towards 0 by up to `lambd`."""
+
+
+class Tanhshrink(_Plain, function=F.tanhshrink):
+    """`x - tanh(x)`."""
+
+
 class Tanh(_Plain, function=F.tanh):
     """The hyperbolic tangent."""
 
@@ -99,6 +119,19 @@ class LogSoftmax(_OverDim, function=F.log_softmax):
     """The logarithm of the softmax."""
 
 
+class Softmin(_OverDim, function=F.softmin):
+    """The softmax of `-x`."""
+
+
+class Softmax2d(Module):
+    """The softmax over the channels of (batch, channel, height, width). The batch is optional."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        if input.ndim not in (3, 4):
+            raise ValueError(f"Softmax2d: expected input to be 3D or 4D, got {input.ndim}D instead")
+        return input.softmax(-3)
+
+
 class Threshold(Layer, function=F.threshold):
     """`x` where it is above `threshold`, and `value` elsewhere."""
 
@@ -120,6 +153,16 @@ class LeakyReLU(Layer, function=F.leaky_relu):
 
     def __init__(self, negative_slope: float = 0.01, inplace: bool = False) -> None:
         super().__init__(negative_slope=negative_slope, inplace=inplace)
+
+
+class RReLU(Layer, function=F.rrelu):
+    """LeakyReLU with slopes between two bounds: random ones in training, and otherwise their mean."""
+
+    def __init__(self, lower: float = 1 / 8, upper: float = 1 / 3, inplace: bool = False) -> None:
+        super().__init__(lower=lower, upper=upper, inplace=inplace)
+
+    def forward(self, input: Tensor) -> Tensor:
+        return F.rrelu(input, self.lower, self.upper, self.training, self.inplace)
 
 
 class GELU(Layer, function=F.gelu):

@@ -37,10 +37,8 @@ class _NormBase(_Rescaled):
         super().__init__()
         self.num_features, self.eps, self.momentum = num_features, eps, momentum
         self.affine, self.track_running_stats = affine, track_running_stats
-        vector = (num_features,), dtype
-        for name, (shape, kind) in dict(
-            running_mean=vector, running_var=vector, num_batches_tracked=((), int64)
-        ).items():
+        for name in "running_mean", "running_var", "num_batches_tracked":
+            shape, kind = ((num_features,), dtype) if name.startswith("running") else ((), int64)
             self.register_buffer(name, ops.zeros(shape, device=device, dtype=kind) if track_running_stats else None)
         self._create_parameters((num_features,), device, dtype, weight=affine, bias=affine and bias)
 

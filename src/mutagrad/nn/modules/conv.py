@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import ClassVar
 
 from ...core.devices import DeviceLike
@@ -11,7 +11,7 @@ from ...core.shapes import Shape
 from ...core.tensor import Tensor
 from .. import functional as F
 from ..functional.arguments import Sizes, per_dimension
-from ..functional.convolutions import named_padding
+from ..functional.convolutions import named_padding, transposed_sizes
 from .layer import Affine
 
 PADDING_MODES = ("zeros", "reflect", "replicate", "circular")
@@ -22,6 +22,7 @@ class _ConvNd(Affine):
 
     _rank: ClassVar[int]
     _function: ClassVar[Callable[..., Tensor]]
+    transposed = False
 
     def __init__(
         self,
@@ -52,12 +53,13 @@ class _ConvNd(Affine):
         self.padding: Shape | str = (
             padding if isinstance(padding, str) else per_dimension(padding, self._rank, "padding")
         )
-        self.padding_mode, self.transposed, self.output_padding = padding_mode, False, (0,) * self._rank
+        self.padding_mode, self.output_padding = padding_mode, (0,) * self._rank
         if isinstance(padding, str) and padding not in ("same", "valid"):
             raise ValueError(f"Invalid padding string {padding!r}, should be one of 'same' and 'valid'")
         if self.padding == "same" and set(self.stride) != {1}:
             raise ValueError("padding='same' is not supported for strided convolutions")
-        self._create_parameters((out_channels, in_channels // groups, *self.kernel_size), bias, device, dtype)
+        first, second = (in_channels, out_channels) if self.transposed else (out_channels, in_channels)
+        self._create_parameters((first, second // groups, *self.kernel_size), bias, device, dtype, out_channels)
 
     def _conv_forward(self, input: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
         padding = self.padding
@@ -76,6 +78,7 @@ class _ConvNd(Affine):
         unusual = {
             "padding": self.padding != (0,) * self._rank and self.padding,
             "dilation": self.dilation != (1,) * self._rank and self.dilation,
+            "output_padding": any(self.output_padding) and self.output_padding,
             "groups": self.groups != 1 and self.groups,
             "bias": self.bias is None and "False",
             "padding_mode": self.padding_mode != "zeros" and self.padding_mode,
@@ -100,3 +103,67 @@ class Conv3d(_ConvNd):
     """A convolution of (batch, channel, depth, height, width). The batch is optional."""
 
     _rank, _function = 3, F.conv3d
+
+
+class _ConvTransposeNd(_ConvNd):
+    """The transpose of a convolution. `output_padding` chooses among the sizes that a stride maps to one."""
+
+    transposed = True
+    padding: Shape
+
+    def __init__(
+        self,
+        in_channels: int,
+        out_channels: int,
+        kernel_size: Sizes,
+        stride: Sizes = 1,
+        padding: Sizes = 0,
+        output_padding: Sizes = 0,
+        groups: int = 1,
+        bias: bool = True,
+        dilation: Sizes = 1,
+        padding_mode: str = "zeros",
+        device: DeviceLike = None,
+        dtype: DType | None = None,
+    ) -> None:
+        if padding_mode != "zeros":
+            raise ValueError(f'Only "zeros" padding mode is supported for {type(self).__name__}')
+        padding = per_dimension(padding, self._rank, "padding")
+        super().__init__(
+            in_channels, out_channels, kernel_size, stride, padding, dilation, groups, bias, "zeros", device, dtype
+        )
+        self.output_padding = per_dimension(output_padding, self._rank, "output_padding")
+
+    def _padding_for(self, input: Tensor, output_size: Sequence[int]) -> Shape:
+        rank = self._rank
+        if len(output_size) not in (rank, input.ndim):
+            raise ValueError(f"output_size must have {rank} or {input.ndim} elements (got {len(output_size)})")
+        least = transposed_sizes(input.shape[-rank:], self.kernel_size, self.stride, self.padding, self.dilation)
+        extra = tuple([wanted - size for wanted, size in zip(output_size[-rank:], least)])
+        if not all(0 <= added < step for added, step in zip(extra, self.stride)):
+            most = [size + step - 1 for size, step in zip(least, self.stride)]
+            raise ValueError(f"requested an output size of {output_size}, but valid sizes range from {least} to {most}")
+        return extra
+
+    def forward(self, input: Tensor, output_size: Sequence[int] | None = None) -> Tensor:
+        extra = self.output_padding if output_size is None else self._padding_for(input, output_size)
+        settings = self.stride, self.padding, extra, self.groups, self.dilation
+        return type(self)._function(input, self.weight, self.bias, *settings)
+
+
+class ConvTranspose1d(_ConvTransposeNd):
+    """A transposed convolution of (batch, channel, length). The batch is optional."""
+
+    _rank, _function = 1, F.conv_transpose1d
+
+
+class ConvTranspose2d(_ConvTransposeNd):
+    """A transposed convolution of (batch, channel, height, width). The batch is optional."""
+
+    _rank, _function = 2, F.conv_transpose2d
+
+
+class ConvTranspose3d(_ConvTransposeNd):
+    """A transposed convolution of (batch, channel, depth, height, width). The batch is optional."""
+
+    _rank, _function = 3, F.conv_transpose3d

@@ -31,3 +31,11 @@ class Dropout2d(_DropoutNd, function=F.dropout2d):
 
 class Dropout3d(_DropoutNd, function=F.dropout3d):
     """Dropout of whole channels of (batch, channel, depth, height, width)."""
+
+
+class AlphaDropout(_DropoutNd, function=F.alpha_dropout):
+    """The dropout that goes with SELU: it keeps a mean of 0 and a variance of 1."""
+
+
+class FeatureAlphaDropout(_DropoutNd, function=F.feature_alpha_dropout):
+    """AlphaDropout of whole channels of (batch, channel, ...)."""

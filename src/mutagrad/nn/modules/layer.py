@@ -66,9 +66,12 @@ class Affine(Module):
     weight: Parameter
     bias: Parameter | None
 
-    def _create_parameters(self, shape: Sequence[int], bias: bool, device: DeviceLike, dtype: DType | None) -> None:
+    def _create_parameters(
+        self, shape: Sequence[int], bias: bool, device: DeviceLike, dtype: DType | None, outputs: int | None = None
+    ) -> None:
+        outputs = shape[0] if outputs is None else outputs
         self.weight = Parameter(ops.empty(shape, device=device, dtype=dtype))
-        self.register_parameter("bias", Parameter(ops.empty(shape[0], device=device, dtype=dtype)) if bias else None)
+        self.register_parameter("bias", Parameter(ops.empty(outputs, device=device, dtype=dtype)) if bias else None)
         self.reset_parameters()
 
     def reset_parameters(self) -> None:

@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from typing import ClassVar
+
+from ...core.tensor import Tensor
 from .. import functional as F
 from ..functional.arguments import Sizes, per_dimension
 from ..functional.pooling import OutputSize
@@ -46,6 +50,26 @@ class _AdaptiveMaxPoolNd(Layer, shown=["output_size"]):
 class _AdaptiveAvgPoolNd(Layer):
     def __init__(self, output_size: OutputSize) -> None:
         super().__init__(output_size=output_size)
+
+
+class _LPPoolNd(Layer):
+    def __init__(
+        self, norm_type: float, kernel_size: Sizes, stride: Sizes | None = None, ceil_mode: bool = False
+    ) -> None:
+        super().__init__(norm_type=norm_type, kernel_size=kernel_size, stride=stride, ceil_mode=ceil_mode)
+
+
+class _MaxUnpoolNd(Layer):
+    _rank: ClassVar[int]
+
+    def __init__(self, kernel_size: Sizes, stride: Sizes | None = None, padding: Sizes = 0) -> None:
+        sizes = {"kernel_size": kernel_size, "stride": kernel_size if stride is None else stride, "padding": padding}
+        super().__init__(**{name: per_dimension(size, self._rank, name) for name, size in sizes.items()})
+
+    def forward(  # type: ignore[override]
+        self, input: Tensor, indices: Tensor, output_size: Sequence[int] | None = None
+    ) -> Tensor:
+        return self._function(input, indices, **self._arguments(), output_size=output_size)
 
 
 class MaxPool1d(_MaxPoolNd, function=F.max_pool1d):
@@ -94,3 +118,33 @@ class AdaptiveAvgPool2d(_AdaptiveAvgPoolNd, function=F.adaptive_avg_pool2d):
 
 class AdaptiveAvgPool3d(_AdaptiveAvgPoolNd, function=F.adaptive_avg_pool3d):
     """Average pooling of (batch, channel, depth, height, width) to a chosen size."""
+
+
+class LPPool1d(_LPPoolNd, function=F.lp_pool1d):
+    """The root of the sum of powers in each window of (batch, channel, length)."""
+
+
+class LPPool2d(_LPPoolNd, function=F.lp_pool2d):
+    """The root of the sum of powers in each window of (batch, channel, height, width)."""
+
+
+class LPPool3d(_LPPoolNd, function=F.lp_pool3d):
+    """The root of the sum of powers in each window of (batch, channel, depth, height, width)."""
+
+
+class MaxUnpool1d(_MaxUnpoolNd, function=F.max_unpool1d):
+    """Puts the maxima that `MaxPool1d` found back in their places, with zeros elsewhere."""
+
+    _rank = 1
+
+
+class MaxUnpool2d(_MaxUnpoolNd, function=F.max_unpool2d):
+    """Puts the maxima that `MaxPool2d` found back in their places, with zeros elsewhere."""
+
+    _rank = 2
+
+
+class MaxUnpool3d(_MaxUnpoolNd, function=F.max_unpool3d):
+    """Puts the maxima that `MaxPool3d` found back in their places, with zeros elsewhere."""
+
+    _rank = 3

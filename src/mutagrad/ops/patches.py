@@ -1,0 +1,30 @@
+"""Cutting images into columns of patches, and adding such columns up again. Each is the other's rule."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from ..backends.geometry import Window
+from ..backends.portable.arrays import frame, padded, taps
+from ..core.dtypes import Array
+from ..core.op import Op
+
+
+def _im2col(a: Array, window: Window) -> Array:
+    lead, channels, kernel = a.shape[:-3], a.shape[-3], math.prod(window.kernel)
+    return np.stack(taps(padded(a, window), window), -3).reshape(*lead, channels * kernel, math.prod(window.out))
+
+
+def _col2im(a: Array, window: Window) -> Array:
+    kernel = math.prod(window.kernel)
+    lead = (*a.shape[:-2], a.shape[-2] // kernel)
+    whole, inside = frame(lead, window, 0, a.dtype)
+    for tap, values in zip(taps(whole, window), np.moveaxis(a.reshape(*lead, kernel, *window.out), -3, 0)):
+        tap += values
+    return np.ascontiguousarray(inside)
+
+
+im2col = Op("im2col", _im2col, a=lambda xp, g, window: xp.col2im(g, window), options=["window"], fresh=True)
+col2im = Op("col2im", _col2im, a=lambda xp, g, window: xp.im2col(g, window), options=["window"], fresh=True)
