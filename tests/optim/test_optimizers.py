@@ -1,4 +1,4 @@
-"""SGD, Adam and AdamW take PyTorch's steps, and their writes are as safe as any other."""
+"""The first-order optimizers take PyTorch's steps, and their writes are as safe as any other."""
 
 import numpy as np
 import pytest
@@ -15,8 +15,19 @@ SETTINGS = [
     ("Adam", {"betas": (0.5, 0.6), "eps": 1e-3, "weight_decay": 0.1, "amsgrad": True, "maximize": True}),
     ("Adam", {"weight_decay": 0.1, "decoupled_weight_decay": True}),
     ("AdamW", {"amsgrad": True}),
+    ("RMSprop", {}),
+    ("RMSprop", {"alpha": 0.8, "momentum": 0.5, "centered": True, "weight_decay": 0.1, "maximize": True}),
+    ("RMSprop", {"centered": True, "alpha": 0.9}),
+    ("Adagrad", {"lr_decay": 0.1, "initial_accumulator_value": 0.5, "weight_decay": 0.1}),
+    ("Adadelta", {"rho": 0.5, "eps": 0.1, "weight_decay": 0.1, "maximize": True}),
+    ("Adamax", {"betas": (0.5, 0.6), "eps": 1e-3, "weight_decay": 0.1}),
+    ("NAdam", {"weight_decay": 0.1, "momentum_decay": 0.5}),
+    ("NAdam", {"weight_decay": 0.1, "decoupled_weight_decay": True, "maximize": True}),
+    ("RAdam", {"weight_decay": 0.1, "decoupled_weight_decay": True}),
+    ("ASGD", {"lambd": 0.1, "t0": 1, "weight_decay": 0.1}),
+    ("Rprop", {"step_sizes": (0.04, 0.26), "maximize": True}),
 ]
-OPTIMIZERS = [mutagrad.optim.Adam, lambda params: mutagrad.optim.SGD(params, momentum=0.9)]
+OPTIMIZERS = [mutagrad.optim.Adam, lambda params: mutagrad.optim.SGD(params, momentum=0.9), mutagrad.optim.RMSprop]
 
 
 def train(t, name, options, dtype):
@@ -45,7 +56,26 @@ def train(t, name, options, dtype):
 @pytest.mark.parametrize("dtype", ["float32", "float64", "complex64"])
 @pytest.mark.parametrize(("name", "options"), SETTINGS, ids=str)
 def test_steps_and_state_match_pytorch(name, options, dtype):
-    assert_same(train(mutagrad, name, options, dtype), train(torch, name, options, dtype), tolerance=16)
+    assert_same(*[train(t, name, options, dtype) for t in (mutagrad, torch)], tolerance=16)
+
+
+@pytest.mark.parametrize("name", sorted({name for name, _ in SETTINGS}))
+def test_long_runs_with_defaults_and_a_checkpoint(name):
+    """Long and large enough for RAdam to adapt, and for the formulas to become native loops."""
+
+    def run(t):
+        target = t.tensor(np.random.default_rng(0).normal(size=40_000))
+        param = t.zeros_like(target)
+        optimizer = getattr(t.optim, name)([param])
+        for step in range(60):
+            if step == 30:
+                saved, optimizer = optimizer.state_dict(), getattr(t.optim, name)([param], lr=5)
+                optimizer.load_state_dict(saved)
+            param.grad = (param - target) * (1 + step % 3)
+            optimizer.step()
+        return param[:200].tolist()
+
+    np.testing.assert_allclose(run(mutagrad), run(torch), rtol=1e-6, atol=1e-9)
 
 
 def test_half_precision():
@@ -72,6 +102,13 @@ t.optim.Adam(p, betas=(0.9, 1.0))  # Invalid beta parameter at index 1: 1.0
 t.optim.AdamW(p, lr=float("nan"))  # Invalid learning rate: nan
 t.optim.AdamW(p, fused=True, foreach=True)  # cannot be `True` together
 t.optim.Adam(p, momentum=0.9)
+t.optim.RMSprop(p, alpha=-1)  # Invalid alpha value: -1
+t.optim.Adagrad(p, lr_decay=-1)  # Invalid lr_decay value: -1
+t.optim.Adadelta(p, rho=2)  # Invalid rho value: 2
+t.optim.NAdam(p, betas=(1, 0))  # Invalid beta parameter at index 0: 1
+t.optim.Rprop(p, etas=(2, 3))  # Invalid eta values: 2, 3
+t.optim.LBFGS([{"params": p}, {"params": [t.ones(1)]}])  # doesn't support per-parameter options
+p[0].grad = t.ones(2); t.optim.LBFGS(p, line_search_fn="exact").step(lambda: 1.0)  # only 'strong_wolfe' is supported
 """
 
 

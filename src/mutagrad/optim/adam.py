@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 
 from .. import backends
-from ..core import dtypes
 from ..core.tensor import Tensor, wrap
-from .fused import FusedOptimizer, check_options, matching, scalar
+from .fused import FusedOptimizer, check_options, counter_dtype, matching, scalar
 from .optimizer import Group, ParamsT
 
 MOMENTS = ("exp_avg", "exp_avg_sq", "max_exp_avg_sq")  # the last only with amsgrad
@@ -41,14 +40,14 @@ class Adam(FusedOptimizer):
             "fused": fused, "decoupled_weight_decay": decoupled_weight_decay,
         }  # fmt: skip
         check_options(defaults, {"lr": "learning rate", "eps": "epsilon value", "weight_decay": "weight_decay value"})
-        _betas(defaults)
+        checked_betas(defaults)
         super().__init__(params, defaults)
 
     def _start(self, param: Tensor, names: tuple[str, ...]) -> None:
         """Complete a parameter's state. Old checkpoints hold the step as a number."""
         state = self.state[param]
         if not isinstance(step := state.get("step", 0), Tensor):
-            state["step"] = wrap(np.array(step, dtypes.promote(dtypes.FLOAT32, dtypes.to_numpy(None))))
+            state["step"] = wrap(np.array(step, counter_dtype()))
         for name in names:
             if name not in state:
                 state[name] = wrap(np.zeros_like(param._array))
@@ -67,7 +66,7 @@ class Adam(FusedOptimizer):
             changed += tensors
             moments.append(matching(tensors, params, name))
         peaks = moments[2] if group["amsgrad"] else None
-        beta1, beta2 = _betas(group)
+        beta1, beta2 = checked_betas(group)
         lr, eps, weight_decay = scalar(group["lr"]), scalar(group["eps"]), scalar(group["weight_decay"])
 
         def update() -> None:
@@ -82,7 +81,7 @@ class Adam(FusedOptimizer):
         return changed, update
 
 
-def _betas(options: Group) -> tuple[float, float]:
+def checked_betas(options: Group) -> tuple[float, float]:
     beta1, beta2 = map(scalar, options["betas"])
     for index, beta in (0, beta1), (1, beta2):
         if not 0 <= beta < 1:

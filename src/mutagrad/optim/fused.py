@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from ..core import dtypes
 from ..core.lines import user_line
 from ..core.protection import announce_write
 from ..core.state import modes, thread
@@ -94,6 +95,11 @@ def check_options(options: Group, labels: dict[str, str]) -> None:
             raise ValueError(f"Invalid {label}: {options[name]}")
     if options.get("fused") and options["foreach"]:
         raise RuntimeError("`fused` and `foreach` cannot be `True` together.")
+
+
+def counter_dtype() -> Any:
+    """The NumPy dtype of step counts, and of other state that is a single number."""
+    return dtypes.promote(dtypes.FLOAT32, dtypes.to_numpy(None))
 
 
 def scalar(option: float | Tensor) -> float:
