@@ -70,6 +70,7 @@ class layout(_Named):
     """How a tensor stores its elements."""
 
     strided = enum.auto()
+    sparse_coo = enum.auto()
 
 
 def check_layout(given: Any) -> None:

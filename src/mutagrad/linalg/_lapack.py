@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core.dtypes import Array
+from ..core.dtypes import FLOAT64, Array
 from ._checks import LinAlgError
 
 LARGE = 64  # from this order on, SciPy's direct calls beat NumPy's, which copy and widen to double
@@ -46,10 +46,15 @@ def _solving(solver: Callable[..., Array], a: Array, b: Array, *options: Any) ->
     return np.ascontiguousarray(np.moveaxis(solved.reshape(columns.shape), 0, -2))
 
 
+def _many_and_small(a: Array) -> bool:
+    """Whether a loop over the rows of all the matrices at once beats one over the matrices."""
+    return max(a.shape[-2:]) < 16 and math.prod(a.shape[:-2]) > 4 * a.shape[-1]
+
+
 def _substitute(a: Array, b: Array, upper: bool, unit: bool) -> Array:
     batch, n = a.shape[:-2], a.shape[-1]
     x = b.copy()
-    if math.prod(batch) > n and n < 16:  # many small systems: one row of all of them at a time
+    if _many_and_small(a):
         for row in reversed(range(n)) if upper else range(n):
             known = slice(row + 1, None) if upper else slice(row)
             x[..., row, :] -= np.einsum("...j,...jk->...k", a[..., row, known], x[..., known, :])
@@ -67,21 +72,44 @@ def solve_triangular(a: Array, b: Array, upper: bool, unit: bool) -> Array:
     return _solving(_substitute, a, b, upper, unit)
 
 
+def _first(flags: Array) -> Array:
+    """As a status: the place of the first flag that is set, counted from 1, or else 0."""
+    return np.where(flags.any(-1), flags.argmax(-1) + 1, 0).astype(np.int32)
+
+
+def _eliminate(a: Array, pivots: Array) -> None:
+    """Gaussian elimination in place on a list of matrices, which picks the pivots that LAPACK would."""
+    every = np.arange(len(a))
+    for k in range(pivots.shape[-1]):
+        pivots[:, k] = rows = k + (abs(a[:, k:, k].real) + abs(a[:, k:, k].imag)).argmax(-1)
+        a[every, rows], a[:, k] = a[:, k].copy(), a[every, rows]
+        a[:, k + 1 :, k] /= np.where(a[:, k, k] == 0, 1, a[:, k, k])[:, None]
+        a[:, k + 1 :, k + 1 :] -= a[:, k + 1 :, k, None] * a[:, None, k, k + 1 :]
+
+
 def lu_factor(a: Array) -> tuple[Array, Array, Array]:
     """The packed factors, the pivots counted from 1, and each matrix's status."""
-    factors, info = np.empty(a.shape, a.dtype), _no_errors(a)
-    pivots = np.empty((*a.shape[:-2], min(a.shape[-2:])), np.int32)
-    for at in np.ndindex(a.shape[:-2]) if a.size else ():
-        factors[at], pivots[at], info[at] = _routine("getrf", a.dtype)(a[at])
-    return factors, pivots + 1, info
+    factors, pivots = a.copy(), np.empty((*a.shape[:-2], min(a.shape[-2:])), np.int32)
+    if not a.size:
+        return factors, pivots, _no_errors(a)
+    if _many_and_small(a):
+        _eliminate(factors.reshape(-1, *a.shape[-2:]), pivots.reshape(-1, pivots.shape[-1]))
+    else:
+        for at in np.ndindex(a.shape[:-2]):
+            factors[at], pivots[at], _ = _routine("getrf", a.dtype)(a[at])
+    return factors, pivots + 1, _first(factors.diagonal(0, -2, -1) == 0)
 
 
 def row_order(pivots: Array, rows: int) -> Array:
     """Which row of the matrix each row of `L @ U` is."""
     swaps = pivots.reshape(math.prod(pivots.shape[:-1]), pivots.shape[-1]) - 1
     order, every = np.tile(np.arange(rows), (len(swaps), 1)), np.arange(len(swaps))
-    for row, other in enumerate(swaps.T):
-        order[every, other], order[:, row] = order[:, row].copy(), order[every, other]
+    if len(swaps) < swaps.shape[1]:
+        for matrix, own in zip(order, swaps):
+            matrix[:] = _routine("laswp", FLOAT64)(matrix[:, None], own)[:, 0]
+    else:
+        for row, other in enumerate(swaps.T):
+            order[every, other], order[:, row] = order[:, row].copy(), order[every, other]
     return order.reshape(*pivots.shape[:-1], rows)
 
 
@@ -118,7 +146,7 @@ def cholesky(a: Array, upper: bool) -> tuple[Array, Array]:
             transposed, info[at] = _routine("potrf", a.dtype)(a[at].T, lower=upper)
             factor[at] = transposed.T
     if (undefined := np.isnan(factor.diagonal(0, -2, -1))).any():  # OpenBLAS lets NaN through
-        info = np.where(undefined.any(-1) & (info == 0), undefined.argmax(-1) + 1, info).astype(np.int32)
+        info = np.where(info == 0, _first(undefined), info)
     return factor, info
 
 

@@ -76,9 +76,7 @@ def norm(
     if count not in (1, 2) and dim is not None:
         raise RuntimeError(f"linalg.norm: If dim is specified, it must be of length 1 or 2. Got {dim}")
     if count not in (1, 2) and ord is not None:
-        raise RuntimeError(
-            f"linalg.norm: If dim is not specified but ord is, the input must be 1D or 2D. Got {count}D."
-        )
+        raise RuntimeError(f"linalg.norm: If dim is not specified but ord is, the input must be 1D or 2D. Got {count}D")
     if ord is not None and (count == 2 or isinstance(ord, str)):
         return matrix_norm(input, ord, (0, 1) if dim is None else dim, keepdim, dtype=dtype)
     return norms.norm(input, ord, dim, keepdim, dtype)

@@ -26,10 +26,13 @@ def _exponential(a: Array) -> Array:
 
 
 def _exponential_rule(xp: Namespace, g: Value, a: Value) -> Value:
-    # The exponential of [[A, E], [0, A]] has the derivative at A along E in its top right corner.
+    """The exponential of [[A, E], [0, A]] has the derivative at A along E in its top right corner."""
     n, last, block = a.shape[-1], a.ndim - 1, adjoint(a)
-    rows = xp.cat((block, g), last), xp.cat((xp.zeros_like(a), block), last)
-    return xp.linalg_matrix_exp(xp.cat(rows, last - 1))[..., :n, n:]
+    # A large E would cost precision, so it is scaled down by a power of two, and the result up again.
+    size = abs(xp.raw(g)).max((-2, -1), keepdims=True, initial=1)
+    scale = xp.constant(np.ldexp(np.ones_like(size), np.frexp(size)[1] - 1))
+    rows = xp.cat((block, g / scale), last), xp.cat((xp.zeros_like(a), block), last)
+    return xp.linalg_matrix_exp(xp.cat(rows, last - 1))[..., :n, n:] * scale
 
 
 _matrix_exp = Op("linalg_matrix_exp", _exponential, a=_exponential_rule, holomorphic=False)

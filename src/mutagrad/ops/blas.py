@@ -22,7 +22,7 @@ def _scaled(tensor: Tensor, factor: Number, name: str) -> Tensor:
     return tensor if factor == 1 else tensor * factor
 
 
-def _added(input: Tensor, product: Tensor, beta: Number, alpha: Number, promote: bool = False) -> Tensor:
+def scaled_sum(input: Tensor, product: Tensor, beta: Number, alpha: Number, promote: bool = False) -> Tensor:
     """`beta * input + alpha * product`. With a `beta` of 0, even a NaN in `input` is ignored."""
     check_expands(input._array.shape, product._array.shape)
     if input.dtype is not product.dtype and not promote:
@@ -41,7 +41,7 @@ def _written(input: Tensor, result: Tensor) -> Tensor:
 @function_and_method(out=True)
 def addmv(input: Tensor, mat: Tensor, vec: Tensor, *, beta: Number = 1, alpha: Number = 1) -> Tensor:
     """`beta * input + alpha * (mat @ vec)`."""
-    return _added(input, mv(mat, vec), beta, alpha)
+    return scaled_sum(input, mv(mat, vec), beta, alpha)
 
 
 @function_and_method()
@@ -54,7 +54,7 @@ def addmv_(input: Tensor, mat: Tensor, vec: Tensor, *, beta: Number = 1, alpha: 
 def addr(input: Tensor, vec1: Tensor, vec2: Tensor, *, beta: Number = 1, alpha: Number = 1) -> Tensor:
     """`beta * input + alpha * outer(vec1, vec2)`."""
     check_tensor(vec1, "addr", "vec1")
-    return _added(input, outer(vec1, vec2), beta, alpha, promote=True)
+    return scaled_sum(input, outer(vec1, vec2), beta, alpha, promote=True)
 
 
 @method()
@@ -66,7 +66,7 @@ def addr_(input: Tensor, vec1: Tensor, vec2: Tensor, *, beta: Number = 1, alpha:
 @function_and_method(out=True)
 def baddbmm(input: Tensor, batch1: Tensor, batch2: Tensor, *, beta: Number = 1, alpha: Number = 1) -> Tensor:
     """`beta * input + alpha * bmm(batch1, batch2)`."""
-    return _added(input, bmm(batch1, batch2), beta, alpha)
+    return scaled_sum(input, bmm(batch1, batch2), beta, alpha)
 
 
 @method()
@@ -78,7 +78,7 @@ def baddbmm_(input: Tensor, batch1: Tensor, batch2: Tensor, *, beta: Number = 1,
 @function_and_method(out=True)
 def addbmm(input: Tensor, batch1: Tensor, batch2: Tensor, *, beta: Number = 1, alpha: Number = 1) -> Tensor:
     """`beta * input + alpha * bmm(batch1, batch2).sum(0)`."""
-    return _added(input, bmm(batch1, batch2).sum(0, dtype=batch1.dtype), beta, alpha)
+    return scaled_sum(input, bmm(batch1, batch2).sum(0, dtype=batch1.dtype), beta, alpha)
 
 
 @method()

@@ -47,6 +47,13 @@ def _arrangement(labels: Labels, groups: Sequence[Labels], sizes: dict[int, int]
     return steps
 
 
+def _row_by_column(a: Tensor, b: Tensor) -> Tensor:
+    """For a batch, this is far quicker than as many tiny matrix products."""
+    if a.dtype is not b.dtype or a.dtype.itemsize < 4:  # `matmul` refuses these, or computes them more precisely
+        return matmul(a, b)
+    return (a * b.mT).sum(-1, keepdim=True, dtype=a.dtype)
+
+
 class _Pair:
     """The contraction of two operands, which keeps the labels that are still needed."""
 
@@ -57,7 +64,8 @@ class _Pair:
         stacked = [(label,) for label in batch]  # not merged, which could need a copy
         self.left = _arrangement(a, [*stacked, rows, summed], sizes)
         self.right = _arrangement(b, [*stacked, summed, columns], sizes)
-        self.multiply = matmul if summed else Tensor.mul
+        product = _row_by_column if batch and not rows + columns else matmul
+        self.multiply: Callable[..., Tensor] = product if summed else Tensor.mul
         self.labels = batch + rows + columns
         shape = tuple(sizes[label] for label in self.labels)
         self.last: list[Step] = [] if len(rows) == len(columns) == 1 else [(Tensor.view, (shape,))]

@@ -20,7 +20,7 @@ from .reductions import OVER_DIMS, converted, count, kept, shared_by_ties, total
 def array_norm(a: Array, dim: Shape, keepdim: bool, ord: float) -> Array:
     if ord == 2 and a.dtype.char in "fd":
         if dim == (a.ndim - 1,) and a.shape[-1] <= 4096:  # one pass, and too short to lose precision
-            return np.sqrt(np.vecdot(a, a, keepdims=keepdim))
+            return np.sqrt(np.vecdot(a, a)[..., None] if keepdim else np.vecdot(a, a))
         return np.sqrt(total(a * a, dim, keepdim))
     size, dtype = abs(a.astype(FLOAT32) if a.dtype is FLOAT16 else a), a.real.dtype
     if (ord < 0 or ord == math.inf) and not count(a.shape, dim):

@@ -133,8 +133,23 @@ def __repr__(input: Tensor) -> str:
     text = "tensor(" if type(input) in PLAIN else f"{type(input).__name__}("
     indent = len(text)
     text += _body(input._array, indent) if input._array.size else "[]"
+    return _closed(text, _suffixes(input), indent)
+
+
+def sparse_repr(indices: Tensor, values: Tensor, size: tuple[int, ...]) -> str:
+    """The text of a sparse tensor with these parts."""
+    indent, parts = len("tensor("), []
+    for start, array in ("indices=tensor(", indices._array), ("values=tensor(", values._array):
+        parts.append(start + (_body(array, indent + len(start)) if array.size else f"[], size={array.shape}") + ")")
+    own = [suffix for suffix in _suffixes(values) if not suffix.startswith("size=")]
+    own.insert(sum(suffix.startswith("dtype=") for suffix in own), "layout=torch.sparse_coo")
+    text = "tensor(" + f",\n{' ' * indent}".join([*parts, f"size={tuple(size)}"])
+    return _closed(text, [f"nnz={len(values)}", *own], indent)
+
+
+def _closed(text: str, suffixes: list[str], indent: int) -> str:
     used = len(text.rpartition("\n")[2]) + 2
-    for suffix in _suffixes(input):
+    for suffix in suffixes:
         used += len(suffix) + 2
         if used > _style.linewidth:
             text, used = f"{text},\n{' ' * indent}{suffix}", indent + len(suffix)

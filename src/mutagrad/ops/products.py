@@ -111,7 +111,12 @@ def _check_ndim(function: str, what: str, **arguments: tuple[Tensor, int]) -> No
 @function_and_method(out=True)
 def mm(input: Tensor, mat2: Tensor) -> Tensor:
     """The product of two matrices."""
-    _check_ndim("mm", "a matrix", self=(input, 2), mat2=(mat2, 2))
+    try:
+        _check_ndim("mm", "a matrix", self=(input, 2), mat2=(mat2, 2))
+    except NotImplementedError:  # a sparse operand
+        if input.ndim != 2 or mat2.ndim != 2:
+            raise RuntimeError("mm(): both arguments must be matrices") from None
+        return matmul(input, mat2)
     return _matrices(input, mat2)
 
 
@@ -179,7 +184,10 @@ def addmm_(input: Tensor, mat1: Tensor, mat2: Tensor, *, beta: Number = 1, alpha
 def matmul(input: Tensor, other: Tensor) -> Tensor:
     """The product of vectors, matrices or broadcast batches of matrices."""
     check_tensor(other, "matmul", "other")
-    left, right = input._array.shape, other._array.shape
+    try:
+        left, right = input._array.shape, other._array.shape
+    except NotImplementedError:  # a sparse operand has no array, and has its own `@`
+        return input.__matmul__(other) if input.is_sparse else other.__rmatmul__(input)
     if len(left) == len(right) == 2:
         return _matrices(input, other)
     if not left or not right:
