@@ -15,6 +15,7 @@ from ..nn.parameter import Parameter
 from ..ops.extremes import Results
 from ..ops.generator import Generator
 from . import tensors
+from .objects import SpectralNormUpgrade, WrappedHook
 from .streams import BadFile
 
 Name = tuple[str, str]  # a module, and a name in it
@@ -38,7 +39,12 @@ FORMAT: dict[Name, Any] = {
     **{("torch", dtype.name): dtype for dtype in dtypes.BY_NAME.values()},
     **{("torch", f"{dtype.title}Storage"): kind for dtype, kind in tensors.STORAGE_TYPES.items()},
 }
-FIXED_NAMES = {id(value): name for name, value in FORMAT.items()} | {id(Generator): ("torch._C", "Generator")}
+OBJECTS: dict[Name, Any] = {
+    ("torch._C", "Generator"): Generator,
+    ("torch.nn.modules.module", "_WrappedHook"): WrappedHook,
+    ("torch.nn.utils.spectral_norm", "SpectralNormLoadStateDictPreHook"): SpectralNormUpgrade,
+}
+FIXED_NAMES = {id(value): name for name, value in (FORMAT | OBJECTS).items()}
 
 # Where PyTorch's built-in functions are public, and the prefix that they lose there.
 _BUILT_IN = {
@@ -94,6 +100,8 @@ def homes(module: str, name: str) -> list[Name]:
 
 def counterpart(module: str, name: str) -> Any:
     """Our class or function for one of PyTorch's. This imports parts of mutagrad, and never PyTorch."""
+    if (module, name) in OBJECTS:
+        return OBJECTS[module, name]
     if (module, name) == ("torch._C", "_VariableFunctionsClass"):
         return sys.modules["mutagrad"]
     if module == "torch.return_types" and hasattr(return_types, name):

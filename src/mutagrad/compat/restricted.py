@@ -7,6 +7,7 @@ A list of names is not enough. A pickle can also call an allowed name with a hos
 from __future__ import annotations
 
 import codecs
+import math
 import pickle
 import sys
 from collections import Counter, OrderedDict
@@ -101,13 +102,13 @@ class Restricted(Unpickler):
             for value in self.allowed.values():
                 if names.pytorch_name(value) == (module, name) or self._is_at(value, names.homes(module, name)):
                     return value
-            if module in _NOT_FOR_US or (module == "torch" and name.endswith("Storage")):
+            if module in _NOT_FOR_US or (module == "torch" and name not in vars(sys.modules["mutagrad"])):
                 raise names.lacking(module, name)
         raise refusal(f"Unsupported global: GLOBAL {path} was not an allowed global by default", path)
 
     @staticmethod
     def _is_at(value: Any, places: list[names.Name]) -> bool:
-        return any(getattr(sys.modules.get(module), name, None) is value for module, name in places)
+        return any(module in sys.modules and vars(sys.modules[module]).get(name) is value for module, name in places)
 
     def _spend(self, values: Iterable[Any], tensors_too: bool = False) -> None:
         """Count what a step may copy. A pickle can use one long value again and again, at a few bytes a time."""
@@ -116,8 +117,8 @@ class Restricted(Unpickler):
                 self.allowance -= len(value)
                 if type(value) is tuple:
                     self._spend(value, tensors_too)
-            elif tensors_too and isinstance(value, Tensor) and not value.is_sparse:
-                self.allowance -= value._array.nbytes
+            elif tensors_too and isinstance(value, Tensor):
+                self.allowance -= value.dtype.itemsize * math.prod(size or 1 for size in value.shape)
             if self.allowance < 0:
                 raise corrupt("its pickle builds far more than the file could hold")
 
@@ -149,11 +150,13 @@ class Restricted(Unpickler):
         target, state = self.stack[-2:]
         if type(target) is not OrderedDict or type(state) is not dict:  # a state_dict has `_metadata`
             self._require_trusted(type(target), "sets the attributes of")
+        elif any(name.startswith("__") or hasattr(OrderedDict, name) for name in map(tensors.text, state)):
+            raise refusal("The file replaces a method of an OrderedDict")
         self._spend([state])
         step(self)
 
-    def _fill(self, target: Any, step: Step) -> None:
-        if type(target) not in (list, dict, OrderedDict, set):
+    def _fill(self, target: Any, step: Step, *kinds: type) -> None:
+        if type(target) not in kinds:
             self._require_trusted(type(target), "adds items to")
         step(self)
 
@@ -164,10 +167,9 @@ class Restricted(Unpickler):
         .wrapped(_new, pickle.NEWOBJ)
         .wrapped(_new_with_keywords, pickle.NEWOBJ_EX)
         .wrapped(_set_state, pickle.BUILD)
-        .wrapped(lambda self, step: self._fill(self.stack[-2], step), pickle.APPEND)
-        .wrapped(lambda self, step: self._fill(self.stack[-3], step), pickle.SETITEM)
-        .wrapped(
-            lambda self, step: self._fill(self.metastack[-1][-1], step),
-            pickle.APPENDS, pickle.SETITEMS, pickle.ADDITEMS,
-        )
-    )  # fmt: skip
+        .wrapped(lambda self, step: self._fill(self.stack[-2], step, list), pickle.APPEND)
+        .wrapped(lambda self, step: self._fill(self.metastack[-1][-1], step, list), pickle.APPENDS)
+        .wrapped(lambda self, step: self._fill(self.stack[-3], step, dict, OrderedDict), pickle.SETITEM)
+        .wrapped(lambda self, step: self._fill(self.metastack[-1][-1], step, dict, OrderedDict), pickle.SETITEMS)
+        .wrapped(lambda self, step: self._fill(self.metastack[-1][-1], step, set), pickle.ADDITEMS)
+    )

@@ -168,7 +168,9 @@ def _with_state(tensor: Tensor, state: Any) -> Tensor:
 
 
 def rebuild_parameter(data: Any, requires_grad: Any, hooks: Any = None) -> Tensor:
-    return Parameter(_expect(data, Tensor, "a parameter's data"), bool(_expect(requires_grad, int, "requires_grad")))
+    if _expect(data, Tensor, "a parameter's data").is_sparse:
+        raise BadFile("the file holds a sparse Parameter, which mutagrad lacks")
+    return Parameter(data, bool(_expect(requires_grad, int, "requires_grad")))
 
 
 def rebuild_parameter_with_state(data: Any, requires_grad: Any, hooks: Any, state: Any) -> Tensor:
@@ -218,9 +220,6 @@ Recipe = tuple[Callable[..., Any], tuple[Any, ...]]
 
 
 def _data_recipe(tensor: Tensor, requires_grad: bool, storages: dict[int, Outgoing]) -> Recipe:
-    if tensor.layout is not devices.layout.strided:
-        values = tensor._values().detach().requires_grad_(requires_grad)
-        return rebuild_sparse, (tensor.layout, (tensor._indices(), values, tensor.shape, tensor.is_coalesced()))
     storage, dtype = storage_of(tensor), tensor.dtype
     if tensor.numel() and (tensor.data_ptr() - geometry.address(storage.block)) % dtype.itemsize:
         return _data_recipe(wrap(tensor._array.copy()), requires_grad, storages)  # offsets count whole elements
@@ -234,6 +233,12 @@ def _data_recipe(tensor: Tensor, requires_grad: bool, storages: dict[int, Outgoi
 
 def recipe(tensor: Tensor, storages: dict[int, Outgoing]) -> Recipe:
     """The call that rebuilds a tensor. Its storage joins `storages`."""
+    if tensor.is_sparse:
+        values = tensor._values().detach().requires_grad_(tensor.requires_grad)
+        parts = tensor.layout, (tensor._indices(), values, tensor.shape, tensor.is_coalesced())
+        if vars(tensor):
+            return rebuild_from_type, (rebuild_sparse, Tensor, parts, vars(tensor))
+        return rebuild_sparse, parts
     state = tensor.__getstate__()
     if isinstance(tensor, Parameter):
         args: tuple[Any, ...] = tensor.detach(), tensor.requires_grad, OrderedDict()
