@@ -83,10 +83,9 @@ def test_bad_input_raises_pytorchs_error(torch, source, error, phrase):
         evaluate(torch, source)
 
 
-@pytest.mark.parametrize("option", ["max_norm=1.0", "scale_grad_by_freq=True", "sparse=True"])
-def test_embedding_refuses_the_options_that_it_lacks(option):
-    for source in f"nn.Embedding(3, 2, {option})", f"F.embedding(tensor([0]), ones(3, 2), {option})":
-        with pytest.raises(NotImplementedError, match=option.partition("=")[0]):
+def test_embedding_refuses_sparse_gradients():
+    for source in "nn.Embedding(3, 2, sparse=True)", "F.embedding(tensor([0]), ones(3, 2), sparse=True)":
+        with pytest.raises(NotImplementedError, match="sparse"):
             evaluate(mutagrad, source)
 
 

@@ -12,7 +12,7 @@ from .lines import cite, first_time, user_line, warn
 from .state import State
 from .storage import INFERENCE
 from .tensor import DERIVED, Tensor, storage_of, view_line
-from .views import SEVERAL_VIEWS, Origin, lies_within
+from .views import OBJECTIONS, lies_within
 
 USE_NO_GRAD = (
     "to update a parameter, write under `with torch.no_grad():`. "
@@ -64,7 +64,7 @@ def check_recordable(target: Tensor, state: State) -> None:
         )
     if view is None:
         return
-    if view.origin is not None and (state.strict or view.origin is not Origin.SEVERAL):
+    if view.origin is not None and (state.strict or view.origin not in OBJECTIONS):
         reason, fix = view.complaint("is being")
         raise errors.refused_write(reason, target, fix, view=view.line)
     located, base = view.locate(target), view.base
@@ -143,8 +143,8 @@ def check_sources(target: Tensor, sources: Sequence[Any], any_overlap: bool) -> 
 
 def objection(target: Tensor, sources: Sequence[Any], any_overlap: bool) -> str | None:
     """Why PyTorch would have refused a write that was just recorded, for `explain` to report."""
-    if target._view is not None and target._view.origin is Origin.SEVERAL:
-        return SEVERAL_VIEWS
+    if target._view is not None and target._view.origin in OBJECTIONS:
+        return OBJECTIONS[target._view.origin]
     for source in sources:
         if isinstance(source, Tensor) and source._storage is target._storage:
             return "its source overlaps its target" if any(_overlaps(target, sources, any_overlap)) else None

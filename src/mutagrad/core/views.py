@@ -18,7 +18,7 @@ from .node import DeadEnd, Edges, Fork, Node, Output, next_order
 from .shapes import Shape
 from .state import thread
 from .tensor import DERIVED, PLAIN, Tensor, alias
-from .xp import Namespace, Value, provide
+from .xp import TENSORS, Namespace, Value, provide
 
 SEVERAL_VIEWS = "it changes an output of chunk, split or unbind"
 LONGEST_PATH = 8  # a view of a view of a view... is then found from its address instead
@@ -30,7 +30,12 @@ class Origin(enum.Enum):
     NO_GRAD = "no_grad mode"
     INFERENCE = "inference mode"
     SEVERAL = "a function that returns multiple views"  # refused under strict() only
+    HOOKED = "a module with a backward hook"  # likewise
     CUSTOM = "a custom Function"
+
+
+# The origins that only strict() refuses, with what `explain` says of such a write.
+OBJECTIONS = {Origin.SEVERAL: SEVERAL_VIEWS, Origin.HOOKED: "it changes an input or output of a module with a hook"}
 
 
 class View:
@@ -59,13 +64,27 @@ class View:
         if self.origin is not None and (edge or (self.node and self.origin is Origin.CUSTOM)):
             refusal = tensor._counter.refusal
             strict = refusal is not None and refusal.strict and refusal.version > self.version
-            if strict or self.origin is not Origin.SEVERAL:
+            if strict or self.origin not in OBJECTIONS:
                 reason, fix = self.complaint("its base or another view of its base has been")
                 raise errors.outdated_view(reason, tensor, self.line, tensor._counter.last_write, fix)
+        if self.origin is Origin.HOOKED and self.detours():  # the write was not recorded, so the hooks still apply
+            self.version = tensor._counter.version
+            return
         node = edge and AsStridedBackward0(edge, self.path, tensor._array, self.line)
         if node is not None and self.origin is not None and (write := tensor._counter.last_write):
-            node._with_extras().objection = SEVERAL_VIEWS, write.line
+            node._with_extras().objection = OBJECTIONS.get(self.origin, SEVERAL_VIEWS), write.line
         set_edge(tensor, node)
+
+    def detours(self) -> list[Detour]:
+        """The hooks between the base's present history and this view, oldest first."""
+        found, node, start = [], self.node, edge_of(self.base)
+        while node is not start and isinstance(node, ViewNode | SeveralViews | Output):
+            if isinstance(node, Detour):
+                found.append(node)
+                node = node._edges[0]._edges[node._position]  # type: ignore[union-attr]
+            else:
+                node = node._edges[0]
+        return found[::-1] if node is start else []
 
     def locate(self, tensor: Tensor) -> bool:
         """Bring `base` and `path` up to date. False if the base has moved to other memory."""
@@ -91,7 +110,7 @@ class View:
             )
         node, position = self.node._public() if self.node else (None, 0)
         subject = f"Output {position} of {errors.op_name(node)}" if node else "This tensor"
-        several = self.origin is Origin.SEVERAL
+        several = self.origin in OBJECTIONS
         return (
             f"{subject} is a view and {verb} modified inplace. This view is the output of "
             f"{self.origin.value}"
@@ -213,6 +232,24 @@ def several_views(
         for position, view in enumerate(views):
             view.node = Output(fork, position, view.node._out_shape, view.node._out_dtype)
     return results
+
+
+class Detour(Output):
+    """The history of a view whose gradient passes through hooks on its way to the base, where `_path` finds it."""
+
+    __slots__ = ("_path",)
+    _path: Path
+
+
+def detour(source: Tensor, fork: Fork, position: int) -> Tensor:
+    """A view of all of `source` that is an output of `fork`, whose edge at `position` is the history of `source`."""
+    result = TENSORS.alias(source)
+    view = result._view
+    view.node = Detour(fork, position, result._array.shape, result._array.dtype)
+    if view.locate(result) and view.origin in (None, Origin.SEVERAL):
+        view.origin = Origin.HOOKED
+    view.node._path = view.path
+    return result
 
 
 def _window(array: Array, shape: Shape, strides: Shape, offset: int, source_strides: Shape) -> Array:

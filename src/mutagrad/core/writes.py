@@ -18,10 +18,10 @@ from .op import Op, Staged
 from .protection import announce_write, bump_version
 from .rules import OpNode
 from .shapes import check_fits
-from .state import State, thread
+from .state import State, modes, thread
 from .targets import check_recordable, check_sources, check_writable, objection
 from .tensor import Tensor, check_tensor
-from .views import AsStridedBackward0, ViewOp
+from .views import AsStridedBackward0, Detour, Origin, ViewOp
 from .xp import ARRAYS, Namespace
 
 _finished = next_order()
@@ -89,10 +89,31 @@ class CopySlices(Node):
         return (total, *grads)
 
 
+class Rejoin(Node):
+    """Stands for the write of a view's own value to that view."""
+
+    __slots__ = ()
+
+    def _backward(self, xp: Namespace, grad: Any, edges: Edges) -> Sequence[Any]:
+        return None, grad
+
+
+def _rejoin(base: Tensor, detour: Detour) -> None:
+    """Move a view's hooks into the history of its base, where a write would otherwise go round them."""
+    shown = base
+    with modes(interceptor=None):
+        for op, options, _, _ in detour._path:
+            shown = op(shown, *options)
+    rewrite_history(shown, Rejoin((None, detour), detour._out_shape, detour._out_dtype))
+
+
 def rewrite_history(target: Tensor, node: Node | None, keeps_old: bool = True, position: int = 0) -> None:
     """Make `node`, whose edge at `position` is the target's old history, the history of the target."""
     view = target._view
     base = target if view is None else view.base
+    if view is not None and view.origin is Origin.HOOKED and keeps_old:
+        for detour in view.detours():
+            _rejoin(base, detour)
     if view is not None and node is not None:
         inner = node
         node = CopySlices(base._node if keeps_old else None, inner, target, position)

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from .. import ops
 from ..autograd.grad_mode import no_grad
 from ..core.lines import warn
+from ..core.registry import named
 from ..core.tensor import Tensor
 
 if TYPE_CHECKING:
@@ -203,3 +205,18 @@ def sparse_(tensor: Tensor, sparsity: float, std: float = 0.01, generator: Gener
     for column in tensor.unbind(1):
         column[ops.randperm(rows)[: math.ceil(sparsity * rows)]] = 0
     return tensor
+
+
+def _deprecated(fill: Any) -> Callable[..., Tensor]:
+    new, old = fill.__name__, fill.__name__.removesuffix("_")
+
+    def alias(*args: Any, **kwargs: Any) -> Tensor:
+        warn(f"`nn.init.{old}` is now deprecated in favor of `nn.init.{new}`.", FutureWarning)
+        return fill(*args, **kwargs)
+
+    return named(alias, old, f"The deprecated name of `{new}`.")
+
+
+uniform, normal, constant, eye, dirac = map(_deprecated, [uniform_, normal_, constant_, eye_, dirac_])
+xavier_uniform, xavier_normal, orthogonal = map(_deprecated, [xavier_uniform_, xavier_normal_, orthogonal_])
+kaiming_uniform, kaiming_normal, sparse = map(_deprecated, [kaiming_uniform_, kaiming_normal_, sparse_])

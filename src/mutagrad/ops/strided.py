@@ -14,7 +14,7 @@ from ..core.registry import attribute, function, function_and_method
 from ..core.shapes import Shape, integers
 from ..core.state import thread
 from ..core.tensor import Tensor, storage_of
-from ..core.views import Origin, ViewOp, lies_within, window_step
+from ..core.views import OBJECTIONS, ViewOp, lies_within, window_step
 from ..core.xp import Namespace, Value
 
 
@@ -54,7 +54,7 @@ def as_strided(input: Tensor, size: Sequence[int], stride: Sequence[int], storag
     array, source = _window_of(input, size, stride, storage_offset), input
     inside = geometry.is_dense(input._array) and lies_within(array, input._array)
     view = None if inside or is_parameter(input) else input._view
-    if view and view.origin in (None, Origin.SEVERAL) and view.locate(input) and view.base.dtype is input.dtype:
+    if view and view.origin in (None, *OBJECTIONS) and view.locate(input) and view.base.dtype is input.dtype:
         source = view.base  # the elements outside `input` have gradients too
         if thread.state.recording:
             edge_of(input)  # refuses a view that is out of date

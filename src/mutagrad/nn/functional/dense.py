@@ -1,4 +1,4 @@
-"""Functions of feature vectors: affine maps, lookups and scaling."""
+"""Functions of feature vectors: affine maps, encoding and scaling."""
 
 from __future__ import annotations
 
@@ -9,7 +9,6 @@ from ...core import dtypes
 from ...core.shapes import Dims
 from ...core.tensor import Tensor, check_tensor
 from ...core.xp import TENSORS
-from ...ops import embeddings
 
 
 def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
@@ -28,41 +27,19 @@ def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     return product if bias is None else product + bias
 
 
-def check_embedding_options(max_norm: float | None, scale_grad_by_freq: bool, sparse: bool) -> None:
-    given = {"max_norm": max_norm is not None, "scale_grad_by_freq": scale_grad_by_freq, "sparse": sparse}
-    for name, asked in given.items():
-        if asked:
-            raise NotImplementedError(f"embedding(): {name} is not supported")
-
-
-def padding_row(padding_idx: int | None, rows: int) -> int | None:
-    """`padding_idx` counted from the front."""
-    if padding_idx is not None and not -rows <= padding_idx < rows:
-        raise AssertionError("Padding_idx must be within num_embeddings")
-    return None if padding_idx is None else padding_idx % rows
-
-
-def embedding(
-    input: Tensor,
-    weight: Tensor,
-    padding_idx: int | None = None,
-    max_norm: float | None = None,
-    norm_type: float = 2.0,
-    scale_grad_by_freq: bool = False,
-    sparse: bool = False,
-) -> Tensor:
-    """The rows of `weight` that `input` names. The row `padding_idx` gets no gradient."""
-    check_tensor(input, "embedding", "indices")
-    check_tensor(weight, "embedding", "weight")
-    check_embedding_options(max_norm, scale_grad_by_freq, sparse)
-    if weight.ndim != 2:
-        raise RuntimeError("'weight' must be 2-D")
-    if input.dtype not in (dtypes.int64, dtypes.int32):
-        raise RuntimeError(
-            "Expected tensor for argument #1 'indices' to have one of the following scalar types: Long, Int; "
-            f"but got {input.type()} instead (while checking arguments for embedding)"
-        )
-    return embeddings.embedding(weight, input, padding_row(padding_idx, len(weight)))
+def bilinear(input1: Tensor, input2: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """`input1 @ weight[k] @ input2 + bias[k]` for each output `k`, over the last dimensions."""
+    for name, operand in {"input1": input1, "input2": input2, "weight": weight}.items():
+        check_tensor(operand, "bilinear", name)
+    if input1.shape[:-1] != input2.shape[:-1]:
+        raise RuntimeError(f"bilinear(): input batch dimensions do not match: got {input1.shape} and {input2.shape}")
+    if weight.shape[1:] != (sizes := (input1.size(-1), input2.size(-1))):
+        raise RuntimeError(f"bilinear(): input size does not match weight size: got {sizes} for {weight.shape}")
+    if bias is not None and bias.shape != weight.shape[:1]:
+        raise RuntimeError(f"bilinear(): bias size does not match weight size: got {bias.shape} for {weight.shape}")
+    halfway = linear(input2, weight.flatten(0, 1)).unflatten(-1, weight.shape[:2])
+    product = (halfway @ input1.unsqueeze(-1)).squeeze(-1)
+    return product if bias is None else product + bias
 
 
 def one_hot(input: Tensor, num_classes: int = -1) -> Tensor:

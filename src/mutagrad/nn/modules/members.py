@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import weakref
+from collections import OrderedDict
 from collections.abc import Callable, Iterator, Mapping, MutableMapping
 from typing import TYPE_CHECKING, Any
 
+from ...core.hooks import Hooks, RemovableHandle, register
 from ...core.storage import gone
 from ...core.tensor import Tensor
 from ..parameter import Buffer, Parameter
@@ -59,6 +61,22 @@ class Table(dict[str, Any]):
 
 
 TABLES = {"_parameters": "parameter", "_buffers": "buffer", "_modules": "child module"}
+_REGISTRATION_HOOKS: dict[str, Hooks] = {table: OrderedDict() for table in TABLES}
+
+
+def register_module_parameter_registration_hook(hook: Callable[..., Any]) -> RemovableHandle:
+    """Call `hook(module, name, parameter)` whenever any module gets a parameter. It may return another."""
+    return register(_REGISTRATION_HOOKS["_parameters"], hook)
+
+
+def register_module_buffer_registration_hook(hook: Callable[..., Any]) -> RemovableHandle:
+    """Call `hook(module, name, buffer)` whenever any module gets a buffer. It may return another."""
+    return register(_REGISTRATION_HOOKS["_buffers"], hook)
+
+
+def register_module_module_registration_hook(hook: Callable[..., Any]) -> RemovableHandle:
+    """Call `hook(module, name, submodule)` whenever any module gets a submodule. It may return another."""
+    return register(_REGISTRATION_HOOKS["_modules"], hook)
 
 
 def joined(prefix: str, name: str) -> str:
@@ -92,6 +110,11 @@ class Members:
         if value is not None and not isinstance(value, kind):
             given = value.type() if isinstance(value, Tensor) else type(value).__name__
             raise TypeError(f"cannot assign '{given}' as {TABLES[table]} '{name}' ({expected} or None expected)")
+        self._store(table, name, value)
+
+    def _store(self, table: str, name: str, value: Any) -> None:
+        for hook in () if value is None and table == "_parameters" else list(_REGISTRATION_HOOKS[table].values()):
+            value = value if (other := hook(self, name, value)) is None else other
         self._own(table)[name] = value
 
     def register_parameter(self, name: str, param: Parameter | None) -> None:
@@ -143,7 +166,7 @@ class Members:
             persistent = value.persistent if isinstance(value, Buffer) else name not in self._non_persistent_buffers_set
             self.register_buffer(name, value, persistent)
         elif isinstance(value, Members):
-            self._own(table)[name] = value  # PyTorch does not check the name here
+            self._store(table, name, value)  # PyTorch does not check the name here
         else:
             self.add_module(name, value)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import mmap
 import textwrap
 from collections import OrderedDict
 from collections.abc import Callable
@@ -12,21 +13,27 @@ from ...autograd.grad_mode import no_grad
 from ...core.devices import DeviceLike, check_device
 from ...core.devices import memory_format as Format
 from ...core.dtypes import dtype as DType
-from ...core.hooks import Hooks, RemovableHandle
-from ...core.lines import warn
 from ...core.tensor import Tensor
 from ...ops.convert import parse_to
+from . import calling, members
+from .calling import CALL_TABLES, Hooked
 from .members import TABLES
 from .naming import MODULES
 from .state import Stateful
 from .state import _IncompatibleKeys as _IncompatibleKeys
 
+# The global hooks, where PyTorch has them.
+register_module_forward_pre_hook = calling.register_module_forward_pre_hook
+register_module_forward_hook = calling.register_module_forward_hook
+register_module_full_backward_pre_hook = calling.register_module_full_backward_pre_hook
+register_module_full_backward_hook = calling.register_module_full_backward_hook
+register_module_backward_hook = calling.register_module_backward_hook
+register_module_parameter_registration_hook = members.register_module_parameter_registration_hook
+register_module_buffer_registration_hook = members.register_module_buffer_registration_hook
+register_module_module_registration_hook = members.register_module_module_registration_hook
+
 _HOOK_TABLES = (
-    "_forward_pre_hooks",
-    "_forward_pre_hooks_with_kwargs",
-    "_forward_hooks",
-    "_forward_hooks_with_kwargs",
-    "_forward_hooks_always_called",
+    *CALL_TABLES,
     "_state_dict_pre_hooks",
     "_state_dict_hooks",
     "_load_state_dict_pre_hooks",
@@ -39,14 +46,12 @@ def _unimplemented(self: Module, *args: Any, **kwargs: Any) -> Any:
     raise NotImplementedError(f'Module [{type(self).__name__}] is missing the required "forward" function')
 
 
-class Module(Stateful):
+class Module(Hooked, Stateful):
     """A layer or a model. Assign its parameters and submodules to attributes in `__init__`, and define `forward`."""
 
     training: bool
     call_super_init = False  # set it where another base class has an `__init__` to run
     forward: Callable[..., Any] = _unimplemented
-    _forward_pre_hooks: Hooks
-    _forward_hooks: Hooks
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         if (args or kwargs) and not self.call_super_init:
@@ -62,6 +67,8 @@ class Module(Stateful):
         attributes.update({name: value for name, value in state.items() if name not in TABLES})
         for table in TABLES:
             setattr(self, table, state.get(table, {}))
+        if self._backward_hooks or self._backward_pre_hooks:
+            self._rare_hooks = True
         MODULES.add(self)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -70,68 +77,6 @@ class Module(Stateful):
             if buffer is not None and buffer.grad_fn is not None:  # as after `buffer.copy_(weight)`
                 state[name] = state["_buffers"][name] = buffer.detach()
         return state
-
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        if self._forward_hooks or self._forward_pre_hooks:
-            return self._call_with_hooks(args, kwargs)
-        return self.forward(*args, **kwargs)
-
-    def _call_with_hooks(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        result, done = None, set()
-
-        def after(key: int, hook: Callable[..., Any]) -> Any:
-            done.add(key)
-            changed = hook(self, args, *[kwargs] * (key in self._forward_hooks_with_kwargs), result)
-            return result if changed is None else changed
-
-        try:
-            for key, hook in list(self._forward_pre_hooks.items()):  # a copy, since a hook may remove itself
-                if key not in self._forward_pre_hooks_with_kwargs:
-                    if (changed := hook(self, args)) is not None:
-                        args = changed if isinstance(changed, tuple) else (changed,)
-                elif (changed := hook(self, args, kwargs)) is not None:
-                    if not (isinstance(changed, tuple) and len(changed) == 2):
-                        raise RuntimeError("forward pre-hook must return None or a tuple of (new_args, new_kwargs)")
-                    args, kwargs = changed
-            result = self.forward(*args, **kwargs)
-            for key, hook in list(self._forward_hooks.items()):
-                result = after(key, hook)
-        except Exception:
-            for key, hook in list(self._forward_hooks.items()):
-                if key in self._forward_hooks_always_called and key not in done:
-                    try:
-                        result = after(key, hook)
-                    except Exception as error:
-                        warn(f"a forward hook with always_call=True raised an exception that was silenced: {error}")
-            raise
-        return result
-
-    def _add_hook(self, table: str, hook: Callable[..., Any], prepend: bool, **flags: bool) -> RemovableHandle:
-        hooks, marks = getattr(self, table), [getattr(self, f"{table}_{flag}") for flag, on in flags.items() if on]
-        handle = RemovableHandle(hooks, *marks)
-        hooks[handle.id] = hook
-        hooks.move_to_end(handle.id, last=not prepend)
-        for mark in marks:
-            mark[handle.id] = True
-        return handle
-
-    def register_forward_pre_hook(
-        self, hook: Callable[..., Any], *, prepend: bool = False, with_kwargs: bool = False
-    ) -> RemovableHandle:
-        """Call `hook(module, args)` before each `forward`. It may return other arguments.
-
-        With `with_kwargs` it is `hook(module, args, kwargs)`, and may return a pair of both.
-        """
-        return self._add_hook("_forward_pre_hooks", hook, prepend, with_kwargs=with_kwargs)
-
-    def register_forward_hook(
-        self, hook: Callable[..., Any], *, prepend: bool = False, with_kwargs: bool = False, always_call: bool = False
-    ) -> RemovableHandle:
-        """Call `hook(module, args, output)` after each `forward`. It may return another output.
-
-        With `with_kwargs` it is `hook(module, args, kwargs, output)`. With `always_call` it runs after an error too.
-        """
-        return self._add_hook("_forward_hooks", hook, prepend, with_kwargs=with_kwargs, always_called=always_call)
 
     def apply(self, fn: Callable[[Module], Any]) -> Self:
         """Call `fn` on every module below this one, children first, and then on this one."""
@@ -210,6 +155,15 @@ class Module(Stateful):
         check_device(device)
         return self._apply(ops.empty_like, recurse)
 
+    def share_memory(self) -> Self:
+        """Move the parameters and buffers to memory that processes forked from now on share with this one."""
+        for tensor in (*self.parameters(), *self.buffers()):
+            if tensor.numel() and tensor.data_ptr() != vars(tensor).get("_shared_at"):
+                shared = ops.frombuffer(mmap.mmap(-1, tensor.nbytes), dtype=tensor.dtype).view(tensor.shape)
+                tensor.data = shared.copy_(tensor.detach())
+                vars(tensor)["_shared_at"] = tensor.data_ptr()  # moving it again would cut off earlier processes
+        return self
+
     def cpu(self) -> Self:
         """Move to the CPU, where the module already is."""
         return self.to("cpu")
@@ -237,6 +191,10 @@ class Module(Stateful):
 
     def _convert_floats(self, convert: Callable[[Tensor], Tensor]) -> Self:
         return self._apply(lambda tensor: convert(tensor) if tensor.is_floating_point() else tensor)
+
+    def bfloat16(self) -> Self:
+        """Convert the floating-point parameters and buffers to bfloat16."""
+        return self._convert_floats(Tensor.bfloat16)
 
     def half(self) -> Self:
         """Convert the floating-point parameters and buffers to float16."""

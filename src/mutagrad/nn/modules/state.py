@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from ...autograd.grad_mode import no_grad
 from ...core.hooks import Hooks, RemovableHandle, register
 from ...core.tensor import Tensor
-from ..parameter import Parameter
+from ..parameter import Parameter, is_lazy
 from .members import Members
 
 EXTRA_STATE = "_extra_state"
@@ -90,7 +90,7 @@ class Stateful(Members):
     def _save_to_state_dict(self, destination: dict[str, Any], prefix: str, keep_vars: bool) -> None:
         """Add this module's own state, without that of its submodules."""
         for name, tensor in self._persistent_tensors().items():
-            destination[prefix + name] = tensor if keep_vars else tensor.detach()
+            destination[prefix + name] = tensor if keep_vars or is_lazy(tensor) else tensor.detach()
         if self._overrides("get_extra_state"):
             destination[prefix + EXTRA_STATE] = self.get_extra_state()
 
@@ -147,6 +147,8 @@ class Stateful(Members):
         copying = f'While copying the parameter named "{key}",'
         if not isinstance(value, Tensor):
             return f"{copying} expected torch.Tensor or Tensor-like object from checkpoint but received {type(value)}"
+        if is_lazy(own) and is_lazy(value):
+            return None
         if own.shape == () and value.shape == (1,):  # old checkpoints have no 0-d tensors
             value = value[0]
         if value.shape != own.shape:
@@ -218,7 +220,9 @@ def _undone_on_error(root: Stateful) -> Iterator[None]:
     """
     modules = list(root.modules())
     members = [(module, dict(module._parameters), dict(module._buffers)) for module in modules]
-    values = [(tensor, tensor.detach().clone()) for tensor in (*root.parameters(), *root.buffers())]
+    tensors = [*root.parameters(), *root.buffers()]
+    lazy = [(tensor, type(tensor), tensor.data) for tensor in tensors if is_lazy(tensor)]
+    values = [(tensor, tensor.detach().clone()) for tensor in tensors if not is_lazy(tensor)]
     extras = [
         (module, copy.deepcopy(module.get_extra_state()))
         for module in modules
@@ -229,6 +233,8 @@ def _undone_on_error(root: Stateful) -> Iterator[None]:
     except BaseException:
         for module, parameters, buffers in members:
             module._parameters, module._buffers = parameters, buffers
+        for tensor, kind, placeholder in lazy:
+            tensor.data, tensor.__class__ = placeholder, kind
         for tensor, value in values:
             if (tensor.shape, tensor.dtype) != (value.shape, value.dtype):
                 tensor.data = value
