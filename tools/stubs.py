@@ -102,7 +102,7 @@ def tidy(text, path):
     return text
 
 
-def stubs():
+def files():
     """The text of each stub, by path."""
     members = "".join(member(name, value) for name, value in sorted(MEMBERS.items()))
     functions = "".join(top_level(name, value) for name, value in sorted(FUNCTIONS.items()))
@@ -114,5 +114,5 @@ def stubs():
 
 
 if __name__ == "__main__":
-    for path, text in stubs().items():
+    for path, text in files().items():
         path.write_text(text)
