@@ -1,5 +1,8 @@
 """`Module`, and the layers, losses and containers that are built on it."""
 
+import typing as _typing
+
+from ...lazy import on_first_use as _on_first_use
 from .activation import (
     CELU,
     ELU,
@@ -30,7 +33,6 @@ from .activation import (
     Tanhshrink,
     Threshold,
 )
-from .attention import MultiheadAttention
 from .batchnorm import BatchNorm1d, BatchNorm2d, BatchNorm3d
 from .container import ModuleDict, ModuleList, ParameterDict, ParameterList, Sequential
 from .conv import Conv1d, Conv2d, Conv3d, ConvTranspose1d, ConvTranspose2d, ConvTranspose3d
@@ -102,13 +104,26 @@ from .pooling import (
     MaxUnpool3d,
 )
 from .rearranging import ChannelShuffle, Fold, PixelShuffle, PixelUnshuffle, Unfold
-from .rnn import GRU, LSTM, RNN, GRUCell, LSTMCell, RNNBase, RNNCell, RNNCellBase
 from .sparse import Embedding, EmbeddingBag
-from .transformer import (
-    Transformer,
-    TransformerDecoder,
-    TransformerDecoderLayer,
-    TransformerEncoder,
-    TransformerEncoderLayer,
-)
 from .upsampling import Upsample, UpsamplingBilinear2d, UpsamplingNearest2d
+
+if _typing.TYPE_CHECKING:
+    from .attention import MultiheadAttention
+    from .rnn import GRU, LSTM, RNN, GRUCell, LSTMCell, RNNBase, RNNCell, RNNCellBase
+    from .transformer import (
+        Transformer,
+        TransformerDecoder,
+        TransformerDecoderLayer,
+        TransformerEncoder,
+        TransformerEncoderLayer,
+    )
+
+# The layers that load on first use, and their files.
+_LAZY = {
+    "MultiheadAttention": "attention",
+    **{kind + form: "rnn" for kind in ("RNN", "GRU", "LSTM") for form in ("", "Cell")},
+    **dict.fromkeys(["RNNBase", "RNNCellBase"], "rnn"),
+    **{f"Transformer{part}": "transformer" for part in ("", "Encoder", "Decoder", "EncoderLayer", "DecoderLayer")},
+}
+if not _typing.TYPE_CHECKING:
+    __getattr__ = _on_first_use(__name__, **_LAZY)

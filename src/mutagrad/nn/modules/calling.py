@@ -66,7 +66,10 @@ class Hooked(_HookTables):
 
     forward: Callable[..., Any]
     # One test for all the rare kinds: true while there are global hooks, and on a module that got a backward hook.
-    _rare_hooks: Any = _GLOBAL_IDS
+    _rare_hooks: Any
+
+    def _note_rare_hooks(self) -> None:
+        vars(self)["_rare_hooks"] = bool(self._backward_hooks or self._backward_pre_hooks) or _GLOBAL_IDS
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         if self._forward_hooks or self._forward_pre_hooks or self._rare_hooks:

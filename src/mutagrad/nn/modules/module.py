@@ -67,12 +67,12 @@ class Module(Hooked, Stateful):
         attributes.update({name: value for name, value in state.items() if name not in TABLES})
         for table in TABLES:
             setattr(self, table, state.get(table, {}))
-        if self._backward_hooks or self._backward_pre_hooks:
-            self._rare_hooks = True
+        self._note_rare_hooks()
         MODULES.add(self)
 
     def __getstate__(self) -> dict[str, Any]:
         state = vars(self) | {table: dict(getattr(self, table)) for table in TABLES}
+        del state["_rare_hooks"]
         for name, buffer in self._buffers.items():
             if buffer is not None and buffer.grad_fn is not None:  # as after `buffer.copy_(weight)`
                 state[name] = state["_buffers"][name] = buffer.detach()
