@@ -65,6 +65,8 @@ class Value:
     __mod__, __rmod__ = _arithmetic("srem")
     __and__, __rand__ = _arithmetic("and_")
     __or__, __ror__ = _arithmetic("or_")
+    __lshift__, __rlshift__ = _arithmetic("shl")
+    __rshift__, __rrshift__ = _arithmetic("lshr")  # shifts zeros in
     __lt__, __le__, __gt__, __ge__ = map(_comparison, ("<", "<=", ">", ">="))
     __eq__: Any = _comparison("==")
     __ne__: Any = _comparison("!=")
@@ -131,6 +133,13 @@ class Value:
 
     def sqrt(self) -> Value:
         return self._intrinsic("sqrt")
+
+    def with_sign_of(self, other: Value) -> Value:
+        return self._intrinsic("copysign", other)
+
+    def reinterpret(self, element: ir.Type) -> Value:
+        """The same bits, as another type of element of the same width."""
+        return Value(self.emit, self.emit.bitcast(self.raw, vector(element, self.lanes)))
 
     def times_plus(self, factor: Value, addend: Value) -> Value:
         """`self * factor + addend`, rounded once where the target can. Operators never contract."""

@@ -1,0 +1,55 @@
+"""The vector functions, in ulps of the exact result."""
+
+import math
+
+import numpy as np
+import pytest
+
+from mutagrad.backends.native import functions, jit, launch
+from mutagrad.backends.native.builder import ELEMENTS
+
+EXACT = {
+    "exp": np.exp,
+    "expm1": np.expm1,
+    "tanh": np.tanh,
+    "sigmoid": lambda x: 1 / (1 + np.exp(-x)),
+    "erf": np.vectorize(math.erf),
+    "log": np.log,
+    "log1p": np.log1p,
+}
+
+
+@jit.function
+def _apply(code, sizes, operands, first, last, scratch, *, name, dtype):
+    out, x = (operands.pointer()[index].pointer(ELEMENTS[dtype]) for index in range(2))
+    with code.loop(first * 8, last * 8, 8) as place:
+        out[place] = getattr(functions, name)((x + place).load(8))
+
+
+def arguments(rng, dtype):
+    limits = np.finfo(dtype)
+    edges = [0, np.inf, np.nan, 1, limits.max, limits.tiny, limits.smallest_subnormal, np.log(limits.max) - 1e-3]
+    anywhere = np.exp(rng.uniform(np.log(limits.smallest_subnormal), np.log(limits.max), 8000))
+    usual = [rng.uniform(0, top, 8000) for top in (0.5, 2, 7, 110, 760)]
+    sizes = np.concatenate([edges, anywhere, *usual]).astype(dtype)
+    return np.concatenate([sizes, -sizes])
+
+
+@pytest.mark.parametrize("dtype", [np.dtype(np.float32), np.dtype(np.float64)], ids=str)
+@np.errstate(all="ignore")
+def test_ulps(target, dtype, rng):
+    x = arguments(rng, dtype)
+    for name, function in EXACT.items():
+        actual = np.empty_like(x)
+        launch.plan(_apply(name=name, dtype=dtype), launch._Launch(0, 0, 0, 0), len(x) // 8, 0)(actual, x)
+        exact = function(x.astype(np.longdouble))
+        if name == "sigmoid":
+            exact[np.isinf(np.exp(-x))] = 0
+        rounded = exact.astype(dtype)
+        finite = np.isfinite(rounded)
+        np.testing.assert_array_equal(actual[~finite], rounded[~finite], name)
+        assert (np.signbit(actual) == np.signbit(rounded))[finite].all(), name
+        ulps = (abs(actual - exact) / np.spacing(abs(rounded)))[finite & (abs(rounded) < np.finfo(dtype).max)]
+        assert ulps.max() <= 3 + (name == "erf"), name  # whose judge is no better than a double
+        if name in ("tanh", "sigmoid", "erf"):
+            assert np.nanmax(abs(actual)) == 1 == actual[1]
