@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
-from functools import cached_property
+from functools import cached_property, partial
 from heapq import heappop, heappush
 from typing import Any
 
@@ -94,35 +94,36 @@ class Backward:
 
     def _visit_all(self, roots: Sequence[tuple[Node, Any]]) -> None:
         xp, freed = self.xp, self.freed
-        careful = self.trail is not None or bool(self.targets)
-        early = _earliest_turns(self._reached) if HOOKED else None
+        # What `_extras` is on a node that needs no care. When pruning or looking for NaN, there is no such node.
+        ordinary = ... if self.trail is not None or self.targets else None
+        schedule: Any = partial(_schedule_early, _earliest_turns(self._reached)) if HOOKED else heappush
         pending: dict[Node, Any] = {}
         heap: list[tuple[float, Node]] = []
-        edges: Edges = [edge for edge, _ in roots]
+        edges: Sequence[Any] = [edge for edge, _ in roots]
         grads: Sequence[Any] = [grad for _, grad in roots]
         while True:
             for edge, grad in zip(edges, grads):
-                if edge is None or grad is None:
+                if grad is None:  # as it is wherever the edge is
                     continue
                 if edge in pending:
-                    pending[edge] = pending[edge] + grad
+                    pending[edge] = pending.pop(edge) + grad  # NumPy adds into a large array that nothing else holds
                 else:
                     pending[edge] = grad
-                    heappush(heap, (early.get(edge, edge._order) if early else edge._order, edge))
+                    schedule(heap, (edge._order, edge))
             if not heap:
                 return
-            node = heappop(heap)[1]
+            _, node = heappop(heap)
             grad, grads = pending.pop(node), ()
-            if careful or node._extras is not None:
-                edges, grads = self._visit_carefully(node, grad)
-                if not edges:
-                    continue
-            else:
+            if node._extras is ordinary:
                 if type(grad) is Partial and not node._takes_partial:
                     grad = grad.finish()
                 edges = node._edges
                 grads = node._backward(xp, grad, edges)
-            if freed is not None and node._kept:
+            else:
+                edges, grads = self._visit_carefully(node, grad)
+                if not edges:
+                    continue
+            if node._kept and freed is not None:
                 node._kept = freed
 
     def _visit_carefully(self, node: Node, grad: Any) -> tuple[Edges, Sequence[Any]]:
@@ -149,7 +150,11 @@ class Backward:
                 grads = hooks.after_node(xp, node, extras, grads, outputs)
         if self.trail is not None:
             self.trail.leave(node, edges, grads)
-        return edges, grads
+        return edges, [None if edge is None else grad for edge, grad in zip(edges, grads)]
+
+
+def _schedule_early(turns: dict[Node, float], heap: list[tuple[float, Node]], entry: tuple[float, Node]) -> None:
+    heappush(heap, (turns.get(entry[1], entry[0]), entry[1]))
 
 
 def _earliest_turns(nodes: Iterable[Node]) -> dict[Node, float]:

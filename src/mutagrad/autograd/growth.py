@@ -7,6 +7,7 @@ counts say how many nodes are alive. Only when those keep rising are the nodes t
 from __future__ import annotations
 
 import gc
+import threading
 import weakref
 from bisect import bisect
 from collections import Counter, deque
@@ -32,6 +33,7 @@ class GraphGrowthWarning(UserWarning):
 class _Monitor:
     def __init__(self) -> None:
         self.calls = self.rises = 0
+        self.idle = threading.Lock()  # a thread that finds another checking skips its own check
         self.counts: list[int] = []
         self.rising: set[type] = set()  # the classes whose counts rose at each of the last `rises` checks
         self.marks: deque[int] = deque(maxlen=8 * STEPS_IF_UNTOUCHED)  # nodes made before each backward since
@@ -45,8 +47,11 @@ class _Monitor:
         self.marks.append(-next_order())
         self.roots.append(weakref.ref(root))
         self.calls += 1
-        if not self.calls % CALLS_PER_CHECK:
-            self._check()
+        if not self.calls % CALLS_PER_CHECK and self.idle.acquire(blocking=False):
+            try:
+                self._check()
+            finally:
+                self.idle.release()
 
     def _check(self) -> None:
         before, self.counts = self.counts, list(map(getrefcount, NODE_CLASSES))
@@ -74,7 +79,8 @@ class _Monitor:
     def _longest_chain(self, classes: set[type]) -> list[Node]:
         """Newest first, the nodes that join one step's graph to the last's, on a chain that is still growing."""
         marks = list(self.marks)
-        alive = [item for item in gc.get_referrers(*classes) if type(item) in classes]
+        found = (item for item in gc.get_referrers(*classes) if type(item) in classes)
+        alive = [node for node in found if hasattr(node, "_kept") and hasattr(node, "_line")]  # not one being built
         nodes = sorted(reachable(alive, -marks[0]), key=lambda node: -node._order)
         step = {node: bisect(marks, -node._order) for node in nodes if node._edges}
         chain: dict[Node, tuple[int, Node | None]] = {}  # how many steps lie behind each node, and by which edge
@@ -95,7 +101,7 @@ class _Monitor:
     def _leak_in(self, links: list[Node]) -> Node | None:
         """The link to blame, unless this may be a rollout, which one backward goes through at its end."""
         line = Counter(link._line for link in links).most_common(1)[0][0]
-        held, roots = reachable(links[:1]), [root for ref in self.roots if (root := ref()) is not None]
+        held, roots = reachable(links[:1]), [root for ref in list(self.roots) if (root := ref()) is not None]
         freed = {node._kept for node in held if type(node._kept) is Freed}
         walked = not reachable(roots).isdisjoint(links)
         again, self.suspect = walked and self.suspect == line, line if walked else None

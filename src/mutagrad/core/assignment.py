@@ -28,7 +28,7 @@ class Copy(Node):
     _overwrites = True
 
     def _backward(self, xp: Namespace, grad: Any, edges: Edges) -> Sequence[Any]:
-        return None, grad
+        return None, edges[1] and grad
 
 
 _KEPT = (Copy((), (), None), 0)  # type: ignore[arg-type]
@@ -44,9 +44,9 @@ class CopySlices(AnyWrite):
         region = grad.own()
         for op, options, _, _ in self._path:  # indexing gives a view whatever the layout
             region = op.forward(region, *options)
-        taken = region.copy()
+        taken = edges[1] and region.copy()
         region.fill(0)
-        return grad, taken
+        return edges[0] and grad, taken
 
 
 def assign(base: Tensor, path: Path, region: Array, value: Any) -> bool:

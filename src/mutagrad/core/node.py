@@ -54,7 +54,7 @@ class Node:
         self._line = line or user_line()
 
     def _backward(self, xp: Namespace, grad: Any, edges: Edges) -> Sequence[Any]:
-        """The gradient for each of `edges`: the node's own, with None for those that are not wanted."""
+        """The gradient for each of `edges`, which are the node's own or None. Where the edge is None, so is that."""
         raise NotImplementedError
 
     def _holdings(self) -> list[tuple[str, Any]]:

@@ -31,6 +31,11 @@ class Plan(NamedTuple):
     checks: list[int]  # only their version is kept
 
 
+def same(xp: Namespace, g: Value) -> Value:
+    """The rule that hands the gradient on as it is."""
+    return g
+
+
 class Rule:
     """One operand's derivative, and which of the node's values it takes."""
 

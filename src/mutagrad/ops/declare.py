@@ -12,6 +12,8 @@ from ..core.dtypes import Array, Number
 from ..core.op import Op
 from ..core.pointwise import Pointwise, as_operand
 from ..core.registry import attach, named, publish
+from ..core.rules import same as same
+from ..core.short import in_place_call
 from ..core.tensor import Tensor, check_tensor
 from ..core.views import ViewOp
 from ..core.writes import InPlace
@@ -48,8 +50,14 @@ class Forms(NamedTuple):
     write: Callable[..., Tensor]
 
 
+def writer(op: Op) -> Callable[..., Tensor]:
+    """The op's in-place form, behind its short path if it has one."""
+    short = isinstance(op, Pointwise) and op.has_short_path and op.takes_out and op.arity == 2
+    return in_place_call(op, InPlace(op)) if short else InPlace(op)
+
+
 def forms(op: Op) -> Forms:
-    return Forms(op.call if isinstance(op, Pointwise) else op, InPlace(op))
+    return Forms(op.call if isinstance(op, Pointwise) else op, writer(op))
 
 
 class Overloaded:
@@ -71,10 +79,6 @@ class Overloaded:
 def zero(xp: Namespace, g: Value) -> Value:
     """The rule of a step function."""
     return xp.zeros_like(g)
-
-
-def same(xp: Namespace, g: Value) -> Value:
-    return g
 
 
 def unary(
@@ -168,7 +172,7 @@ def guarded(call: Callable[[Tensor, Any], Tensor]) -> Callable[[Tensor, Any], Te
     """As an operator, which leaves an operand that it does not know to the other side."""
 
     def operator(input: Tensor, other: Operand) -> Tensor:
-        return NotImplemented if as_operand(other) is None else call(input, other)
+        return call(input, other) if isinstance(other, Tensor) or as_operand(other) is not None else NotImplemented
 
     return operator
 
