@@ -52,6 +52,18 @@ from .ops import *  # noqa: F403
 from .ops.generator import Generator, default_generator
 from .ops.pickling import _rebuild_storage, _rebuild_tensor
 from .random import get_rng_state, initial_seed, manual_seed, seed, set_rng_state
+from .switches import (
+    are_deterministic_algorithms_enabled,
+    get_deterministic_debug_mode,
+    get_float32_matmul_precision,
+    get_num_interop_threads,
+    is_deterministic_algorithms_warn_only_enabled,
+    set_deterministic_debug_mode,
+    set_float32_matmul_precision,
+    set_flush_denormal,
+    set_num_interop_threads,
+    use_deterministic_algorithms,
+)
 
 __version__ = "0.1.0"
 
@@ -65,21 +77,32 @@ newaxis = None
 
 if _typing.TYPE_CHECKING:
     from . import (
+        accelerator,
+        amp,
         distributions,
         fft,
         func,
+        jit,
         linalg,
         masked,
+        multiprocessing,
         return_types,
         safetensors,
         serialization,
         signal,
         sparse,
         special,
+        testing,
         utils,
+        version,
         viz,
     )
+    from .amp import GradScaler, autocast, get_autocast_dtype, is_autocast_enabled
+    from .cuda import OutOfMemoryError
     from .func import vmap
     from .serialization import load, save
 else:  # any other submodule, and these names, load on first use
-    __getattr__ = _on_first_use(__name__, load="serialization", save="serialization", vmap="func")
+    __getattr__ = _on_first_use(
+        __name__, load="serialization", save="serialization", vmap="func", GradScaler="amp", autocast="amp",
+        get_autocast_dtype="amp", is_autocast_enabled="amp", OutOfMemoryError="cuda",
+    )  # fmt: skip

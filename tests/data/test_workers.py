@@ -88,6 +88,15 @@ def test_messages_larger_than_a_pipe_and_views():
     assert (row.item(), row.storage_offset()) == (7, 0)
 
 
+def test_every_kind_of_tensor_arrives_whole_and_writable():
+    large = mutagrad.randn(8, 3, 40, 40, generator=mutagrad.Generator().manual_seed(0))
+    tensors = [large, large[0, :, ::2], large.bfloat16(), large > 0, large[:0], large[0, 0, 0, :1].expand(3)]
+    tensors += [large[0, 0].t(), large.contiguous(memory_format=mutagrad.channels_last), large.clone().requires_grad_()]
+    for arrived, sent in zip(forked(tensors), tensors, strict=True):
+        assert (arrived.dtype, arrived.requires_grad) == (sent.dtype, sent.requires_grad) and arrived.equal(sent)
+        assert not arrived.detach().zero_().any()
+
+
 def test_prefetching_is_bounded():
     drawn = []
     iterator = iter(forked(range(99), sampler=(drawn.append(i) or i for i in range(99)), prefetch_factor=3))

@@ -3,6 +3,9 @@
 Each kernel has a definition in `portable`, and may have a faster one in `native`.
 """
 
+from typing import TYPE_CHECKING
+
+from ..lazy import on_first_use
 from .convolution import conv, conv_bias_grad, conv_input_grad, conv_weight_grad
 from .fusion import fused
 from .geometry import pooled_size
@@ -29,3 +32,8 @@ __all__ = [
     "set_num_threads",
     "sgd_step",
 ]
+
+if TYPE_CHECKING:  # the switches that PyTorch keeps under this name
+    from . import cuda, cudnn, mkl, mkldnn, mps, openmp
+else:
+    __getattr__ = on_first_use(__name__)

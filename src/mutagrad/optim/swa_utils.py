@@ -80,6 +80,7 @@ class AveragedModel(Module):
 
     def update_parameters(self, model: Module) -> None:
         """Take `model` as it is now into the average. Buffers that are not averaged are copied."""
+        averaged: list[tuple[Tensor, Tensor]]
         averaged = list(zip(self.module.parameters(), model.parameters(), strict=True))
         copied = list(zip(self.module.buffers(), model.buffers(), strict=True))
         if not self.n_averaged:

@@ -6,6 +6,7 @@ import contextlib
 import itertools
 import multiprocessing
 import os
+import pickle
 import signal
 import time
 import weakref
@@ -16,7 +17,8 @@ from multiprocessing.process import BaseProcess
 from typing import Any
 
 from .dataloader import DataLoader, _BaseDataLoaderIter
-from .worker import NEW_EPOCH, STOP, Exhausted, Failure, encode, work
+from .transport import receive
+from .worker import NEW_EPOCH, STOP, Exhausted, Failure, work
 
 GRACE_SECONDS = 1.0  # for a worker to finish its sample, before it is ended by force
 _END = object()
@@ -28,10 +30,9 @@ class _Worker:
     connection: Connection
     exhausted: bool = False
 
-    def send(self, message: Any) -> None:
-        encoded = encode(message)
+    def send(self, message: bytes) -> None:
         with contextlib.suppress(OSError):  # if it has died, waiting for its answer says so
-            self.connection.send_bytes(encoded)
+            self.connection.send_bytes(message)
 
 
 class _MultiProcessingDataLoaderIter(_BaseDataLoaderIter):
@@ -96,7 +97,7 @@ class _MultiProcessingDataLoaderIter(_BaseDataLoaderIter):
         else:
             worker = min(able, key=Counter(self._pending.values()).__getitem__)
         ticket = next(self._tickets)
-        worker.send((ticket, index))
+        worker.send(pickle.dumps((ticket, index)))
         self._pending[ticket] = worker
 
     def _await_ticket(self) -> int:
@@ -118,7 +119,7 @@ class _MultiProcessingDataLoaderIter(_BaseDataLoaderIter):
 
     def _receive(self, worker: _Worker) -> None:
         try:
-            ticket, batch = worker.connection.recv()
+            ticket, batch = receive(worker.connection)
         except (EOFError, OSError):
             raise self._death_of(worker) from None
         except BaseException:  # a message is lost, or half read

@@ -7,7 +7,6 @@ so that neither process can block the other, and so that the parent's death is n
 from __future__ import annotations
 
 import contextlib
-import io
 import multiprocessing
 import os
 import pickle
@@ -17,18 +16,17 @@ import threading
 import traceback
 from collections.abc import Callable
 from multiprocessing.connection import Connection, wait
-from multiprocessing.reduction import ForkingPickler
 from queue import SimpleQueue
 from typing import Any
 
 import numpy as np
 
 from ...backends import set_num_threads
-from ...core.tensor import Tensor
 from ...random import manual_seed
 from . import fetch
+from .transport import Packet, pack, send
 
-NEW_EPOCH, STOP = "new epoch", "stop"  # in place of a task
+NEW_EPOCH, STOP = b"new epoch", b"stop"  # in place of a pickled task
 
 
 class Exhausted:
@@ -58,21 +56,6 @@ class Failure:
             return RuntimeError(self.text)
 
 
-class _Pickler(ForkingPickler):
-    def reducer_override(self, value: Any) -> Any:
-        """A view is pickled with all that it views, and for one row of a dataset that is the whole dataset."""
-        if type(value) is Tensor and value._storage and value._storage.block.nbytes > value._array.nbytes:
-            compact = value.clone()
-            vars(compact).update(vars(value))
-            return compact.__reduce_ex__(pickle.HIGHEST_PROTOCOL)
-        return NotImplemented
-
-
-def encode(message: Any) -> memoryview:
-    _Pickler(file := io.BytesIO(), pickle.HIGHEST_PROTOCOL).dump(message)
-    return file.getbuffer()
-
-
 def work(
     connection: Connection, fetcher: fetch.Fetcher, number: int, count: int, base_seed: int, init: Callable | None
 ) -> None:
@@ -80,7 +63,7 @@ def work(
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches every process, and is for the parent to handle
     signal.signal(signal.SIGTERM, signal.SIG_DFL)  # not a handler inherited from the parent
     tasks: SimpleQueue[bytes] = SimpleQueue()
-    answers: SimpleQueue[memoryview] = SimpleQueue()
+    answers: SimpleQueue[Packet] = SimpleQueue()
     stopping = threading.Event()
     threading.Thread(target=_end_with_parent, daemon=True).start()
     threading.Thread(target=_listen, args=(connection, tasks, stopping), daemon=True).start()
@@ -91,15 +74,15 @@ def work(
     broken = _attempt(number, init, number) if init else None
     failure = None
     while (task := tasks.get()) and not stopping.is_set():
-        if (message := pickle.loads(task)) == NEW_EPOCH:
+        if task == NEW_EPOCH:
             failure = broken or _attempt(number, fetcher.restart)
             continue
-        ticket, index = message
+        ticket, index = pickle.loads(task)
         try:
-            answers.put(encode((ticket, failure or fetcher.fetch(index))))
+            answers.put(pack((ticket, failure or fetcher.fetch(index))))
         except Exception as error:
             ended = isinstance(error, StopIteration) and fetcher.stream is not None
-            answers.put(encode((ticket, Exhausted() if ended else Failure(error, number))))
+            answers.put(pack((ticket, Exhausted() if ended else Failure(error, number))))
 
 
 def _attempt(number: int, function: Callable[..., Any], *args: Any) -> Failure | None:
@@ -126,15 +109,14 @@ def _end_with_parent() -> None:
 
 
 def _listen(connection: Connection, tasks: SimpleQueue[bytes], stopping: threading.Event) -> None:
-    stop = encode(STOP)
     with contextlib.suppress(EOFError, OSError):  # the parent has gone
-        while (task := connection.recv_bytes()) != stop:
+        while (task := connection.recv_bytes()) != STOP:
             tasks.put(task)
     stopping.set()
     tasks.put(b"")
 
 
-def _reply(connection: Connection, answers: SimpleQueue[memoryview]) -> None:
+def _reply(connection: Connection, answers: SimpleQueue[Packet]) -> None:
     with contextlib.suppress(OSError):  # the parent has gone
         while True:
-            connection.send_bytes(answers.get())
+            send(connection, answers.get())
