@@ -12,6 +12,7 @@ import torch
 import torch.nn.functional as F
 
 from mutagrad import backends
+from mutagrad.backends import normalization
 
 ROUNDS, SECONDS = 3, 0.04
 rng = np.random.default_rng(0)
@@ -76,6 +77,30 @@ def after_conv(*shape):
     yield f"average pool {size}", ours, partial(F.avg_pool2d, tx, 2), 0
 
 
+def normalisation(kind, *shape):
+    """Layer normalisation of (row, feature), or batch normalisation of (sample, channel, place)."""
+    (x, tx), (g, tg), (w, tw), (b, tb) = floats(*shape), floats(*shape), floats(shape[1]), floats(shape[1])
+    name, wanted, aten = f"{kind} norm {'x'.join(map(str, shape))}", [True] * 3, torch.ops.aten
+    if kind == "layer":
+        theirs = partial(aten.native_layer_norm, tx, shape[1:], tw, tb, 1e-5)
+        backward = partial(aten.native_layer_norm_backward, tg, tx, shape[1:], *theirs()[1:], tw, tb, wanted)
+    else:
+        theirs = partial(aten.native_batch_norm, tx, tw, tb, None, None, True, 0.1, 1e-5)
+        backward = partial(aten.native_batch_norm_backward, tg, tx, tw, None, None, *theirs()[1:], True, 1e-5, wanted)
+    ours = partial(getattr(normalization, f"{kind}_norm"), x, w, b, 1e-5)
+    yield f"{name} forward", ours, theirs, 0
+    ours = partial(getattr(normalization, f"{kind}_norm_grads"), g, x, w, *ours()[1:], 1e-5)
+    yield f"{name} gradients", ours, backward, 0
+
+
+def global_pool(*shape):
+    (x, tx), (g, tg), name = floats(*shape), floats(*shape[:2], 1, 1), f"global pool {'x'.join(map(str, shape))}"
+    options = shape[2:], shape[2:], (0, 0), False, True, None
+    yield name, partial(backends.avg_pool, x, *options), partial(F.adaptive_avg_pool2d, tx, 1), 0
+    ours = partial(backends.avg_pool_grad, g, shape, *options)
+    yield f"{name} gradient", ours, partial(torch.div, tg.expand(shape), shape[2] * shape[3]), 0
+
+
 def tanh_rule(size):
     (g, tg), (y, ty) = floats(size), floats(size)
     rule = backends.fused(lambda xp, g, out: g * (1 - out * out), np)
@@ -114,6 +139,13 @@ ROWS = [
     conv(1, 16, 224, 16, 3, padding=1),
     after_conv(64, 6, 28, 28),
     after_conv(64, 16, 10, 10),
+    normalisation("layer", 512, 128),
+    normalisation("layer", 2048, 768),
+    normalisation("batch", 16, 32, 1024),
+    normalisation("batch", 32, 256, 49),
+    normalisation("batch", 256, 512, 1),
+    global_pool(16, 32, 32, 32),
+    global_pool(32, 512, 7, 7),
     tanh_rule(16),
     tanh_rule(1_000_000),
     adam(10, 32),

@@ -8,7 +8,7 @@ import pytest
 from backends import cases
 
 from mutagrad import backends
-from mutagrad.backends import settings
+from mutagrad.backends import normalization, settings
 from mutagrad.backends.native import capi, jit
 
 DTYPES = [np.float32, np.float64]
@@ -65,7 +65,7 @@ def compare_convolutions(compare, rng, dtype, convolutions, arrange):
 def compare_poolings(compare, rng, dtype):
     for shape, *options in cases.POOLINGS:
         for x in (cases.scrambled(rng.standard_normal(shape, dtype)), cases.with_ties(rng, shape, dtype)):
-            compare(lambda arguments=(x, *options): cases.pool(*arguments), 4)
+            compare(lambda arguments=(x, *options): cases.pool(*arguments), 3)
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
@@ -97,6 +97,29 @@ def random_convolutions(rng, count):
 @pytest.mark.parametrize("dtype", DTYPES)
 def test_pooling(target, dtype, compare, rng):
     compare_poolings(compare, rng, dtype)
+
+
+def normalise(x, g, weight, bias):
+    """Every pass of layer normalisation for a matrix, and otherwise of batch normalisation."""
+    kind = "layer" if x.ndim == 2 else "batch"
+    out, *statistics = getattr(normalization, f"{kind}_norm")(x, weight, bias, 1e-3)
+    grads = getattr(normalization, f"{kind}_norm_grads")(g, x, weight, *statistics, 1e-3)
+    frozen = [normalization.frozen_batch_norm(g, weight, bias, *statistics, 0.5)] if kind == "batch" else []
+    return out, *statistics, *grads, *frozen
+
+
+def compare_normalisations(compare, rng, dtype, arrange):
+    for number, shape in enumerate(
+        [(301, 77), (2, 4099), (900, 5), (5, 19, 45), (1, 2, 2500), (150, 37, 1), (700, 3, 2)]
+    ):
+        x, g, *parameters = (arrange(rng.standard_normal(s, dtype)) for s in (shape, shape, shape[1], shape[1]))
+        operands = (x, g, None, None) if number % 3 == 2 else (x, g, *parameters)
+        compare(lambda operands=operands: normalise(*operands), 2)
+
+
+@pytest.mark.parametrize(("dtype", "arrange"), [(np.float32, np.asarray), (np.float64, cases.scrambled)])
+def test_normalisation(target, dtype, arrange, compare, rng):
+    compare_normalisations(compare, rng, dtype, arrange)
 
 
 def fenced(size, at_end):
@@ -136,6 +159,7 @@ def test_kernels_stay_inside_their_arrays(target, at_end, monkeypatch, compare, 
     convolutions = [*cases.CONVOLUTIONS, *random_convolutions(rng, 12)]
     compare_convolutions(compare, rng, np.float32, convolutions, np.asarray)
     compare_poolings(compare, rng, np.float32)
+    compare_normalisations(compare, rng, np.float32, np.asarray)
 
 
 def test_changing_shapes_do_not_keep_compiling(compare, monkeypatch, rng):

@@ -19,6 +19,11 @@ def _kernels(window: Window, array: np.ndarray) -> Any:
     return (len(window.size) <= 2 and prod(window.size) < 2**31 and meets and native_for(array)) or portable
 
 
+def _is_global(window: Window, divisor_override: int | None) -> bool:
+    """Whether it is the plain mean of each plane."""
+    return window.kernel == window.size and not any(window.padding) and divisor_override is None
+
+
 def max_pool(
     x: np.ndarray, kernel: Shape, stride: Shape, padding: Shape, dilation: Shape, ceil_mode: bool
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -45,6 +50,9 @@ def avg_pool(
 ) -> np.ndarray:
     """The mean of each window of `x` (batch, channel, *spatial)."""
     window = pool_window(x.shape, kernel, stride, padding, (1,) * len(kernel), ceil_mode)
+    if _is_global(window, divisor_override) and (kernels := native_for(x)):
+        sums = kernels.conv_bias_grad(x.reshape(1, -1, prod(window.size)))
+        return np.divide(sums, prod(window.size), sums).reshape(*x.shape[:2], *window.out)
     divisor = portable.divisors(window, count_include_pad, divisor_override)
     return _kernels(window, x).avg_pool(x, window, divisor)
 
@@ -62,5 +70,7 @@ def avg_pool_grad(
     """The transpose of `avg_pool`."""
     window = pool_window(input_shape, kernel, stride, padding, (1,) * len(kernel), ceil_mode)
     check_gradient(g.shape, (*input_shape[:2], *window.out))
+    if _is_global(window, divisor_override) and native_for(g):
+        return np.repeat(g / prod(window.size), prod(window.size)).reshape(input_shape)
     divisor = portable.divisors(window, count_include_pad, divisor_override)
     return _kernels(window, g).avg_pool_grad(g, window, divisor)

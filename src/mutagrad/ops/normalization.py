@@ -1,22 +1,56 @@
 """Layer and batch normalisation. `nn.functional` checks their arguments.
 
-An ordinary backward runs the backend's kernels on the saved statistics. A backward that will be differentiated
-computes the statistics again from the input, since by-products have no history.
+An ordinary backward runs one kernel on the saved statistics, for all three gradients. A backward that will be
+differentiated computes the statistics again from the input, since by-products have no history.
 """
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from ..backends import normalization as kernels
 from ..core.dtypes import FLOAT32, Array
+from ..core.gradients import Partial, fit
+from ..core.node import Edges
 from ..core.op import Op
+from ..core.rules import OpNode
 from ..core.shapes import Shape
 from ..core.xp import ARRAYS, Namespace, Value
+
+
+class _NormNode(OpNode):
+    __slots__ = ()
+
+    def _backward(self, xp: Namespace, grad: Any, edges: Edges) -> Sequence[Any]:
+        if xp is not ARRAYS or edges[0] is None:
+            return super()._backward(xp, grad, edges)
+        op: Any = self._op
+        grads = op.gradients(*op.rules[0].pick(self._values(xp, grad, edges)))
+        return [None if edge is None else _handed(each, edge) for each, edge in zip(grads, edges)]
+
+
+def _handed(grad: Array, edge: Any) -> Any:
+    """A new array, as the node at `edge` takes it."""
+    grad = grad.reshape(edge._out_shape)
+    if grad.dtype is not edge._out_dtype:
+        grad = fit(ARRAYS, grad, edge)
+    return Partial(ARRAYS, grad.shape, grad.dtype, grad, True) if edge._takes_partial else grad
+
+
+class _Norm(Op):
+    """`gradients` takes what the input's rule reads, and gives the gradients of the input, the weight and the bias."""
+
+    node_base = _NormNode
+
+    def __init__(
+        self, name: str, forward: Callable[..., Any], gradients: Callable[..., Any], **declaration: Any
+    ) -> None:
+        super().__init__(name, forward, extras=["mean", "var"], fresh=True, **declaration)
+        self.gradients = gradients
 
 
 def _widened(array: Array | None, shape: Shape = (-1,)) -> Array | None:
@@ -54,28 +88,30 @@ def _layer_norm(a: Array, weight: Array | None, bias: Array | None, rank: int, e
     return _like(out, a), mean, var
 
 
+def _layer_gradients(g: Array, a: Array, weight: Array | None, mean: Array, var: Array, rank: int, eps: float) -> Any:
+    return kernels.layer_norm_grads(_rows(g, rank), _rows(a, rank), _widened(weight), mean, var, eps)
+
+
 def _layer_input_rule(
     xp: Namespace, g: Value, a: Value, weight: Value, mean: Value, var: Value, rank: int, eps: float
 ) -> Value:
-    if xp is ARRAYS:
-        return _like(kernels.layer_norm_input_grad(_rows(g, rank), _rows(a, rank), _widened(weight), mean, var, eps), a)
     return _through_statistics(xp, g if weight is None else g * weight, a, _last(a, rank), eps)
 
 
 def _layer_weight_rule(xp: Namespace, g: Value, a: Value, mean: Value, var: Value, rank: int, eps: float) -> Value:
     if xp is ARRAYS:
-        return kernels.layer_norm_weight_grad(_rows(g, rank), _rows(a, rank), mean, var, eps).reshape(a.shape[-rank:])
+        return _layer_gradients(g, a, None, mean, var, rank, eps)[1].reshape(a.shape[-rank:])
     return g * _standardised(xp, a, _last(a, rank), eps)[0]
 
 
 def _layer_bias_rule(xp: Namespace, g: Value, rank: int) -> Value:
-    return kernels.channel_sums(_rows(g, rank)[..., None]).reshape(g.shape[-rank:]) if xp is ARRAYS else g
+    return xp.sum(g[None], tuple(range(g.ndim + 1 - rank)), False) if xp is ARRAYS else g
 
 
 # It normalises over the last `rank` dimensions.
-layer_norm = Op(
-    "native_layer_norm", _layer_norm, a=_layer_input_rule, weight=_layer_weight_rule, bias=_layer_bias_rule,
-    options=["rank", "eps"], extras=["mean", "var"], checks=["a", "weight", "bias"], fresh=True,
+layer_norm = _Norm(
+    "native_layer_norm", _layer_norm, _layer_gradients, options=["rank", "eps"], checks=["a", "weight", "bias"],
+    a=_layer_input_rule, weight=_layer_weight_rule, bias=_layer_bias_rule,
 )  # fmt: skip
 
 
@@ -98,31 +134,32 @@ def _batch_norm(a: Array, weight: Array | None, bias: Array | None, _: Any, __: 
     return _like(out, a), mean, var
 
 
+def _batch_gradients(g: Array, a: Array, weight: Array | None, mean: Array, var: Array, eps: float) -> Any:
+    return kernels.batch_norm_grads(_channels(g), _channels(a), _widened(weight), mean, var, eps)
+
+
 def _batch_input_rule(xp: Namespace, g: Value, a: Value, weight: Value, mean: Value, var: Value, eps: float) -> Value:
-    if xp is ARRAYS:
-        return _like(kernels.batch_norm_input_grad(_channels(g), _channels(a), _widened(weight), mean, var, eps), a)
     return _through_statistics(xp, g if weight is None else g * by_channel(weight, g), a, _across(a), eps)
 
 
 def _batch_weight_rule(xp: Namespace, g: Value, a: Value, mean: Value, var: Value, eps: float) -> Value:
     if xp is ARRAYS:
-        return kernels.batch_norm_weight_grad(_channels(g), _channels(a), mean, var, eps)
+        return _batch_gradients(g, a, None, mean, var, eps)[1]
     return xp.sum(g * _standardised(xp, a, _across(a), eps)[0], _across(a), False)
 
 
-def _batch_op(name: str, forward: Callable[..., Any], **declaration: Any) -> Op:
-    """Declare `name(a, weight, bias, running_mean, running_var, eps)`."""
-    return Op(
-        name, forward, **declaration,
-        bias=lambda xp, g: kernels.channel_sums(_channels(g)) if xp is ARRAYS else xp.sum(g, _across(g), False),
-        running_mean=None, running_var=None, options=["eps"], checks=["a", "weight", "running_mean", "running_var"],
-        fresh=True, node="NativeBatchNormBackward0",
-    )  # fmt: skip
-
-
-# It takes the running statistics only because PyTorch checks their versions.
-batch_norm = _batch_op(
-    "native_batch_norm", _batch_norm, a=_batch_input_rule, weight=_batch_weight_rule, extras=["mean", "var"]
+# What both batch normalisations declare, after the rules of their first two operands.
+# Training takes the running statistics only because PyTorch checks their versions.
+_BATCH: dict[str, Any] = {
+    "bias": lambda xp, g: xp.sum(g, _across(g), False),
+    "running_mean": None,
+    "running_var": None,
+    "options": ["eps"],
+    "checks": ["a", "weight", "running_mean", "running_var"],
+    "node": "NativeBatchNormBackward0",
+}
+batch_norm = _Norm(
+    "native_batch_norm", _batch_norm, _batch_gradients, a=_batch_input_rule, weight=_batch_weight_rule, **_BATCH
 )
 
 
@@ -142,4 +179,6 @@ def _frozen_weight_rule(
     return xp.sum(g * (a - by_channel(running_mean, a)), _across(a), False) * xp.rsqrt(running_var + eps)
 
 
-frozen_batch_norm = _batch_op("frozen_batch_norm", _frozen, a=_frozen_input_rule, weight=_frozen_weight_rule)
+frozen_batch_norm = Op(
+    "frozen_batch_norm", _frozen, a=_frozen_input_rule, weight=_frozen_weight_rule, fresh=True, **_BATCH
+)

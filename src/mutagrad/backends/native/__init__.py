@@ -3,7 +3,7 @@
 They take non-empty, aligned float32 or float64 arrays of one dtype, whose shapes have been checked.
 """
 
-from . import allocator, elementwise
+from . import allocator, elementwise, normalization
 from .conv import conv, conv_input_grad
 from .conv_parameters import conv_bias_grad, conv_weight_grad
 from .matmul import matmul
@@ -21,4 +21,5 @@ __all__ = [
     "matmul",
     "max_pool",
     "max_pool_grad",
+    "normalization",
 ]

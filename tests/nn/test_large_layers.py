@@ -1,0 +1,34 @@
+"""Layers against PyTorch, at sizes that reach the native kernels."""
+
+import numpy as np
+import pytest
+import torch
+
+import mutagrad
+
+# a function of `torch.nn.functional` and the operands, and the operands' shapes
+LAYERS = {
+    "layer_norm": (lambda F, x, w, b: F.layer_norm(x + 3, (5, 14), w, b), (9, 11, 5, 14), (5, 14), (5, 14)),
+    "group_norm": (lambda F, x, w, b: F.group_norm(x, 3, w, b), (9, 12, 7, 7), (12,), (12,)),
+    "batch_norm": (lambda F, x, w, b: F.batch_norm(x + 3, None, None, w, b, True), (9, 11, 7, 7), (11,), (11,)),
+    "batch_norm1d": (lambda F, x, w, b: F.batch_norm(x, None, None, w, b, True), (130, 50), (50,), (50,)),
+    "global_pool": (lambda F, x: F.adaptive_avg_pool2d(x, 1), (9, 11, 7, 7)),
+}
+
+
+def run(library, function, arrays, frozen):
+    operands = [library.tensor(array, requires_grad=place >= frozen) for place, array in enumerate(arrays)]
+    out = function(library.nn.functional, *operands)
+    out.backward(library.tensor(np.random.default_rng(1).standard_normal(tuple(out.shape), arrays[0].dtype)))
+    return [out.detach().numpy(), *(operand.grad.numpy() for operand in operands[frozen:])]
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("name", LAYERS)
+def test_results_and_gradients(name, dtype):
+    (function, *shapes), rng = LAYERS[name], np.random.default_rng(0)
+    arrays = [rng.standard_normal(shape, dtype) for shape in shapes]
+    for frozen in range(len(arrays)):  # how many operands want no gradient
+        for ours, theirs in zip(*(run(library, function, arrays, frozen) for library in (mutagrad, torch))):
+            assert (ours.shape, ours.dtype) == (theirs.shape, theirs.dtype)
+            np.testing.assert_allclose(ours, theirs, rtol=0, atol=40 * np.finfo(dtype).eps * np.abs(theirs).max())
