@@ -1,5 +1,7 @@
 """Float32 programs in ordinary PyTorch style. Each takes the library, and returns a function that runs one step."""
 
+from itertools import pairwise
+
 PROGRAMS = {}
 
 
@@ -38,7 +40,7 @@ def predicting_tokens(torch, model, logits_of, batch, length):
 
 
 def perceptron(nn, activation, *widths):
-    layers = [layer for a, b in zip(widths, widths[1:]) for layer in (nn.Linear(a, b), activation())]
+    layers = [layer for a, b in pairwise(widths) for layer in (nn.Linear(a, b), activation())]
     return nn.Sequential(*layers[:-1])
 
 
@@ -156,3 +158,147 @@ def resnet(torch):
     ]
     model = nn.Sequential(convolution(3), *blocks, nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(32, 10))
     return classifying(torch, model, torch.randn(16, 3, 32, 32))
+
+
+@program
+def mobilenet_block(torch):
+    """Two inverted residuals: expand, filter each channel alone, project."""
+    nn = torch.nn
+
+    def stage(inputs, outputs, kernel=1, **options):
+        return [nn.Conv2d(inputs, outputs, kernel, padding=kernel // 2, bias=False, **options), nn.BatchNorm2d(outputs)]
+
+    class Inverted(nn.Sequential):
+        def forward(self, x):
+            return x + super().forward(x)
+
+    blocks = [
+        Inverted(*stage(24, 96), nn.ReLU6(True), *stage(96, 96, 3, groups=96), nn.ReLU6(True), *stage(96, 24))
+        for _ in range(2)
+    ]
+    model = nn.Sequential(*stage(3, 24, 3, stride=2), *blocks, nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(24, 10))
+    return classifying(torch, model, torch.randn(16, 3, 32, 32))
+
+
+@program
+def vae(torch):
+    nn = torch.nn
+    model = nn.ModuleList([perceptron(nn, nn.ReLU, 784, 400, 40), perceptron(nn, nn.ReLU, 20, 400, 784)])
+    x = torch.rand(128, 784)
+
+    def loss():
+        mean, log_variance = model[0](x).chunk(2, dim=1)
+        decoded = model[1](mean + torch.randn_like(mean) * torch.exp(0.5 * log_variance))
+        divergence = -0.5 * torch.sum(1 + log_variance - mean.pow(2) - log_variance.exp())
+        return nn.functional.binary_cross_entropy_with_logits(decoded, x, reduction="sum") + divergence
+
+    return training(torch, model, loss)
+
+
+@program
+def graph_network(torch):
+    """Three rounds of averaging over neighbours, on 2,000 nodes and 10,000 edges."""
+    nn = torch.nn
+    model = nn.ModuleList([nn.Linear(128, width) for width in (64, 64, 10)])
+    features, labels = torch.randn(2000, 64), torch.randint(10, (2000,))
+    source, target = torch.randint(2000, (2, 10000))
+    degree = torch.bincount(target, minlength=2000).clamp(min=1).unsqueeze(1)
+
+    def loss():
+        hidden = features
+        for layer in model:
+            received = torch.zeros_like(hidden).index_add_(0, target, hidden[source]) / degree
+            hidden = layer(torch.cat([hidden, received], dim=1).relu())
+        return nn.functional.cross_entropy(hidden, labels)
+
+    return training(torch, model, loss)
+
+
+@program
+def policy_gradient(torch):
+    """REINFORCE on an episode of 50 steps, with the environment in plain Python."""
+    model = perceptron(torch.nn, torch.nn.Tanh, 4, 64, 2)
+
+    def loss():
+        state, log_probabilities, rewards = [0.0, 0.1, 0.0, -0.1], [], []
+        for _ in range(50):
+            policy = torch.distributions.Categorical(logits=model(torch.tensor(state)))
+            action = policy.sample()
+            log_probabilities.append(policy.log_prob(action))
+            state = [*state[1:], 0.9 * state[0] + 0.2 * action.item() - 0.1]
+            rewards.append(1 - abs(state[-1]))
+        returns = torch.tensor(rewards).flip(0).cumsum(0).flip(0)
+        return -(torch.stack(log_probabilities) * returns / returns.std()).mean()
+
+    return training(torch, model, loss)
+
+
+@program
+def generation(torch):
+    """32 tokens sampled one by one from two attention blocks that cache their keys and values."""
+    nn, functional = torch.nn, torch.nn.functional
+    embed, head = nn.Embedding(256, 128), nn.Linear(128, 256)
+    blocks = [
+        (nn.LayerNorm(128), nn.Linear(128, 384), nn.Linear(128, 128), perceptron(nn, nn.GELU, 128, 512, 128))
+        for _ in range(2)
+    ]
+
+    @torch.no_grad()
+    def step():
+        tokens, caches = torch.zeros(1, 1, dtype=torch.long), [[torch.zeros(1, 4, 0, 32)] * 2 for _ in blocks]
+        for _ in range(32):
+            x = embed(tokens[:, -1:])
+            for (norm, project, mix, feed), cache in zip(blocks, caches):
+                query, *new = (part.view(1, 1, 4, 32).transpose(1, 2) for part in project(norm(x)).split(128, dim=2))
+                cache[:] = (torch.cat(pair, dim=2) for pair in zip(cache, new))
+                x = x + mix(functional.scaled_dot_product_attention(query, *cache).transpose(1, 2).reshape(1, 1, 128))
+                x = x + feed(norm(x))
+            logits = head(x[:, -1]) / 0.8
+            logits[logits < logits.topk(20).values[:, [-1]]] = -float("inf")
+            tokens = torch.cat([tokens, torch.multinomial(logits.softmax(-1), 1)], dim=1)
+        return tokens.float().mean()
+
+    return step
+
+
+@program
+def loader_epoch(torch):
+    """A small classifier's epoch over 1,024 shuffled samples, in batches of 32."""
+    data = torch.utils.data
+    loader = data.DataLoader(data.TensorDataset(torch.randn(1024, 64), torch.randint(10, (1024,))), 32, shuffle=True)
+    model = perceptron(torch.nn, torch.nn.ReLU, 64, 64, 10)
+    optimizer = torch.optim.SGD(model.parameters(), lr=0.01, momentum=0.9)
+
+    def step():
+        for x, labels in loader:
+            optimizer.zero_grad()
+            loss = torch.nn.functional.cross_entropy(model(x), labels)
+            loss.backward()
+            optimizer.step()
+        return loss.detach()
+
+    return step
+
+
+def changing_shapes(torch):
+    """200 training steps, no two with the same batch size and sequence length."""
+    nn = torch.nn
+    block = nn.TransformerEncoderLayer(64, 4, 256, 0.0, batch_first=True)
+    model = nn.ModuleList([nn.Embedding(64, 64), nn.Conv1d(64, 64, 3, padding=1), block, nn.Linear(64, 64)])
+    optimizer = torch.optim.Adam(model.parameters(), lr=1e-4)
+
+    def run():
+        for at in range(200):
+            tokens = torch.randint(64, (1 + at * 7 % 23, 8 + at * 11 % 57))
+            logits = model[3](block(model[1](model[0](tokens).mT).mT))
+            loss = nn.functional.cross_entropy(logits.flatten(0, 1), tokens.flatten())
+            optimizer.zero_grad()
+            loss.backward()
+            optimizer.step()
+        return loss.detach()
+
+    return run
+
+
+# These are timed on their first run, so that compilation counts.
+COLD = {"changing-shapes": changing_shapes}
