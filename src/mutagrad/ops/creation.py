@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, Self, TypedDict, Unpack
 
 import numpy as np
@@ -18,7 +19,7 @@ from ..core.registry import attach, function, method, named, publish
 from ..core.shapes import Shape, Size, new_shape
 from ..core.state import thread
 from ..core.tensor import Tensor, alias, check_tensor, result_class, wrap
-from .arithmetic import number
+from .arguments import fits, number
 from .exchange import from_numpy
 
 
@@ -37,6 +38,17 @@ def make(
     build: Callable[[np.dtype], Array], options: Options, default: np.dtype | None = None, cls: type[Tensor] = Tensor
 ) -> Tensor:
     """A tensor of `build(dtype)`, once the options are checked. Without one, the dtype is `default`."""
+    if options:
+        return _make_with(build, options, default, cls)
+    try:
+        return wrap(thread.state.run(build, dtypes.to_numpy(None) if default is None else default), cls)
+    except MemoryError as error:
+        raise RuntimeError(f"can't allocate memory: {error}") from None
+
+
+def _make_with(
+    build: Callable[[np.dtype], Array], options: Options, default: np.dtype | None, cls: type[Tensor]
+) -> Tensor:
     if unknown := options.keys() - Options.__optional_keys__:
         raise TypeError(f"got an unexpected keyword argument '{unknown.pop()}'")
     devices.check_device(options.get("device"))
@@ -52,10 +64,7 @@ def make(
         raise TypeError(f"argument 'requires_grad' must be bool, not {type(wants_grad).__name__}")
     if wants_grad and dtype.kind in "biu":  # before anything is drawn or written
         raise RuntimeError("Only Tensors of floating point and complex dtype can require gradients")
-    try:
-        result = wrap(thread.state.run(build, dtype), cls)
-    except MemoryError as error:
-        raise RuntimeError(f"can't allocate memory: {error}") from None
+    result = make(build, {}, dtype, cls)
     if out is not None:
         result = Tensor._store_result(out, result, "factory")
     if wants_grad:
@@ -69,6 +78,13 @@ def make_from(input: Tensor, build: Callable[[np.dtype], Array], options: Option
 
 
 def shape_of(sizes: tuple[Any, ...], size: Sequence[int] | None) -> Shape:
+    if size is None and sizes:
+        given = sizes[0] if len(sizes) == 1 and isinstance(sizes[0], tuple) else sizes
+        for length in given:
+            if type(length) is not int or length < 0:
+                break
+        else:
+            return tuple(given)
     if bool(sizes) == (size is not None):
         raise TypeError("give the sizes once: one by one, as a sequence, or as size=")
     return new_shape(sizes or (size,))
@@ -79,7 +95,7 @@ def like(input: Tensor, form: memory_format | None, fill: Callable[[Array], Arra
     array = input._array
 
     def build(dtype: np.dtype) -> Array:
-        if form in (None, memory_format.preserve_format):
+        if form is None or form is memory_format.preserve_format:
             return fill(np.empty_like(array, dtype, "C" if 0 in array.strides else "K"))
         return fill(_blank(array.shape, dtype, form))
 
@@ -95,14 +111,15 @@ def _filled(fill_value: Number) -> Callable[[Array], Array]:
     value = number(fill_value, "fill_value")
 
     def fill(blank: Array) -> Array:
-        blank[...] = value if value in (0, 1) and type(value) is int else dtypes.scalar(value, blank.dtype)
+        blank.fill(value if fits(value, blank.dtype) else dtypes.scalar(value, blank.dtype))
         return blank
 
     return fill
 
 
 def _constant_factories(name: str, value: int, what: str) -> None:
-    fill = np.ones if value else np.zeros
+    set_all = _filled(value)
+    fill: Any = (lambda shape, dtype: set_all(np.empty(shape, dtype))) if value else np.zeros
 
     def factory(
         *sizes: int | Sequence[int],
@@ -112,13 +129,13 @@ def _constant_factories(name: str, value: int, what: str) -> None:
     ) -> Tensor:
         shape = shape_of(sizes, size)
         if memory_format is not None:
-            return make(lambda dtype: _filled(value)(_blank(shape, dtype, memory_format)), options)
-        return make(lambda dtype: fill(shape, dtype), options)
+            return make(lambda dtype: set_all(_blank(shape, dtype, memory_format)), options)
+        return make(partial(fill, shape), options)
 
     def factory_like(
         input: Tensor, *, memory_format: memory_format | None = None, **options: Unpack[Options]
     ) -> Tensor:
-        return like(input, memory_format, _filled(value), options)
+        return like(input, memory_format, set_all, options)
 
     def new(
         input: Tensor,
@@ -127,7 +144,7 @@ def _constant_factories(name: str, value: int, what: str) -> None:
         **options: Unpack[Options],
     ) -> Tensor:
         shape = shape_of(sizes, size)
-        return make_from(input, lambda dtype: fill(shape, dtype), options)
+        return make_from(input, partial(fill, shape), options)
 
     function()(named(factory, name, f"A tensor of {what}."))
     function()(named(factory_like, f"{name}_like", f"A tensor of {what}, shaped and laid out like `input`."))
@@ -142,7 +159,7 @@ _constant_factories("empty", 0, "unspecified values")  # old memory could show a
 @function()
 def full(size: Sequence[int], fill_value: Number, **options: Unpack[Options]) -> Tensor:
     """A tensor of one value, which also decides the dtype."""
-    shape, fill = new_shape((size,)), _filled(fill_value)
+    shape, fill = shape_of((size,), None), _filled(fill_value)
     return make(lambda dtype: fill(np.empty(shape, dtype)), options, dtypes.of_number(number(fill_value, "fill_value")))
 
 
@@ -161,7 +178,7 @@ def full_like(
 @method()
 def new_full(input: Tensor, size: Sequence[int], fill_value: Number, **options: Unpack[Options]) -> Tensor:
     """A tensor of one value, with this one's dtype."""
-    shape, fill = new_shape((size,)), _filled(fill_value)
+    shape, fill = shape_of((size,), None), _filled(fill_value)
     return make_from(input, lambda dtype: fill(np.empty(shape, dtype)), options)
 
 
@@ -169,8 +186,25 @@ def new_full(input: Tensor, size: Sequence[int], fill_value: Number, **options: 
 def tensor(data: Any, **options: Unpack[Options]) -> Tensor:
     """A copy of `data`: numbers in nested sequences, an array or a tensor. It has no history."""
     given = options.get("dtype")
-    array = array_from(data, None if given is None else dtypes.to_numpy(given))
-    return make(lambda dtype: array, options, array.dtype)
+    dtype = None if given is None else dtypes.to_numpy(given)
+    array = thread.state.run(_plain_array, data, dtype)
+    array = array_from(data, dtype) if array is None else array
+    return wrap(array) if len(options) == (given is not None) else make(lambda dtype: array, options, array.dtype)
+
+
+def _plain_array(data: Any, dtype: np.dtype | None) -> Array | None:
+    """What `array_from` gives for the commonest data, which need none of its checks. None for the rest."""
+    kind = type(data)
+    if kind is np.ndarray:
+        known = dtypes.BY_NUMPY.get(data.dtype)
+        return known and dtypes.cast(data, known.numpy if dtype is None else dtype)
+    kinds = set(map(type, data)) if kind is list else {kind}
+    if kinds == {float} and (dtype is None or dtype.kind == "f"):
+        return np.array(data, dtypes.to_numpy(None, dtype))
+    if kinds == {int} and (dtype is None or dtype is dtypes.INT64):
+        array = np.array(data)
+        return array if array.dtype is dtypes.INT64 else None
+    return None
 
 
 @method()
@@ -200,6 +234,8 @@ def arange(
     """The values from `start` up to but not including `end`, `step` apart. One argument is the end."""
     if end is None:
         start, end = 0, start
+    if type(start) is type(end) is type(step) is int and -(2**53) < start <= end < 2**53 and step == 1:
+        return make(lambda dtype: np.arange(start, end).astype(dtype, copy=False), options, dtypes.INT64)
     first, last, gap = bounds = check_bounds(0 if start is None else start, end, step)
     whole = all(isinstance(value, int) for value in bounds)
 
@@ -221,14 +257,21 @@ def linspace(start: Number, end: Number, steps: int, **options: Unpack[Options])
     first, last = number(start, "start"), number(end, "end")
     if (count := operator.index(steps)) < 0:
         raise RuntimeError("number of steps must be non-negative")
-    default = dtypes.floating(dtypes.common([first, last]))
-    return make(lambda dtype: dtypes.cast(np.linspace(first, last, count), dtype), options, default)
+
+    def build(dtype: np.dtype) -> Array:
+        if count < 2 or dtype.kind != "f" or type(first) is complex or type(last) is complex:
+            return dtypes.cast(np.linspace(first, last, count), dtype)
+        values = np.arange(float(count)) * ((last - first) / (count - 1)) + first  # NumPy's own is slow to start
+        values[-1] = last
+        return values.astype(dtype)
+
+    return make(build, options, dtypes.of_number(1j) if complex in (type(first), type(last)) else None)
 
 
 @function()
 def eye(n: int, m: int | None = None, **options: Unpack[Options]) -> Tensor:
     """A matrix with ones on the diagonal and zeros elsewhere."""
-    rows, columns = new_shape((n, n if m is None else m))
+    rows, columns = shape_of((n, n if m is None else m), None)
     return make(lambda dtype: np.eye(rows, columns, dtype=dtype), options)
 
 
@@ -291,6 +334,8 @@ attach("_make_subclass", staticmethod(_make_subclass))
 @function()
 def as_tensor(data: Any, dtype: dtypes.dtype | None = None, device: DeviceLike = None) -> Tensor:
     """`data` as a tensor, sharing its memory and history where no conversion is needed."""
+    if type(data) is np.ndarray and isinstance(dtype, dtypes.dtype) and dtype.numpy != data.dtype and device is None:
+        return tensor(data, dtype=dtype)
     if isinstance(data, np.ndarray) and min(data.strides, default=0) >= 0 and data.dtype.isnative:
         data = from_numpy(data)
     if isinstance(data, Tensor):
