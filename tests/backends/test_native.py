@@ -8,8 +8,8 @@ import pytest
 from backends import cases
 
 from mutagrad import backends
-from mutagrad.backends import normalization, settings
-from mutagrad.backends.native import capi, jit
+from mutagrad.backends import convolution, normalization, settings
+from mutagrad.backends.native import capi, jit, winograd
 
 DTYPES = [np.float32, np.float64]
 # the shapes of a, b and the bias
@@ -82,6 +82,40 @@ def test_convolution(target, dtype, arrange, compare, rng):
     compare_convolutions(compare, rng, dtype, cases.CONVOLUTIONS + cases.UNFOLDED_CONVOLUTIONS, arrange)
 
 
+@pytest.fixture
+def always_winograd(monkeypatch):
+    """Winograd's algorithm is chosen for small sizes too. Gives the results of its passes."""
+    results = []
+
+    def recorded(function):
+        return lambda *operands: results.append(function(*operands)) or results[-1]
+
+    monkeypatch.setattr(convolution, "LARGE", 0)
+    monkeypatch.setattr(winograd, "pays", lambda *_: True)
+    for name in ("conv", "conv_input_grad", "conv_weight_grad"):
+        monkeypatch.setattr(winograd, name, recorded(getattr(winograd, name)))
+    return results
+
+
+@pytest.mark.parametrize(("dtype", "arrange"), [(np.float32, np.asarray), (np.float64, cases.scrambled)])
+def test_winograd(target, dtype, arrange, always_winograd, compare, rng):
+    convolutions = cases.WINOGRAD_CONVOLUTIONS[: None if dtype is np.float32 else 2]
+    compare_convolutions(compare, rng, dtype, convolutions, arrange)
+    assert sum(result is not None for result in always_winograd) == 3 * len(convolutions)
+
+
+@pytest.mark.parametrize("value", [np.nan, np.inf, 3e38])
+def test_winograd_leaves_what_is_not_finite_to_the_direct_kernels(value, always_winograd, monkeypatch, rng):
+    for input_shape, weight_shape, *options in cases.WINOGRAD_CONVOLUTIONS[:2]:
+        x, weight = (rng.standard_normal(shape, np.float32) for shape in (input_shape, weight_shape))
+        x[1, :, 7, 6] = value
+        monkeypatch.setattr(convolution, "LARGE", 0)
+        actual = backends.kernel_context().run(cases.convolve, x, weight, None, options)
+        monkeypatch.setattr(convolution, "LARGE", np.inf)
+        np.testing.assert_equal(actual, backends.kernel_context().run(cases.convolve, x, weight, None, options))
+    assert always_winograd == [None] * 6
+
+
 def random_convolutions(rng, count):
     for _ in range(count):
         kernel, stride, dilation = (rng.integers(1, limit, 2) for limit in (6, 4, 4))
@@ -134,7 +168,7 @@ def fenced(size, at_end):
 
 
 @pytest.mark.parametrize("at_end", [False, True])
-def test_kernels_stay_inside_their_arrays(target, at_end, monkeypatch, compare, launches, rng):
+def test_kernels_stay_inside_their_arrays(target, at_end, monkeypatch, compare, launches, rng, request):
     """Runs plans with every operand, their sizes and their scratch memory up against a fence."""
 
     def fenced_plan(_, packed):
@@ -160,6 +194,8 @@ def test_kernels_stay_inside_their_arrays(target, at_end, monkeypatch, compare, 
     compare_convolutions(compare, rng, np.float32, convolutions, np.asarray)
     compare_poolings(compare, rng, np.float32)
     compare_normalisations(compare, rng, np.float32, np.asarray)
+    request.getfixturevalue("always_winograd")
+    compare_convolutions(compare, rng, np.float32, cases.WINOGRAD_CONVOLUTIONS[1:3], np.asarray)
 
 
 def test_changing_shapes_do_not_keep_compiling(compare, monkeypatch, rng):
