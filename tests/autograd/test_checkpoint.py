@@ -120,3 +120,42 @@ def test_a_cache_inside_the_function_is_fine_but_another_computation_is_not():
 def test_sequential():
     x, steps = noise(3), [mutagrad.sin, mutagrad.exp, mutagrad.tanh, mutagrad.cos, mutagrad.exp]
     same(grad(checkpoint_sequential(steps, 2, x).sum(), x)[0], grad(x.sin().exp().tanh().cos().exp().sum(), x)[0])
+
+
+def test_a_module_with_running_statistics_and_a_write_to_its_input():
+    def program(run):
+        mutagrad.manual_seed(0)
+        nn, found = mutagrad.nn, []
+        model = nn.Sequential(nn.Linear(2, 2), nn.BatchNorm1d(2), nn.Tanh()).double()
+        rows = mutagrad.tensor([0, 1, 3])
+        for function in [model, lambda t: model(t[rows]).sum(0)] * 10:  # enough for Python to specialise the code
+            x = noise(4, 2)
+            h = x * 1
+            h += run(function, h)
+            found += grad(h.sin().sum(), x)
+        return *found, model[1].running_mean
+
+    agree(program)
+
+
+def test_values_that_leave_for_python_are_the_first_runs_too():
+    def program(run):
+        x, at, scale = noise(3), mutagrad.tensor(0), mutagrad.tensor(2.0)
+        y = run(lambda t, i: ((t * scale.item())[i] * mutagrad.tensor(scale) * (2 if scale > 1 else 3)).sin(), x, at)
+        at += 1
+        scale.zero_()
+        return grad(y, x)
+
+    agree(program)
+
+
+def test_an_argument_is_a_saved_value_and_no_cycle(no_collector):
+    h = noise(3) * 1
+    with mutagrad.strict(), pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        h += checkpoint(lambda t: (t + 1).sin(), h)
+        h.sum().backward()
+    h = noise(3) * 1
+    h += checkpoint(lambda t: (t + 1).sin(), h)
+    watched = weakref.ref(h)
+    del h
+    assert watched() is None

@@ -1,5 +1,6 @@
 """`backward`, `grad`, and the graph that they walk. Tests that take `torch` run on PyTorch too."""
 
+import subprocess
 import sys
 import threading
 import weakref
@@ -216,3 +217,26 @@ def test_anomaly_mode_stops_at_a_nan(torch):
         assert torch.is_anomaly_enabled()
         (x.sqrt() * 0).backward()
     assert not torch.is_anomaly_enabled() and x.grad.isnan()
+
+
+@pytest.mark.parametrize("interrupts", [True, False])
+def test_a_signal_at_any_moment_leaves_the_modes_whole_and_may_use_tensors(interrupts):
+    script = f"""
+import random, signal, mutagrad
+layer, x, handled = mutagrad.nn.Linear(4, 4), mutagrad.ones(2, 4), []
+def handler(*_):
+    handled.append((x * 2).sum().item())
+    if {interrupts}:
+        raise KeyboardInterrupt
+signal.signal(signal.SIGALRM, handler)
+layer(x).sum().backward()
+for turn in range(600):
+    try:
+        signal.setitimer(signal.ITIMER_REAL, random.uniform(1e-5, 3e-4))
+        while len(handled) <= turn:
+            layer(x).sum().backward()
+    except KeyboardInterrupt:
+        pass
+    assert mutagrad.is_grad_enabled() and layer(x).requires_grad
+"""
+    subprocess.run([sys.executable, "-c", script], check=True, timeout=120)

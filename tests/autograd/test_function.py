@@ -278,3 +278,11 @@ def test_gradcheck_can_fail():
     assert not gradcheck(forgets_conjugate, (x.detach() * (1 + 2j)).requires_grad_(), raise_exception=False)
     assert not gradcheck(lambda t: t.detach() * 2, x, raise_exception=False)
     assert x.tolist() == before and x.grad is None
+
+
+def test_a_tensor_returned_twice_is_one_tensor(torch):
+    x = leaf(torch)
+    a, b = function(lambda ctx, t: (t * 1,) * 2, lambda ctx, g, h: g + h, torch)(x)
+    a.mul_(2)
+    b.sum().backward()
+    assert a is b and x.grad.tolist() == [2, 2, 2]

@@ -215,3 +215,22 @@ def test_bad_calls(torch):
     ]:
         with pytest.raises(error, match=phrase):
             call()
+
+
+def test_tangents_are_never_silently_changed():
+    class Reverse(mutagrad.autograd.Function):
+        forward = staticmethod(lambda ctx, t: t)
+        jvp = staticmethod(lambda ctx, tangent: -tangent)
+
+    class Square(mutagrad.autograd.Function):
+        forward = staticmethod(lambda ctx, t: setattr(ctx, "t", t) or t * t)
+        backward = jvp = staticmethod(lambda ctx, g: 2 * g * ctx.t.clone())
+
+    def slope(f):
+        return mutagrad.func.jvp(f, (mutagrad.ones(3),), (mutagrad.ones(3),))[1].tolist()
+
+    assert slope(lambda d: Reverse.apply(d) + d) == [0, 0, 0] and slope(lambda d: (d * 1).detach_() * d) == [1, 1, 1]
+    assert slope(mutagrad.func.grad(lambda d: Square.apply(d[:2]).sum())) == [2, 2, 0]
+    for f in lambda d: d.resize_(3, 1), mutagrad.empty(0).set_, lambda d: setattr(d, "data", d * 2):
+        with pytest.raises(NotImplementedError, match="forward AD"):
+            slope(f)

@@ -83,3 +83,27 @@ def test_it_holds_for_every_thread():
     worker = threading.Thread(target=work)
     worker.start(), worker.join()
     cited(failure(made[0].tanh().sum()), "born")
+
+
+def test_a_harmless_value_in_the_same_tensor_does_not_hide_the_culprit():
+    labels = mutagrad.tensor([mutagrad.nan, 1, 1])
+    logarithm = mutagrad.tensor([1.0, -1, 1]).log()  # born
+    cited(failure(((labels - logarithm) * leaf())[1:].sum()), "born")
+    mask = mutagrad.zeros(2).masked_fill_(mutagrad.tensor([True, False]), -mutagrad.inf)
+    large = leaf(values=[1.0, 800.0]).exp()  # overflow
+    message = failure((mask + large).softmax(0)[1])
+    cited(message, "overflow")
+    assert "masked_fill" not in message
+
+
+def test_a_nan_from_an_optimizer_or_from_numpy():
+    class Log(mutagrad.autograd.Function):
+        forward = staticmethod(lambda ctx, t: mutagrad.from_numpy(t.detach().numpy() * mutagrad.nan))
+        backward = staticmethod(lambda ctx, g: g)
+
+    w = leaf()
+    y = Log.apply(w)  # born
+    cited(failure(y.sin().sum()), "born")
+    w.grad = mutagrad.zeros_like(w)
+    mutagrad.optim.Adam([w], eps=0).step()  # stepped
+    cited(failure(w.sin().sum()), "stepped")

@@ -165,3 +165,15 @@ def test_in_a_notebook_the_cell_and_the_line_are_named(tmp_path):
     assert "Cell In[2], line 2\n      square = w * w" in message and "Cell In[3], line 3\n      w -= 1" in message
     report, picture = (content["data"] for content in shown if "data" in content)
     assert "Cell In[3], line 3" in report["text/html"] and "MulBackward0" in picture["image/svg+xml"]
+
+
+def test_every_view_on_the_way_is_named_and_other_modules_cannot_get_in_the_way():
+    class Odd(nn.Module):
+        named_parameters = None
+
+    _odd, w = Odd(), leaf()
+    wide = w.expand(2, 3)  # expanded
+    tall = wide.t()  # transposed
+    with pytest.raises(RuntimeError, match="view of a leaf") as error:
+        tall[0] = 1  # written
+    cited(error.value, "written", "expanded", "transposed")

@@ -92,3 +92,25 @@ def test_healthy_loops_stay_silent(healthy):
         warnings.simplefilter("always")
         healthy(noise(3))
     assert [str(warning.message) for warning in caught] == []
+
+
+def test_a_total_that_only_some_steps_add_to():
+    w, total = noise(3), 0
+    with pytest.warns(GraphGrowthWarning) as caught:
+        for step in range(1200):
+            loss = (w * w).sum()
+            loss.backward()
+            if step % 16 == 0:
+                total += loss  # extends
+    cited(caught[0].message, "extends")
+
+
+def test_probing_a_graph_that_is_still_being_built_is_no_step():
+    w, total = noise(3), 0
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        for _ in range(STEPS):
+            loss = (w * w).sum()
+            total = total + loss * grad(loss, w, retain_graph=True)[0].norm()
+        total.backward()
+    assert not caught

@@ -112,8 +112,9 @@ def copied(monkeypatch):
 @pytest.mark.parametrize(
     "write", ["cache[:, t] = new", "cache[:, [t]] = new[:, None]", "cache.transpose(0, 1)[t].add_(new)"]
 )
-def test_a_cache_filled_column_by_column_copies_nothing(copied, write):
-    w, cache, total = noise(3, 2, 2), mutagrad.zeros(3, 8, 2, 2, dtype=mutagrad.float64), 0
+@pytest.mark.parametrize("allocated", [(3, 8, 2, 2), (96,)])
+def test_a_cache_filled_column_by_column_copies_nothing(copied, write, allocated):
+    w, cache, total = noise(3, 2, 2), mutagrad.zeros(allocated, dtype=mutagrad.float64).view(3, 8, 2, 2), 0
     for t in range(8):
         exec(write, {"cache": cache, "t": t, "new": w + t})
         total = total + (cache[:, : t + 1].flatten(2) ** 2).sum()

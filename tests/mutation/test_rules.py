@@ -221,3 +221,13 @@ def test_weights_swapped_around_a_whole_step_are_used_as_they_were(torch):
     (w**3).sum().backward()
     w.data.copy_(latent)
     same(w.grad, [3, 3]), same(w, [0.5, -2])
+
+
+def test_a_view_stays_one_when_its_data_is_the_same_memory(torch):
+    x = leaf(torch)
+    b = x * 1
+    view = b[:2]
+    view.data = view.data[:]
+    view.mul_(2)
+    b.sum().backward()
+    same(x.grad, [2, 2, 1])

@@ -7,7 +7,7 @@ if they reach a leaf's gradient or the loss. A mask of -inf before a softmax doe
 from __future__ import annotations
 
 import weakref
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -72,10 +72,15 @@ class Birth(NamedTuple):
     kind: str  # "nan" or "inf"
     story: str  # as in "nan was born in the forward pass of Sqrt at"
     line: Line
-    cause: Birth | None = None  # the value that it was made from, where that was not finite either
+    causes: Births = ()  # what it may have been made from, where that was not finite either
+    given: bool = False  # the program supplied it, as it does a mask of -inf
 
     def tell(self) -> str:
-        return cite(self.story, self.line) + (self.cause.tell() if self.cause else "")
+        return cite(self.story, self.line) + "".join(cause.tell() for cause in self.causes)
+
+
+Births = tuple[Birth, ...]  # a tensor's values may come from several, and it is not known which did the harm
+MOST_CANDIDATES = 3
 
 
 def _kind(*arrays: Array) -> str | None:
@@ -83,12 +88,15 @@ def _kind(*arrays: Array) -> str | None:
     return None if not bad else "nan" if any(np.isnan(array).any() for array in bad) else "inf"
 
 
-def _worst(births: Sequence[Birth | None]) -> Birth | None:
-    return max(filter(None, births), key=lambda birth: birth.kind == "nan", default=None)
+def _suspects(births: Iterable[Birth]) -> Births:
+    """The worst of them: a NaN before an infinity, and an infinity that was computed before one that was given."""
+    ranked = {(birth.story, birth.line): (2 if birth.kind == "nan" else not birth.given, birth) for birth in births}
+    worst = max((rank for rank, _ in ranked.values()), default=0)
+    return tuple(birth for rank, birth in ranked.values() if rank == worst)[-MOST_CANDIDATES:]
 
 
-_in_memory: weakref.WeakKeyDictionary[Storage, dict[str, Birth]] = weakref.WeakKeyDictionary()
-_in_nodes: weakref.WeakKeyDictionary[Node, Birth] = weakref.WeakKeyDictionary()  # what each saw going forward
+_in_memory: weakref.WeakKeyDictionary[Storage, dict[str, Births]] = weakref.WeakKeyDictionary()
+_in_nodes: weakref.WeakKeyDictionary[Node, Births] = weakref.WeakKeyDictionary()  # what each saw going forward
 
 
 def _tensors(value: Any) -> Iterator[Tensor]:
@@ -99,14 +107,31 @@ def _tensors(value: Any) -> Iterator[Tensor]:
             yield from _tensors(item)
 
 
-def _birth_in(tensor: Tensor, user: str) -> Birth | None:
+def _births_in(tensor: Tensor, user: str) -> Births:
     kind = _kind(tensor._array)
     if kind is None:
-        return None
-    known = _in_memory.get(storage_of(tensor), {}).get(kind)
-    return known or Birth(
-        kind, f"{kind} was already in {errors.describe(tensor)} when it reached {user} at", user_line()
-    )
+        return ()
+    storage = storage_of(tensor)
+    if known := _in_memory.get(storage, {}).get(kind):
+        return known
+    if storage.last_write is not None:  # one that no op made, such as an optimizer's step
+        return (Birth(kind, f"{kind} was in {errors.describe(tensor)} after the write at", storage.last_write.line),)
+    story = f"{kind} was already in {errors.describe(tensor)} when it reached {user} at"
+    return (Birth(kind, story, user_line(), given=True),)
+
+
+def _note(tensor: Tensor, name: str, seen: Births, is_new: bool = False, given: bool = False) -> None:
+    """Record where a result's NaN or infinity, if it has any, comes from. `seen` is what went into it."""
+    if kind := _kind(tensor._array):
+        inherited = tuple(birth for birth in seen if birth.kind == kind)
+        if is_new or not inherited:
+            causes = _suspects(seen) if kind == "nan" and not inherited else ()
+            inherited += (Birth(kind, f"{kind} was born in the forward pass of {name} at", user_line(), causes, given),)
+        known = _in_memory.setdefault(storage_of(tensor), {})
+        seen = known[kind] = _suspects((*(known.get(kind, ()) if tensor._view else ()), *inherited))
+    edge = last_edge(tensor._view.base if tensor._view else tensor)
+    if seen and isinstance(edge, Node):
+        _in_nodes[edge._public()[0] or edge] = _suspects(seen)
 
 
 def watch(op: Any, call: Callable[..., Any], args: tuple[Any, ...]) -> Any:
@@ -115,26 +140,26 @@ def watch(op: Any, call: Callable[..., Any], args: tuple[Any, ...]) -> Any:
         return call(*args)
     writes = type(op) is InPlace
     operands = list(_tensors(args[1:] if writes and op.overwrites else args))
-    births = [_birth_in(operand, op.name) for operand in operands]
-    # Where a pointwise op takes in an infinity, any that it gives out elsewhere is its own doing.
+    births = [_births_in(operand, op.name) for operand in operands]
     pointwise = isinstance(op.op if writes else op, Pointwise)
-    taken_in = [~np.isfinite(t._array) for t, birth in zip(operands, births) if birth and pointwise]
+    taken_in = [~np.isfinite(t._array) for t, found in zip(operands, births) if found and pointwise]
     result = call(*args)
-    tensor, seen = next(_tensors(result)), _worst(births)
-    edge = last_edge(tensor._view.base if tensor._view else tensor)
-    if kind := _kind(tensor._array):
-        inherited = seen is not None and seen.kind == kind
-        if inherited and taken_in and kind == "inf":
-            inherited = not (np.isinf(tensor._array) & ~np.any(np.broadcast_arrays(*taken_in), 0)).any()
-        if not inherited:
-            name = op.name if writes or edge is None else errors.op_name(edge)
-            cause = seen if kind == "nan" else None
-            seen = Birth(kind, f"{kind} was born in the forward pass of {name} at", user_line(), cause)
-        assert seen is not None
-        _in_memory.setdefault(storage_of(tensor), {})[kind] = seen
-    if seen is not None and isinstance(edge, Node):
-        _in_nodes[edge] = seen
+    tensor = next(_tensors(result))
+    # What a pointwise op gives out where it took in finite values is its own doing.
+    is_new = bool(taken_in and _kind(tensor._array[~np.any(np.broadcast_arrays(tensor._array, *taken_in)[1:], 0)]))
+    edge = None if writes else last_edge(tensor)
+    numbers = [arg for arg in args if isinstance(arg, float) or (isinstance(arg, np.ndarray) and not arg.ndim)]
+    given = not np.isfinite(numbers).all()
+    _note(tensor, errors.op_name(edge) if edge else op.name, sum(births, ()), is_new, given)
     return result
+
+
+def watch_function(ctx: Node, inputs: Sequence[Tensor], outputs: Sequence[Any]) -> None:
+    """The same for a custom Function, whose `forward` may have used no ops."""
+    name = errors.op_name(ctx)
+    for output in outputs:
+        if isinstance(output, Tensor) and _kind(output._array) not in _in_memory.get(storage_of(output), {}):
+            _note(output, name, sum((_births_in(tensor, name) for tensor in inputs), ()))
 
 
 class Trail:
@@ -144,7 +169,7 @@ class Trail:
         self.xp = xp
         # For each gradient that is not finite: PyTorch's words for the node that first gave it, and its birth.
         self.carried: dict[Node, tuple[str, Birth]] = {}
-        self.in_loss: Birth | None = None
+        self.in_loss: Births = ()
 
     def _kind(self, grad: Any) -> str | None:
         parts = list(grad.values()) if type(grad) is Bundle else [grad]
@@ -153,9 +178,8 @@ class Trail:
                 parts += [part.dense, *(values for _, _, values in part.patches)]
         return _kind(*(self.xp.raw(part) for part in parts if part is not None and type(part) is not Partial))
 
-    def start(self, output: Tensor, seed: Tensor | None) -> None:
-        if _kind(output._array if seed is None else output._array[seed._array != 0]):
-            self.in_loss = _birth_in(output, "backward")
+    def start(self, loss: Tensor) -> None:
+        self.in_loss = _births_in(loss, "backward")
 
     def arrive(self, node: Node, grad: Any, is_result: bool) -> None:
         kind = self._kind(grad)
@@ -164,7 +188,7 @@ class Trail:
             return
         if node not in self.carried or self.carried[node][1].kind != kind:
             story = f"{kind} came from a hook, a given gradient or a sum of gradients, for the tensor made at"
-            cause = self.carried[node][1] if node in self.carried else None
+            cause = (self.carried[node][1],) if node in self.carried else ()
             self.carried[node] = f"A gradient has {kind} values.", Birth(kind, story, node._line, cause)
         if is_result:
             headline, birth = self.carried[node]
@@ -181,20 +205,21 @@ class Trail:
             if incoming is not None and incoming[1].kind == kind:
                 self.carried[edge] = incoming
                 continue
-            cause = _worst([_in_nodes.get(node), incoming and incoming[1]])
-            verb = "showed up" if cause is not None and cause.kind == kind else "was born"
+            cause = _suspects((*_in_nodes.get(node, ()), *(incoming[1:] if incoming else ())))
+            verb = "showed up" if cause and cause[0].kind == kind else "was born"
             self.carried[edge] = (
                 f"Function '{type(node).__name__}' returned {kind} values in its {position}th output.",
                 Birth(kind, f"{kind} {verb} in the backward pass of {errors.op_name(node)} at", node._line, cause),
             )
 
     def finish(self) -> None:
-        if self.in_loss is not None:
-            raise _anomaly(f"The forward pass returned {self.in_loss.kind} values to backward.", self.in_loss)
+        if self.in_loss:
+            raise _anomaly(f"The forward pass returned {self.in_loss[0].kind} values as the loss.", *self.in_loss)
 
 
-def _anomaly(headline: str, birth: Birth) -> RuntimeError:
+def _anomaly(headline: str, *births: Birth) -> RuntimeError:
+    story = "".join(birth.tell() for birth in births)
     return RuntimeError(
-        f"{headline}{birth.tell()}\nFix: start at the last line above. Keep that op's input within its domain, "
+        f"{headline}{story}\nFix: start where it was born. Keep that op's input within its domain, "
         "with clamp() or a small epsilon; a where() afterwards is too late, since zero times infinity is nan."
     )

@@ -20,6 +20,7 @@ from ..core.node import Freed
 from ..core.state import thread
 from ..core.storage import Write, gone
 from ..core.tensor import Tensor, storage_of
+from .duals import with_tangents
 
 if TYPE_CHECKING:
     from .context import FunctionCtx
@@ -73,7 +74,8 @@ class Attributes:
         for entry in self.entries.values():
             if isinstance(entry.value, Tensor) and requires_grad(entry.value):
                 history = ctx._history_of(entry.value, outputs)
-                entry.value, entry.saved = None, (ctx._save_value(entry.value, history, False), history)
+                saved = ctx._save_value(entry.value, history, False)
+                entry.value, entry.saved = None, (with_tangents(thread.state.interceptor, entry.value, saved), history)
 
     def _adopt(self, ctx: FunctionCtx, names: Iterable[str] = ()) -> None:
         """Take over the attributes that hold tensors or arrays, and `names`, so that reads come here."""

@@ -12,7 +12,7 @@ from ..core.history import edge_of, is_parameter
 from ..core.lines import cite
 from ..core.node import Edges, Fork, Freed, Node, Output
 from ..core.packing import RawSaved
-from ..core.saving import save_apart, unpack
+from ..core.saving import hold, save_apart, unpack
 from ..core.shapes import broadcasts_to
 from ..core.state import call_user, thread
 from ..core.storage import Saved
@@ -113,10 +113,7 @@ class FunctionCtx(Fork):
 
     def _save_value(self, tensor: Tensor, history: Node | int | None, checked: bool) -> Saved:
         saved = save_apart(tensor, checked)
-        if saved.array is not None and not (isinstance(history, int) or tensor._view or is_parameter(tensor)):
-            # Users expect the very object back. Any write that could close a cycle lets go of it.
-            saved.tensor = lambda: tensor
-        return saved
+        return saved if isinstance(history, int) else hold(saved, tensor)
 
     def _own_edge(self, position: int) -> Output:
         ref = self._output_edges.get(position)

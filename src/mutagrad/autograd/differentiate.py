@@ -92,8 +92,8 @@ def _roots(run: Backward, outputs: Places, gradients: Gradients) -> list[tuple[N
                 "numpy() on the way.",
             )
         roots.append((edge, _seed(run.xp, edge, gradient, position)))
-        if run.trail is not None and isinstance(place, Tensor):
-            run.trail.start(place, gradient)
+        if run.trail is not None and isinstance(place, Tensor) and not edge._out_shape:
+            run.trail.start(place)
     return roots
 
 

@@ -56,8 +56,10 @@ class Level:
         if id(tensor) in self._tangents:
             return self._tangents[id(tensor)][1]
         view = tensor._view
-        tangent = self.tangent(view.base) if view is not None and view.locate(tensor) else None
+        tangent = None if view is None else self.tangent(view.base)
         if view is not None and tangent is not None:
+            if not view.locate(tensor):
+                raise RuntimeError("forward mode cannot follow a view whose base was given other memory")
             with self.aside():
                 for op, options, _, _ in view.path:
                     tangent = op(tangent, *options)
@@ -81,10 +83,10 @@ class Level:
             base = target if target._view is None else target._view.base
             array = base._array
             self.attach(base, TENSORS.constant(geometry.zeros_strided(array.shape, array.strides, array.dtype)))
-        tangent = self.tangent(target)
-        if tangent is None:
-            raise RuntimeError("forward mode cannot follow a write to a view whose base was given other memory")
-        return tangent
+        return self.tangent(target)  # type: ignore[return-value]
+
+    def forget(self, tensor: Tensor) -> None:
+        self._tangents.pop(id(tensor), None)
 
     @contextmanager
     def saving(self) -> Iterator[None]:
@@ -100,7 +102,7 @@ class Level:
         for saved, tensor in waiting:
             if (tangent := self.tangent(tensor)) is not None:
                 with self.aside():
-                    saved.tangent = _keep(self.outer, tangent), edge_of(tangent)
+                    saved.tangent = with_tangents(self.outer, tangent, save(tangent)), edge_of(tangent)
                 self._saved.add(saved)
 
     def made(self, tensor: Tensor) -> None:
@@ -167,14 +169,19 @@ def levels() -> list[Level]:
     return found
 
 
-def _keep(interceptor: Interceptor | None, tensor: Tensor) -> Any:
-    """Save a tangent, and the tangents that the levels outside have for it."""
+def refuse_dual(tensor: Tensor, what: str) -> None:
+    if any(level.tangent(tensor) is not None for level in levels()):
+        raise NotImplementedError(f"Trying to use forward AD with {what} that does not support it.")
+
+
+def with_tangents(interceptor: Interceptor | None, tensor: Tensor, saved: Any) -> Any:
+    """`saved`, the saved value of `tensor`, with the tangents that this level and those outside it have for it."""
     if interceptor is None:
-        return save(tensor)
-    saved = _keep(interceptor.outer, tensor)
+        return saved
+    saved = with_tangents(interceptor.outer, tensor, saved)
     if isinstance(interceptor, Level) and (tangent := interceptor.tangent(tensor)) is not None:
         saved = _SavedDual(interceptor, saved)
-        saved.tangent = _keep(interceptor.outer, tangent), edge_of(tangent)
+        saved.tangent = with_tangents(interceptor.outer, tangent, save(tangent)), edge_of(tangent)
         interceptor._saved.add(saved)
     return saved
 

@@ -65,16 +65,20 @@ class Backward:
         if self.targets:
             self._prune()
             roots = [root for root in roots if root[0] in self.wanted]
-        before = state.update(grad_enabled=self.create_graph, backward=self, caller=copy_context())
+        # The modes are set and restored without a call, so that Ctrl-C cannot come in between.
+        before = state.grad_enabled, state.recording, state.backward, state.caller
+        during = self.create_graph, self.create_graph and not state.inference, self, copy_context()
         try:
-            state.kernel_context().copy().run(self._visit_all, roots)
+            state.grad_enabled, state.recording, state.backward, state.caller = during
+            state.fresh_context().run(self._visit_all, roots)
             for callback in self.callbacks:
                 call_user(callback)
         finally:
-            state.update(**before)
+            state.grad_enabled, state.recording, state.backward, state.caller = before
         if self.trail is not None:
             self.trail.finish()
-        if self.depth == 1 and not self.create_graph and self.roots:
+        is_probe = self.capture and self.freed is None  # it looks at a graph, and finishes no step
+        if self.depth == 1 and self.roots and not is_probe:
             growth.count_backward(self.roots[0])
 
     def will_visit(self, node: Node | None) -> bool:

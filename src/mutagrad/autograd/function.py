@@ -15,12 +15,13 @@ from ..core.history import edge_of, requires_grad, set_edge
 from ..core.lines import cite, user_line
 from ..core.node import Edges, Node
 from ..core.protection import bump_version
-from ..core.state import modes, thread
+from ..core.state import State, modes, thread
 from ..core.targets import check_recordable
 from ..core.tensor import Tensor, alias, result_class
 from ..core.views import Origin
 from ..core.writes import rewrite_history
 from ..core.xp import TENSORS, Namespace
+from . import anomaly_mode
 from .context import FunctionCtx
 from .duals import Level, levels
 
@@ -101,6 +102,8 @@ class Function:
             ctx._for_jvp = ()
             if any(edges):
                 ctx._keep_for_backward(outputs)
+        if State.watcher is not None:
+            anomaly_mode.watch_function(ctx, tensors, outputs)
         if not isinstance(result, tuple):
             return outputs[0]
         return result._make(outputs) if hasattr(result, "_make") else tuple(outputs)
@@ -141,6 +144,9 @@ def _connect(ctx: FunctionCtx, inputs: list[Tensor], returned: tuple[Any, ...]) 
         if not isinstance(tensor, Tensor):
             continue
         differentiable = tensor._array.dtype.kind not in "biu" and not _among(tensor, ctx._marked_non_differentiable)
+        if _among(tensor, returned[:position]) and not _among(tensor, inputs):
+            outputs[position] = outputs[next(at for at, other in enumerate(returned) if other is tensor)]
+            continue
         edge = ctx._own_edge(position) if recorded and differentiable else None
         if not _among(tensor, ctx._marked_dirty):
             outputs[position] = _as_output(tensor, edge, _among(tensor, inputs))
@@ -185,7 +191,7 @@ def _push_tangents(level: Level, ctx: FunctionCtx, args: Sequence[Any], outputs:
             with level.aside():
                 level.writable_tangent(output).copy_(tangent)
             continue
-        if output._view is not None:  # as a view it would have its base's tangent
+        if output._view is not None or _among(output, args):  # it has a tangent already, its base's or its own
             outputs[position] = output = output.clone()
         level.attach(output, tangent, shared=True)
 
@@ -194,11 +200,9 @@ def _as_output(tensor: Tensor, edge: Node | None, is_input: bool) -> Tensor:
     if edge is None:
         return tensor.detach() if requires_grad(tensor) else tensor
     view = tensor._view
-    if is_input or (view is not None and view.origin is not Origin.NO_GRAD):
+    if is_input or (requires_grad(tensor) if view is None else view.origin is not Origin.NO_GRAD):
         with modes(grad_enabled=False):  # others know this tensor, so its own history must stay
             tensor = TENSORS.alias(tensor)
-    elif view is None and requires_grad(tensor):
-        tensor = tensor.detach()
     if tensor._view is not None:
         tensor._view.origin, tensor._view.line = Origin.CUSTOM, user_line()
     set_edge(tensor, edge)

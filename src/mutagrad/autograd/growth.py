@@ -20,7 +20,7 @@ from ..core import errors
 from ..core.lines import Line, already_warned, cite, first_time, user_line, warn
 from ..core.node import NODE_CLASSES, Freed, Node, next_order, reachable
 
-CALLS_PER_CHECK = 8
+PERIODS = 8, 128  # backward calls between looks. The longer finds a chain that only some calls extend
 RISES_BEFORE_A_SEARCH = 3
 STEPS = 16  # a chain through this many steps is a leak, if it holds graphs that backward has been through
 STEPS_IF_UNTOUCHED = 1000  # otherwise it may be a rollout, running while something else trains
@@ -30,15 +30,33 @@ class GraphGrowthWarning(UserWarning):
     """A graph keeps growing from one backward call to the next, and its memory with it."""
 
 
+class _Trend:
+    """Which node classes have had more instances at every look, taken once in `period` backward calls."""
+
+    def __init__(self, period: int) -> None:
+        self.period, self.rises = period, 0
+        self.counts: list[int] = []
+        self.rising: set[type] = set()
+        self.suspect: Line | None = None
+
+    def look(self) -> set[type]:
+        """The classes that rose since the last look."""
+        before, self.counts = self.counts, list(map(getrefcount, NODE_CLASSES))
+        rising = set() if self.counts == before else set(compress(NODE_CLASSES, map(lt, before, self.counts)))
+        self.rising &= rising
+        if not self.rising:
+            self.rising, self.rises, self.suspect = rising, 0, None
+        self.rises += bool(rising)
+        return rising
+
+
 class _Monitor:
     def __init__(self) -> None:
-        self.calls = self.rises = 0
+        self.calls = 0
         self.idle = threading.Lock()  # a thread that finds another checking skips its own check
-        self.counts: list[int] = []
-        self.rising: set[type] = set()  # the classes whose counts rose at each of the last `rises` checks
-        self.marks: deque[int] = deque(maxlen=8 * STEPS_IF_UNTOUCHED)  # nodes made before each backward since
-        self.roots: deque[weakref.ref[Node]] = deque(maxlen=CALLS_PER_CHECK)
-        self.suspect: Line | None = None
+        self.trends = [_Trend(period) for period in PERIODS]
+        self.marks: deque[int] = deque(maxlen=8 * STEPS_IF_UNTOUCHED)  # the nodes made before each recent backward
+        self.roots: deque[weakref.ref[Node]] = deque(maxlen=PERIODS[0])
         # For each loop and kind of growth: how many rises to wait for, and what was found there.
         self.patience: dict[Hashable, int] = {}
         self.found: dict[Hashable, Line] = {}
@@ -47,36 +65,34 @@ class _Monitor:
         self.marks.append(-next_order())
         self.roots.append(weakref.ref(root))
         self.calls += 1
-        if not self.calls % CALLS_PER_CHECK and self.idle.acquire(blocking=False):
-            try:
-                self._check()
-            finally:
-                self.idle.release()
+        if self.calls % PERIODS[0] or not self.idle.acquire(blocking=False):
+            return
+        try:
+            for trend in self.trends:
+                if not self.calls % trend.period:
+                    self._check(trend)
+            if not self.calls % PERIODS[-1] and not any(trend.rises for trend in self.trends):
+                self.marks.clear()
+        finally:
+            self.idle.release()
 
-    def _check(self) -> None:
-        before, self.counts = self.counts, list(map(getrefcount, NODE_CLASSES))
-        rising = set() if self.counts == before else set(compress(NODE_CLASSES, map(lt, before, self.counts)))
-        self.rising &= rising
-        if not self.rising:
-            self.rising, self.rises, self.suspect = rising, 0, None
-            while len(self.marks) > CALLS_PER_CHECK:
-                self.marks.popleft()
-        self.rises += bool(rising)
-        if self.rises < RISES_BEFORE_A_SEARCH:
+    def _check(self, trend: _Trend) -> None:
+        rising = trend.look()
+        if trend.rises < RISES_BEFORE_A_SEARCH:
             return
-        loop = user_line(), frozenset(rising)
-        if self.rises < self.patience.get(loop, 0) or (loop in self.found and already_warned(self.found[loop])):
+        loop = user_line(), trend.period, frozenset(rising)
+        if trend.rises < self.patience.get(loop, 0) or (loop in self.found and already_warned(self.found[loop])):
             return
-        links = self._longest_chain(rising)
+        links = self._longest_chain(rising, trend.period)
         if len(links) < STEPS:
-            self.suspect = None
-        if len(links) >= STEPS and (link := self._leak_in(links)):
+            trend.suspect = None
+        if len(links) >= STEPS and (link := self._leak_in(links, trend)):
             self.found[loop] = link._line
             _report(link)
-        elif self.suspect is None:
-            self.patience[loop] = 2 * self.rises  # such as a list of losses: look again, but ever more rarely
+        elif trend.suspect is None:
+            self.patience[loop] = 2 * trend.rises  # such as a list of losses: look again, but ever more rarely
 
-    def _longest_chain(self, classes: set[type]) -> list[Node]:
+    def _longest_chain(self, classes: set[type], period: int) -> list[Node]:
         """Newest first, the nodes that join one step's graph to the last's, on a chain that is still growing."""
         marks = list(self.marks)
         found = (item for item in gc.get_referrers(*classes) if type(item) in classes)
@@ -87,7 +103,7 @@ class _Monitor:
         for node, now in step.items():
             behind = [(chain[edge][0] + (step[edge] < now), edge) for edge in node._edges if edge in chain]
             chain[node] = max(behind, key=lambda option: option[0], default=(0, None))
-        recent = [node for node in step if step[node] >= len(marks) - CALLS_PER_CHECK]
+        recent = [node for node in step if step[node] >= len(marks) - period]
         links, head = [], max(recent, key=lambda node: chain[node][0], default=None)
         while head is not None:
             edge = chain[head][1]
@@ -98,13 +114,13 @@ class _Monitor:
         stopped = len(links) < 2 or len(marks) - step[links[0]] > step[links[0]] - step[links[1]]
         return [] if stopped else links
 
-    def _leak_in(self, links: list[Node]) -> Node | None:
+    def _leak_in(self, links: list[Node], trend: _Trend) -> Node | None:
         """The link to blame, unless this may be a rollout, which one backward goes through at its end."""
         line = Counter(link._line for link in links).most_common(1)[0][0]
         held, roots = reachable(links[:1]), [root for ref in list(self.roots) if (root := ref()) is not None]
         freed = {node._kept for node in held if type(node._kept) is Freed}
         walked = not reachable(roots).isdisjoint(links)
-        again, self.suspect = walked and self.suspect == line, line if walked else None
+        again, trend.suspect = walked and trend.suspect == line, line if walked else None
         if again or len(freed) > 1 or len(held.intersection(roots)) > 1 or len(links) >= STEPS_IF_UNTOUCHED:
             return next(link for link in links if link._line == line)
         return None

@@ -17,6 +17,7 @@ from ..core.registry import attribute, function_and_method, method
 from ..core.storage import INFERENCE, Counter
 from ..core.tensor import DERIVED, Tensor, alias, check_tensor, result_class, storage_of
 from . import differentiate
+from .duals import levels, refuse_dual
 from .engine import ExecutionEngine
 
 
@@ -181,6 +182,8 @@ def detach_(input: Tensor) -> Tensor:
     if input._view is not None:
         raise RuntimeError("Can't detach views in-place. Use detach() instead.")
     set_requires_grad(input, False)
+    for level in levels():
+        level.forget(input)
     input._node = None
     if input._meta is not None:
         input._meta.retains_grad = False
@@ -210,7 +213,11 @@ def _replace_data(self: Tensor, value: Tensor) -> None:
                 "dtype, or its gradient would not fit. detach() it first."
             )
         forget_accumulator(self)
+    refuse_dual(self, "an assignment to .data")
     announce_swap(self)
+    if self._view is not None and storage_of(value) is self._storage and old.dtype == new.dtype:
+        self._array, self._view.block = new, None  # still a view of its base, by a path that has to be found anew
+        return
     self._array, self._storage, self._view = new, storage_of(value), None
     self._node = DERIVED if is_parameter(self) else edge
 

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from . import dtypes
-from .lines import Line, cite, first_time, user_line, warn
+from .lines import Line, cite, first_time, locate, user_line, warn
 from .node import Fork, Freed, Node
 from .shapes import Shape
 from .state import call_user
@@ -66,8 +66,20 @@ def _parameters_of(node: Node) -> str:
     return f", with {' and '.join(named)}" if named else ""
 
 
+def _cite_views(label: str, lines: Sequence[Line], beside: Line | None) -> str:
+    """Each line of a chain of views once. One that is cited `beside` anyway, as in `v[0] = 1`, is left out."""
+    places = {locate(line): line for line in lines}
+    if len(places) > 1 and beside is not None:
+        places.pop(locate(beside), None)
+    return "".join(cite(label, line) for line in places.values())
+
+
+def _view_lines(tensor: Tensor) -> tuple[Line, ...]:
+    return () if tensor._view is None else (*tensor._view.earlier, tensor._view.line)
+
+
 def _cite_write(label: str, write: Write) -> str:
-    return cite(label, write.line) + cite("through the view made at", write.view_line)
+    return cite(label, write.line) + _cite_views("through the view made at", write.view_lines, write.line)
 
 
 def overwritten(saved: Saved, write: Write, node: Node, edge: Node | None) -> RuntimeError:
@@ -133,20 +145,21 @@ def refused(reason: str, fix: str, **lines: Line | None) -> RuntimeError:
     return RuntimeError(f"{reason}{cite('at', user_line())}{cited}\nFix: {fix}")
 
 
-def refused_write(reason: str, target: Tensor, fix: str, **made: Line | None) -> RuntimeError:
-    """`made` gives the lines where the things involved, such as `view=` and `leaf=`, were made."""
+def refused_write(reason: str, target: Tensor, fix: str, leaf: Line | None = None) -> RuntimeError:
+    """`leaf` is the line where the leaf was made, if one is the cause."""
     return RuntimeError(
         f"{reason} The target is {describe(target)}."
         + cite("written at", user_line())
-        + "".join(cite(f"{thing} made at", line) for thing, line in made.items())
+        + _cite_views("view made at", _view_lines(target), user_line())
+        + cite("leaf made at", leaf)
         + f"\nFix: {fix}"
     )
 
 
-def outdated_view(reason: str, view: Tensor, made: Line, write: Write | None, fix: str) -> RuntimeError:
+def outdated_view(reason: str, view: Tensor, write: Write | None, fix: str) -> RuntimeError:
     return RuntimeError(
         f"{reason} The view is {describe(view)}."
-        + cite("view made at", made)
+        + _cite_views("view made at", _view_lines(view), user_line())
         + cite("written at", write.line if write else None)
         + cite("used at", user_line())
         + f"\nFix: {fix}"

@@ -116,9 +116,18 @@ def overlap(a: Array, b: Array) -> bool:
         return True
 
 
-def frame_of(block: Array) -> Frame:
-    """The coordinates in which parts of `block` are located. The last counts the bytes of an element."""
-    return [*_frame(block), (1, block.itemsize)] if is_dense(block) else [(1, span(block))]
+def frame_of(block: Array, views: Sequence[Array]) -> Frame:
+    """The coordinates in which parts of `block` are located. The last counts the bytes of an element.
+
+    A flat block may be used as a matrix, so its dimensions are split where the strides of `views` suggest it.
+    """
+    frame = [*_frame(block), (1, block.itemsize)] if is_dense(block) else [(1, span(block))]
+    for step in {step for view in views for step, _ in _frame(view)}:
+        for dim, (unit, size) in enumerate(frame[:-1]):
+            if unit < step < unit * size and not step % unit and not unit * size % step:
+                frame[dim : dim + 1] = (step, unit * size // step), (unit, step // unit)
+                break
+    return frame
 
 
 def box_of(array: Array, start: int, frame: Frame) -> Box:

@@ -145,7 +145,7 @@ class Op:
         if dtypes.bfloat16.in_use and self.widens and bfloat16.is_among(args):
             return bfloat16.in_float32(self, args)
         values, compute, cls = self.arrays(args)
-        out = state.run(self.forward, *values)
+        out = state.fresh_context().run(self.forward, *values)
         if self.extras:
             results = tuple([wrap(np.asarray(array), cls) for array in out])
             result = results[0]

@@ -45,7 +45,7 @@ def announce_swap(tensor: Tensor) -> None:
         if reader.counter is tensor._counter:
             reader.array = None  # writes to the new memory will not find it, so it checks the version itself
             if reader.tensor() is tensor:
-                reader.rescue, reader.missed = write, True
+                reader.tensor, reader.rescue, reader.missed = ref(tensor), write, True
                 reader.warns = write.strict or reader.counter.parameter() is not None
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from . import errors, geometry
 from .dtypes import Array
-from .history import edge_of
+from .history import edge_of, is_parameter
 from .node import Node
 from .state import thread
 from .storage import BLANK, INFERENCE, Counter, Saved, Storage, constant
@@ -61,6 +61,16 @@ def save_apart(tensor: Tensor, checked: bool = True) -> Saved:
         saved.original = tensor._array
     copy = geometry.compact_copy(tensor._array)
     saved.move(Storage(copy), copy)
+    return saved
+
+
+def hold(saved: Saved, tensor: Tensor) -> Saved:
+    """Keep the tensor itself too, for users who expect that very object back.
+
+    Any write that could close a cycle lets go of it. A write beside a view would not, and a leaf has its own node.
+    """
+    if saved.array is not None and tensor._view is None and not is_parameter(tensor):
+        saved.tensor = lambda: tensor
     return saved
 
 

@@ -97,7 +97,7 @@ def unary_call(op: Op, general: Callable[..., Tensor]) -> Callable[[Tensor], Ten
         dtype = x.dtype
         if dtype is not FLOAT32 and dtype is not FLOAT64:
             return general(a)
-        out = state.run(forward, x)
+        out = state.fresh_context().run(forward, x)
         result = new(Tensor)
         result._array = out = out if type(out) is ndarray else np.asarray(out)
         result._saved = state.blank
@@ -134,11 +134,11 @@ def binary_call(op: Op, general: Callable[..., Tensor]) -> Callable[[Tensor, Any
         if type(b) in PLAIN and (y := b._array).dtype is dtype:
             edge_b = b._node
         elif type(b) is float or type(b) is int:
-            y, edge_b = state.run(np.asarray, b, dtype), None
+            y, edge_b = state.fresh_context().run(np.asarray, b, dtype), None
         else:
             return general(a, b)
         try:
-            out = state.run(forward, x, y)
+            out = state.fresh_context().run(forward, x, y)
         except ValueError:
             broadcast(x.shape, y.shape)
             raise
@@ -190,13 +190,13 @@ def in_place_call(op: Op, general: Callable[..., Tensor]) -> Callable[[Tensor, A
         if type(b) in PLAIN and (y := b._array).dtype is dtype and (y.shape == x.shape or not y.ndim):
             tracked = b._node is not None or a._node is not None
         elif type(b) is float or type(b) is int:
-            y, tracked = state.run(np.asarray, b, dtype), a._node is not None
+            y, tracked = state.fresh_context().run(np.asarray, b, dtype), a._node is not None
         else:
             return general(a, b)
         if tracked and state.recording:
             return general(a, b)
         announce_write(a, x, user_line())
-        state.run(forward, x, y, out=x)
+        state.fresh_context().run(forward, x, y, out=x)
         return a
 
     return call

@@ -39,19 +39,21 @@ class State:
         self.watching = False  # the watcher is running
         self.backward: Any = None  # the backward pass that is running
         self.caller: Context | None = None  # the context that it was started from
-        self.context: Context | None = None
-        self.run: Callable[..., Any] = self._first_run  # runs an array kernel, quietly and pooled
+        self.fresh_context: Callable[[], Context] = self._first_context  # quiet and pooled, for array kernels
         self.update()
 
     def update(self, **modes: Any) -> dict[str, Any]:
         """Set modes, and return what they were."""
-        before = {name: getattr(self, name) for name in modes}
-        for name, value in modes.items():
-            setattr(self, name, value)
-        self.recording = self.grad_enabled and not self.inference
-        self.intercepted = self.interceptor is not None or (State.watcher is not None and not self.watching)
-        self.plain = self.packer is None and not self.intercepted  # the short call paths may run
-        self.blank = INFERENCE if self.inference else BLANK
+        before = {}
+        try:
+            for name in modes:
+                before[name] = getattr(self, name)
+                setattr(self, name, modes[name])
+        finally:  # Python looks for Ctrl-C at calls and loops, and here there are none
+            self.recording = self.grad_enabled and not self.inference
+            self.intercepted = self.interceptor is not None or (State.watcher is not None and not self.watching)
+            self.plain = self.packer is None and not self.intercepted  # the short call paths may run
+            self.blank = INFERENCE if self.inference else BLANK
         return before
 
     def inheritable(self) -> dict[str, Any]:
@@ -59,15 +61,14 @@ class State:
         names = ("grad_enabled", "inference", "strict", "allow_stale", "packer", "interceptor")
         return {name: getattr(self, name) for name in names}
 
-    def kernel_context(self) -> Context:
+    def _first_context(self) -> Context:
         # Made on first use, so that importing the package does not load the compiler.
-        if self.context is None:
-            self.context = backends.kernel_context()
-            self.run = self.context.run
-        return self.context
+        self.fresh_context = backends.kernel_context().copy
+        return self.fresh_context()
 
-    def _first_run(self, kernel: Callable[..., Any], *args: Any, **keywords: Any) -> Any:
-        return self.kernel_context().run(kernel, *args, **keywords)
+    def run(self, kernel: Callable[..., Any], *args: Any) -> Any:
+        """Run an array kernel. A context cannot be entered twice, and a signal handler may use tensors too."""
+        return self.fresh_context().run(kernel, *args)
 
     def intercept(self, op: Any, call: Callable[..., Any], args: tuple[Any, ...]) -> Any:
         interceptor, watcher = self.interceptor, State.watcher

@@ -42,11 +42,12 @@ class WeakList(list["weakref.ref[T]"], Generic[T]):
 class Write:
     """One write, as messages and reports need it."""
 
-    __slots__ = ("line", "stale", "strict", "version", "view_line")
+    __slots__ = ("line", "stale", "strict", "version", "view_lines")
 
     def __init__(self, target: Any, line: Line, version: int, strict: bool) -> None:
         self.line = line
-        self.view_line: Line | None = target._view and target._view.line  # where the view written to was made
+        view = target._view
+        self.view_lines: tuple[Line, ...] = () if view is None else (*view.earlier, view.line)
         self.version = version  # of its counter, afterwards
         self.strict = strict  # it ran under strict()
         self.stale = False  # it updated a parameter
@@ -154,7 +155,10 @@ class Storage:
         for reader in self.readers.take():
             reader.first_write = write
             if self.bounded is None:
-                self.start, self.frame = geometry.address(self.block), geometry.frame_of(self.block)
+                self.start, self.frame = (
+                    geometry.address(self.block),
+                    geometry.frame_of(self.block, (region, reader.memory)),
+                )
                 self.bounded, self.bounds = WeakList(), self._box(reader.memory)
             else:
                 self.bounds = geometry.union(self.bounds, self._box(reader.memory))

@@ -11,7 +11,7 @@ from .leaves import meta_of
 from .lines import cite, first_time, user_line, warn
 from .state import State
 from .storage import INFERENCE
-from .tensor import DERIVED, Tensor, storage_of, view_line
+from .tensor import DERIVED, Tensor, storage_of
 from .views import OBJECTIONS, lies_within
 
 USE_NO_GRAD = (
@@ -35,7 +35,6 @@ def check_writable(target: Tensor, state: State, may_repeat: bool = False) -> No
             "memory location. It overlaps itself, so the write has no single result.",
             target,
             "clone() the tensor before performing the operation.",
-            view=view_line(target),
         )
 
 
@@ -66,14 +65,13 @@ def check_recordable(target: Tensor, state: State) -> None:
         return
     if view.origin is not None and (state.strict or view.origin not in OBJECTIONS):
         reason, fix = view.complaint("is being")
-        raise errors.refused_write(reason, target, fix, view=view.line)
+        raise errors.refused_write(reason, target, fix)
     located, base = view.locate(target), view.base
     if is_parameter(base):
         raise errors.refused_write(
             "a view of a leaf Variable that requires grad is being used in an in-place operation.",
             target,
             USE_NO_GRAD,
-            view=view.line,
             leaf=meta_of(base).line,
         )
     if state.strict and view.node is None and base._node is not None:
@@ -83,7 +81,6 @@ def check_recordable(target: Tensor, state: State) -> None:
             "inplace write too.",
             target,
             "take the view again, after the write that gave its base a history.",
-            view=view.line,
         )
     if not located:
         problem = "its base has been given other memory, through .data or resize_."
@@ -97,7 +94,6 @@ def check_recordable(target: Tensor, state: State) -> None:
         f"This inplace write to a view cannot be recorded, because {problem}",
         target,
         "write to a clone(), or take the view again from a clone() of the base.",
-        view=view.line,
     )
 
 
@@ -131,7 +127,6 @@ def check_sources(target: Tensor, sources: Sequence[Any], any_overlap: bool) -> 
             "a single memory location. strict() refuses this inplace write, as PyTorch does.",
             target,
             "clone() the source before performing the operation.",
-            view=view_line(target),
         )
     if overlaps and first_time(user_line()):
         warn(

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any, ClassVar, overload
 
 from . import devices, dtypes, geometry
 from .dtypes import Array
-from .lines import Line
 from .lock import LOCK
 from .methods import Methods
 from .shapes import Shape, Size, new_tuple, wrap_dim
@@ -192,10 +191,6 @@ def on_storage(array: Array, storage: Storage, counter: Counter | None = None) -
     tensor._storage, tensor._counter = storage, counter or Counter()
     tensor._node = tensor._view = tensor._meta = None
     return tensor
-
-
-def view_line(tensor: Tensor) -> Line | None:
-    return None if tensor._view is None else tensor._view.line
 
 
 def check_tensor(value: Any, function: str, argument: str = "input") -> None:

@@ -41,7 +41,7 @@ OBJECTIONS = {Origin.SEVERAL: SEVERAL_VIEWS, Origin.HOOKED: "it changes an input
 class View:
     """How a tensor is found in its base."""
 
-    __slots__ = ("base", "block", "line", "node", "origin", "path", "version")
+    __slots__ = ("base", "block", "earlier", "line", "node", "origin", "path", "version")
     base: Tensor
     path: Path
     block: Array  # the base's array that `path` starts from
@@ -49,6 +49,7 @@ class View:
     version: int  # of the counter, when `node` was made
     origin: Origin | None
     line: Line
+    earlier: tuple[Line, ...]  # where the views that it was taken from were made
 
     def edge(self, tensor: Tensor) -> Node | None:
         if self.version != tensor._counter.version:
@@ -66,7 +67,7 @@ class View:
             strict = refusal is not None and refusal.strict and refusal.version > self.version
             if strict or self.origin not in OBJECTIONS:
                 reason, fix = self.complaint("its base or another view of its base has been")
-                raise errors.outdated_view(reason, tensor, self.line, tensor._counter.last_write, fix)
+                raise errors.outdated_view(reason, tensor, tensor._counter.last_write, fix)
         if self.origin is Origin.HOOKED and self.detours():  # the write was not recorded, so the hooks still apply
             self.version = tensor._counter.version
             return
@@ -183,6 +184,7 @@ class ViewOp:
         result._view = view = View()
         view.version, view.line, view.node = result._counter.version, user_line(), None
         parent = source._view
+        view.earlier = () if parent is None else (*parent.earlier[:LONGEST_PATH], parent.line)
         if parent is None or is_parameter(source):
             view.base, view.block, view.path, view.origin = source, whole, path, None
         elif len(parent.path) < LONGEST_PATH or array.dtype != parent.base._array.dtype:

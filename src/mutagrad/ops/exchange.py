@@ -14,6 +14,7 @@ from ..core.devices import DeviceLike, check_device
 from ..core.dtypes import Array
 from ..core.history import requires_grad
 from ..core.lines import warn
+from ..core.literals import as_seen
 from ..core.registry import function, method
 from ..core.state import thread
 from ..core.storage import imported
@@ -31,6 +32,9 @@ def from_numpy(ndarray: np.ndarray) -> Tensor:
             "Convert it with array.astype(array.dtype.newbyteorder('='))."
         )
     dtype = dtypes.from_numpy(ndarray.dtype).numpy
+    if ndarray.flags.c_contiguous and ndarray.size and 1 not in ndarray.shape:  # so the strides are the usual ones
+        array = np.ndarray(ndarray.shape, dtype, ndarray)
+        return on_storage(array, imported(array))
     if any(step < 0 and size > 1 for step, size in zip(ndarray.strides, ndarray.shape)):
         raise ValueError(
             "At least one stride in the given numpy array is negative, and tensors with negative strides are "
@@ -120,13 +124,13 @@ def item(input: Tensor) -> Any:
     """The one element, as a Python number."""
     if input._array.size != 1:
         raise RuntimeError(f"a Tensor with {input._array.size} elements cannot be converted to Scalar")
-    return input._array.item()
+    return as_seen(input)._array.item()
 
 
 @method()
 def tolist(input: Tensor) -> Any:
     """The elements as nested lists of Python numbers."""
-    return input._array.tolist()
+    return as_seen(input)._array.tolist()
 
 
 def _scalar(input: Tensor) -> Any:

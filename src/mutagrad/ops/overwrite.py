@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from ..core import dtypes, geometry
+from ..autograd.duals import refuse_dual
+from ..core import dtypes, errors, geometry
 from ..core.devices import dimension_order, memory_format
 from ..core.dtypes import Array
 from ..core.history import requires_grad
@@ -87,6 +88,7 @@ def resize_(input: Tensor, *sizes: Any, size: Any = None, memory_format: memory_
         return input
     if requires_grad(input):
         raise RuntimeError("cannot resize variables that require grad")
+    refuse_dual(input, "resize_")
     check_writable(input, thread.state, may_repeat=True)
     storage, strides = storage_of(input), geometry.dense_strides(shape, old.itemsize, order)
     available = geometry.span(storage.block) // old.itemsize - input.storage_offset()
@@ -129,6 +131,7 @@ def set_(
         raise RuntimeError(f"Could not set tensor of type {source.dtype.title} to a tensor of type {input.dtype.title}")
     if thread.state.recording and (requires_grad(input) or requires_grad(source)):
         raise RuntimeError("set_() has no derivative. Call it under no_grad(), or use copy_(), which is recorded.")
+    refuse_dual(source, "set_")
     if size is not None:
         steps = geometry.dense_strides(new_shape((size,)), 1, None) if stride is None else stride
         source = source.as_strided(size, steps, source.storage_offset() + storage_offset)
@@ -157,9 +160,10 @@ def _store_result(input: Any, result: Any, function: str) -> Any:
         return type(result)([_store_result(target, part, function) for target, part in zip(input, result)])
     check_tensor(input, function, "out")
     if thread.state.recording and (requires_grad(result) or requires_grad(input)):
-        raise RuntimeError(
+        raise errors.refused(
             f"{function}(): functions with out=... arguments don't support automatic differentiation, but one "
-            f"of the arguments requires grad. Use out.copy_({function}(...)), which is recorded."
+            "of the arguments requires grad.",
+            f"use out.copy_({function}(...)), which is recorded.",
         )
     dtypes.check_castable(result._array.dtype, input._array.dtype)
     if input.shape != result.shape:

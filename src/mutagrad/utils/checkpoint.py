@@ -9,13 +9,14 @@ from __future__ import annotations
 import weakref
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext, suppress
-from typing import Any
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 from ..core import errors, geometry
 from ..core.history import edge_of
-from ..core.lines import cite, user_line
+from ..core.lines import cite, locate, user_line
 from ..core.node import Node
-from ..core.saving import save, save_apart, unpack
+from ..core.saving import hold, save, save_apart, unpack
 from ..core.state import Interceptor, call_user, modes, thread
 from ..core.storage import Saved, Storage, constant
 from ..core.tensor import Tensor, storage_of
@@ -24,6 +25,9 @@ from ..core.writes import InPlace, change_shape
 from ..ops.generator import default_generator
 
 Contexts = tuple[AbstractContextManager[Any], AbstractContextManager[Any]]
+
+
+_place = lru_cache(maxsize=4096)(locate)  # by number: Python moves an instruction's offset as it specialises it
 
 
 class CheckpointError(RuntimeError):
@@ -44,7 +48,7 @@ class _Run:
     """One run of the function. It tells the memory that the function made from memory outside it."""
 
     def __init__(self, region: _Region) -> None:
-        self.region = region
+        self.region, self.start = region, user_line()
         self.outer: Interceptor | None = None
         self.inside: weakref.WeakSet[Storage] = weakref.WeakSet()
         self.operands: list[Tensor] | None = None  # those from outside, while an op runs
@@ -62,7 +66,9 @@ class _Run:
         tensors: list[Tensor] = []
         _map(tensors.append, args)
         outside = [tensor for tensor in tensors if tensor._storage not in self.inside]
-        signature = (op, user_line(), [(t._array.shape, t._storage in self.inside) for t in tensors])
+        # Where the function is all library code, the user's line is the one that started this run.
+        line = None if (line := user_line()) == self.start else _place(line)
+        signature = (op, line, [(t._array.shape, t._storage in self.inside) for t in tensors])
         writes_outside = type(op) is InPlace and args[0]._storage not in self.inside
         self.operands = operands = self.outside_operands(signature, outside, writes_outside)
         remaining = iter(operands)
@@ -121,7 +127,7 @@ class _SecondRun(_Run):
         if expected != signature:
             # It took another path, perhaps past a cache. That is fine while it can read what it read before.
             rest = [*seen, *(entry for _, entries in self.calls for entry in entries)]
-            if written or any(saved.storage is None or saved.rescue or saved.refusal for saved, _ in rest):
+            if written or any(saved.storage is None or saved.array is None for saved, _ in rest):
                 raise self.region.differs("other ops ran, and tensors that it uses have been written to")
             return tensors
         operands = [unpack(saved, self.node, edge) for saved, edge in seen]
@@ -144,11 +150,29 @@ class _SecondRun(_Run):
         return saved
 
 
+class _Argument(NamedTuple):
+    saved: Saved
+    edge: Node | None
+
+
+def _kept(argument: Any) -> Any:
+    """A tensor among the arguments is a saved value, as it is in PyTorch."""
+    if not isinstance(argument, Tensor) or argument.is_sparse or argument.is_inference():
+        return argument
+    return _Argument(hold(save_apart(argument), argument), edge_of(argument))
+
+
+def _given_again(argument: Any, node: Node) -> Any:
+    return unpack(argument.saved, node, argument.edge) if type(argument) is _Argument else argument
+
+
 class _Region:
     """One call of `checkpoint`. The values that it dropped keep it alive."""
 
-    def __init__(self, run: Callable[[], Any], context: Any, same_random: bool, early_stop: bool) -> None:
-        self.run, self.context, self.early_stop = run, context, early_stop
+    def __init__(self, function: Callable[..., Any], context: Any, same_random: bool, early_stop: bool) -> None:
+        self.function, self.context, self.early_stop = function, context, early_stop
+        self.args: list[Any] = []
+        self.keywords: dict[str, Any] = {}
         self.line, self.modes = user_line(), thread.state.inheritable()
         self.modes.update(packer=None, interceptor=None)
         self.random_state = default_generator.get_state() if same_random else None
@@ -157,12 +181,14 @@ class _Region:
         self.recomputed: dict[int, Saved] = {}
 
     def recompute(self, node: Node) -> None:
+        args = [_given_again(arg, node) for arg in self.args]
+        keywords = {name: _given_again(value, node) for name, value in self.keywords.items()}
         second, random_state = _SecondRun(self, node), default_generator.get_state()
         if self.random_state is not None:
             default_generator.set_state(self.random_state)
         try:
             with modes(**self.modes), self.context, modes(packer=second.pack, interceptor=second), suppress(_Enough):
-                self.run()
+                self.function(*args, **keywords)
         finally:
             if self.random_state is not None:
                 default_generator.set_state(random_state)
@@ -218,7 +244,9 @@ def checkpoint(
     if not thread.state.recording:
         with first_context:
             return function(*args, **kwargs)
-    first = _FirstRun(_Region(lambda: function(*args, **kwargs), second_context, preserve_rng_state, early_stop))
+    region = _Region(function, second_context, preserve_rng_state, early_stop)
+    region.args, region.keywords = list(map(_kept, args)), {name: _kept(value) for name, value in kwargs.items()}
+    first = _FirstRun(region)
     with first_context, modes(packer=first.pack, interceptor=first):
         return function(*args, **kwargs)
 

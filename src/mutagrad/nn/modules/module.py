@@ -189,24 +189,24 @@ class Module(Hooked, Stateful):
         body = "\n".join([extra, *children] if extra else children)
         return f"{self._get_name()}(\n{textwrap.indent(body, '  ', lambda line: True)}\n)"
 
-    def _convert_floats(self, convert: Callable[[Tensor], Tensor]) -> Self:
-        return self._apply(lambda tensor: convert(tensor) if tensor.is_floating_point() else tensor)
+    def _convert_floats(self, method: str) -> Self:
+        return self._apply(lambda tensor: getattr(tensor, method)() if tensor.is_floating_point() else tensor)
 
     def bfloat16(self) -> Self:
         """Convert the floating-point parameters and buffers to bfloat16."""
-        return self._convert_floats(Tensor.bfloat16)
+        return self._convert_floats("bfloat16")
 
     def half(self) -> Self:
         """Convert the floating-point parameters and buffers to float16."""
-        return self._convert_floats(Tensor.half)
+        return self._convert_floats("half")
 
     def float(self) -> Self:
         """Convert the floating-point parameters and buffers to float32."""
-        return self._convert_floats(Tensor.float)
+        return self._convert_floats("float")
 
     def double(self) -> Self:
         """Convert the floating-point parameters and buffers to float64."""
-        return self._convert_floats(Tensor.double)
+        return self._convert_floats("double")
 
     def type(self, dst_type: Any) -> Self:
         """Convert all parameters and buffers, integer ones too."""

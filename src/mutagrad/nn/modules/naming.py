@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
-from collections.abc import Iterable
 from typing import Any
 
 from ...core import errors
@@ -16,10 +14,18 @@ def _names() -> dict[int, str]:
     """The name of each parameter and buffer in the outermost model that has it, by the tensor's id."""
     modules = [module for ref in MODULES[:] if (module := ref()) is not None and "_modules" in vars(module)]
     inner = {id(child) for module in modules for child in module._modules.values()}
-    members: Iterable[tuple[str, Any]] = itertools.chain.from_iterable(
-        (*module.named_parameters(), *module.named_buffers()) for module in modules if id(module) not in inner
-    )
-    return {id(tensor): name for name, tensor in members}
+    waiting = [("", module) for module in modules if id(module) not in inner]
+    names: dict[int, str] = {}
+    seen = set()
+    while waiting:  # through the tables themselves: a user's `named_parameters` could do anything
+        prefix, module = waiting.pop()
+        if module is not None and id(module) not in seen:
+            seen.add(id(module))
+            for name, tensor in (*module._parameters.items(), *module._buffers.items()):
+                names.setdefault(id(tensor), prefix + name)
+            waiting += [(f"{prefix}{name}.", child) for name, child in reversed(module._modules.items())]
+    names.pop(id(None), None)
+    return names
 
 
 errors.NAME_SOURCES.append(_names)
