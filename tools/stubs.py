@@ -31,6 +31,7 @@ from mutagrad.core.tensor import Tensor
 from mutagrad.ops.creation import LegacyType, Options
 from mutagrad.ops.extremes import Results
 from mutagrad.ops.generator import Generator
+from mutagrad.ops.memory import UntypedStorage
 """
 # Aliases spelt out, and built-in types that Tensor's own methods would hide.
 SPELLINGS = {

@@ -34,6 +34,7 @@ from . import (
     lengths,
     losses,
     matrices,
+    memory,
     moments,
     normalization,
     norms,
