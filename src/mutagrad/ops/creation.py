@@ -159,6 +159,8 @@ _constant_factories("empty", 0, "unspecified values")  # old memory could show a
 @function()
 def full(size: Sequence[int], fill_value: Number, **options: Unpack[Options]) -> Tensor:
     """A tensor of one value, which also decides the dtype."""
+    if isinstance(size, int):
+        raise TypeError("full(): argument 'size' (position 1) must be tuple of ints, not int")
     shape, fill = shape_of((size,), None), _filled(fill_value)
     return make(lambda dtype: fill(np.empty(shape, dtype)), options, dtypes.of_number(number(fill_value, "fill_value")))
 
