@@ -14,6 +14,7 @@ FUSIBLE = [
     lambda xp, g, x, c: xp.where((x > c) & ~(g == 1) | (x != x), -g / x, 0.1) * (x >= g),
     lambda xp, g, x, c: xp.maximum(xp.sqrt(xp.abs(x)), c) - xp.minimum(g, x) ** 2,
     lambda xp, g, x, c: (1 - c * 0.3) * g / 3 + 1e300 * -c * x,
+    lambda xp, g, x, c: np.less(np.square(g), x),
 ]
 NOT_FUSIBLE = [
     lambda xp, g, x, c: g * xp.exp(x),
@@ -23,7 +24,6 @@ NOT_FUSIBLE = [
     lambda xp, g, x, c: g * xp.sqrt(c * c),
     lambda xp, g, x, c: g * x.size,
     lambda xp, g, x, c: g * x if isinstance(c, float) else g - x,
-    lambda xp, g, x, c: g > x,
     lambda xp, g, x, c: g,
 ]
 

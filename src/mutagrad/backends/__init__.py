@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from ..lazy import on_first_use
 from .convolution import conv, conv_bias_grad, conv_input_grad, conv_weight_grad
-from .fusion import fused
+from .fusion import Fusion, fused
 from .geometry import pooled_size
 from .optimizers import adam_step, sgd_step
 from .pooling import avg_pool, avg_pool_grad, max_pool, max_pool_grad
@@ -15,6 +15,7 @@ from .products import matmul
 from .runtime import get_num_threads, kernel_context, set_num_threads
 
 __all__ = [
+    "Fusion",
     "adam_step",
     "avg_pool",
     "avg_pool_grad",

@@ -10,6 +10,7 @@ import numpy as np
 
 from .. import backends
 from . import dtypes
+from .derivatives import as_one_op
 from .dtypes import FLOAT32, FLOAT64, Array, Number
 from .op import Op, Staged, output_class
 from .shapes import broadcast, check_fits
@@ -33,7 +34,8 @@ def as_operand(value: Any) -> Any:
 class Pointwise(Op):
     """An op that works element by element. Operands are tensors or numbers, and are broadcast.
 
-    If `forward` is a ufunc, or takes the keyword `out`, the in-place variant needs no temporary.
+    If `forward` is a ufunc, or takes the keyword `out`, the in-place variant needs no temporary. Like a rule, it
+    may take `xp` first. Both become native loops where they can.
 
     floating:   it computes in floating point even for integers, as `sin` does
     refuses:    the kinds of dtype that it is not defined for, in NumPy's letters
@@ -54,7 +56,8 @@ class Pointwise(Op):
         validate: Callable[..., None] | None = None,
         **declaration: Any,
     ) -> None:
-        super().__init__(name, forward, **declaration)
+        self.fusion = backends.Fusion.of_op(name, forward, ARRAYS)
+        super().__init__(name, self.fusion.call, **declaration)
         self.widens = False  # `arrays` sees to it
         self.floating, self.refuses, self.exact, self.validate = floating, refuses, exact, validate
         self.takes_out = type(forward) is np.ufunc or "out" in (getattr(forward, "__kwdefaults__", None) or ())
@@ -62,6 +65,7 @@ class Pointwise(Op):
         for rule in self.rules:
             if rule.reads:
                 rule.on_arrays = backends.fused(rule.formula, ARRAYS)
+                rule.formula = as_one_op(self, rule)
         unusual = self.options or self.checks or conditions or "f" in refuses
         self.has_short_path = self.arity <= 2 and len(self.rules) == self.arity and not unusual
         self.call: Callable[..., Tensor] = self.shortened(self.__call__)
@@ -137,6 +141,8 @@ class Pointwise(Op):
         return out
 
     def stage(self, target: Array, values: Sequence[Any]) -> Staged:
+        if values[0] is target and (commit := self.fusion.in_place(values)):
+            return target, commit
         if not (self.takes_out and values[0] is target and target.dtype.kind == "f"):
             return super().stage(target, values)
         for slot in self.operand_slots:

@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from .. import backends
 from ..core.dtypes import Array, scalar
 from ..core.op import Op
 from ..core.pointwise import Pointwise
 from ..core.tensor import Tensor, check_tensor
 from ..core.writes import InPlace
 from ..core.xp import ARRAYS, Namespace, Value
+from .choosing import bounded
 from .declare import Rule
 
 NOT_FLOAT = "biuc"
@@ -57,7 +57,7 @@ def _like(a: Array, number: float) -> Array:
     """The number in the dtype of `a`, which may be an integer one."""
     if a.dtype.kind == "u" and number < 0:
         raise RuntimeError("cannot do this on an unsigned type with negative limits")
-    return np.asarray(number, a.dtype) if a.dtype.kind == "f" else scalar(number, a.dtype)
+    return np.asarray(number, a.dtype, like=a) if a.dtype.kind == "f" else scalar(number, a.dtype)
 
 
 threshold = Activation(
@@ -69,14 +69,14 @@ threshold = Activation(
 )
 hardtanh = Activation(
     "hardtanh",
-    lambda a, min_val, max_val: np.clip(a, _like(a, min_val), _like(a, max_val)),
+    lambda a, min_val, max_val: bounded(a, _like(a, min_val), _like(a, max_val)),
     lambda xp, g, a, min_val, max_val: xp.where(a <= min_val, 0, xp.where(a >= max_val, 0, g)),
     options=["min_val", "max_val"],
     refuses="bc",
 )
 leaky_relu = Activation(
     "leaky_relu",
-    backends.fused(lambda xp, a, negative_slope: xp.where(a > 0, a, a * negative_slope), ARRAYS),
+    lambda a, negative_slope: np.where(a > 0, a, a * negative_slope),
     lambda xp, g, a, negative_slope: xp.where(a > 0, g, g * negative_slope),
     lambda xp, g, out, negative_slope: xp.where(out > 0, g, g * negative_slope),
     options=["negative_slope"],
@@ -89,7 +89,7 @@ hardshrink = Activation(
 )
 softshrink = Activation(
     "softshrink",
-    lambda a, lambd: a - np.clip(a, -lambd, lambd),
+    lambda a, lambd: a - bounded(a, -lambd, lambd),
     lambda xp, g, a, lambd: xp.where(xp.abs(a) <= lambd, 0, g),
     options=["lambd"],
 )
@@ -148,15 +148,15 @@ def _mish_rule(xp: Namespace, g: Value, a: Value) -> Value:
 
 
 silu = Activation("silu", lambda a: a / (1 + np.exp(-a)), _silu_rule, refuses="biu")
-mish = Activation("mish", lambda a: a * _mish_gate(ARRAYS, a), _mish_rule)
+mish = Activation("mish", lambda xp, a: a * _mish_gate(xp, a), _mish_rule)
 hardsigmoid = Activation(
     "hardsigmoid",
-    lambda a: np.clip(a + 3, 0, 6) / 6,
+    lambda a: bounded(a + 3, 0, 6) / 6,
     lambda xp, g, a: xp.where(xp.abs(a) < 3, g / 6, 0),
 )
 hardswish = Activation(
     "hardswish",
-    lambda a: a * np.clip(a + 3, 0, 6) / 6,
+    lambda a: a * bounded(a + 3, 0, 6) / 6,
     lambda xp, g, a: xp.where(a <= -3, 0, xp.where(a < 3, g * (a / 3 + 0.5), g)),
 )
 
@@ -178,10 +178,10 @@ def _tanh_gelu_rule(xp: Namespace, g: Value, a: Value) -> Value:
 
 gelu = Activation(
     "gelu",
-    lambda a: a * _normal_cdf(ARRAYS, a),
-    lambda xp, g, a: g * (_normal_cdf(xp, a) + a * xp.exp(-0.5 * (a * a)) / math.sqrt(2 * math.pi)),
+    lambda xp, a: a * _normal_cdf(xp, a),
+    lambda xp, g, a: g * (_normal_cdf(xp, a) + a * xp.exp(-0.5 * (a * a)) * (2 * math.pi) ** -0.5),
 )
-tanh_gelu = Activation("tanh_gelu", lambda a: a * _tanh_cdf(ARRAYS, a), _tanh_gelu_rule, node="GeluBackward0")
+tanh_gelu = Activation("tanh_gelu", lambda xp, a: a * _tanh_cdf(xp, a), _tanh_gelu_rule, node="GeluBackward0")
 
 prelu = Pointwise(
     "prelu", lambda a, weight: np.where(a > 0, a, a * weight), refuses=NOT_FLOAT, node="PreluKernelBackward0",

@@ -86,7 +86,7 @@ def _times_alpha(b: Array, alpha: Number) -> Array:
         raise RuntimeError("For integral input tensors, argument alpha must not be a floating point number.")
     if isinstance(alpha, complex) and kind != "c":
         raise RuntimeError("For non-complex input tensors, argument alpha must not be a complex number.")
-    return b * np.asarray(alpha).astype(b.dtype)
+    return b * np.asarray(alpha, like=b).astype(b.dtype)
 
 
 _add_scaled = Pointwise(

@@ -105,7 +105,7 @@ def masked_fill_(input: Tensor, mask: Tensor, value: Operand) -> Tensor:
     return _masked_fill.given(value).write(input, mask, fill_value(input, value, "masked_fill_"))
 
 
-def _clip(a: Array, low: Array, high: Array, *, out: Array = None) -> Array:
+def bounded(a: Array, low: Array | float, high: Array | float, *, out: Array = None) -> Array:
     return np.minimum(np.maximum(a, low), high, out=out)
 
 
@@ -119,7 +119,7 @@ def _check_bounds(a: Array, *bounds: Array | Number) -> None:
 # At a bound the gradient goes to the input. If the bounds cross, the upper one is the result.
 _bounding = partial(Pointwise, refuses="c", validate=_check_bounds)
 _between = _bounding(
-    "clamp", _clip,
+    "clamp", bounded,
     a=lambda xp, g, a, min, max: xp.where((a >= min) & (a <= max), g, 0),
     min=lambda xp, g, a, min, max: xp.where((a < min) & (min < max), g, 0),
     max=lambda xp, g, a, min, max: xp.where((a > max) | (max < min), g, 0),

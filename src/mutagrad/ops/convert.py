@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ..backends.copies import LARGE, copied
 from ..core import devices, dtypes, geometry
 from ..core.devices import DeviceLike, check_device, dimension_order
 from ..core.devices import memory_format as Format
@@ -22,15 +23,21 @@ TYPE_NAMES = {f"torch.{dtype.title}Tensor": dtype for dtype in dtypes.BY_NAME.va
 
 
 def _laid_out(array: Array, form: Format) -> Array:
+    if form is Format.contiguous_format:
+        return copied(array, "C")
     order = dimension_order(form, array.ndim)
-    return np.array(array.transpose(order), order="C").transpose(np.argsort(order))
+    return copied(array.transpose(order), "C").transpose(np.argsort(order))
 
 
-_clone = Pointwise("clone", geometry.dense_copy, a=same, exact=True, moves=True).call
+def _dense_copy(array: Array) -> Array:
+    return geometry.dense_copy(array) if array.size < LARGE else copied(array, "C" if 0 in array.strides else "K")
+
+
+_clone = Pointwise("clone", _dense_copy, a=same, exact=True, moves=True).call
 _relayout = Op("relayout", _laid_out, a=same, options=["memory_format"], node="CloneBackward0", moves=True)
 _cast = Op("cast", dtypes.cast, a=same, options=["dtype"], node="ToCopyBackward0", moves=True)
 Op(
-    "reshaped_copy", lambda a, shape: np.array(a, order="C").reshape(shape),
+    "reshaped_copy", lambda a, shape: copied(a, "C").reshape(shape),
     a=lambda xp, g, a_shape: g.reshape(a_shape), options=["shape"], node="UnsafeViewBackward0", moves=True,
 )  # fmt: skip
 

@@ -6,44 +6,36 @@ from collections.abc import Callable
 
 import numpy as np
 
+from ..backends import reductions
 from ..core import dtypes
 from ..core.dtypes import FLOAT16, FLOAT32, Array
 from ..core.op import Op
 from ..core.registry import function_and_method
 from ..core.shapes import Dims, Shape, wrap_dim, wrap_dims
 from ..core.tensor import Tensor
-from ..core.xp import Namespace, Value
+from ..core.xp import ARRAYS, Namespace, Value
 from .declare import RowMajor
-from .reductions import OVER_DIMS, converted, kept, total
+from .reductions import OVER_DIMS, converted, kept
 
 
-def _peak(a: Array, dim: Shape) -> Array:
-    return np.maximum.reduce(a, dim, keepdims=True, initial=-np.inf)
-
-
-def _normalising(finish: Callable[[Array, Shape], Array]) -> Callable[[Array, Shape], Array]:
+def _normalising(name: str, log: bool, rule: Callable[..., Value]) -> Op:
     def forward(a: Array, dim: Shape) -> Array:
         if a.dtype.kind != "f":
             raise NotImplementedError(f"\"softmax\" not implemented for '{dtypes.title(a.dtype)}'")
         wide = a.astype(FLOAT32) if a.dtype is FLOAT16 else a
-        return np.asarray(finish(wide - _peak(wide, dim), dim), a.dtype, order="C")
+        return np.asarray(reductions.softmax(wide, dim, log), a.dtype, order="C")
 
-    return forward
+    def fused_rule(xp: Namespace, g: Value, out: Value, dim: Shape) -> Value:
+        grad = reductions.softmax_grad(g, out, dim, log) if xp is ARRAYS else None
+        return rule(xp, g, out, dim) if grad is None else grad
 
-
-def _softmax(shifted: Array, dim: Shape) -> Array:
-    weights = np.exp(shifted)
-    return weights / total(weights, dim, True)
-
-
-def _log_softmax(shifted: Array, dim: Shape) -> Array:
-    return shifted - np.log(total(np.exp(shifted), dim, True))
+    return Op(name, forward, a=fused_rule, options=["dim"])
 
 
 def _logsumexp(a: Array, dim: Shape, keepdim: bool) -> Array:
-    peak = _peak(a.real, dim)
+    peak = reductions.peak(a.real, dim)
     peak = np.where(np.isinf(peak), 0, peak)
-    result = np.log(total(np.exp(a - peak), dim, True)) + peak
+    result = np.log(reductions.total(ARRAYS.exp(ARRAYS.sub(a, peak)), dim, True)) + peak
     return result if keepdim else result.squeeze(dim)
 
 
@@ -51,14 +43,8 @@ def _logsumexp_rule(xp: Namespace, g: Value, a: Value, out: Value, dim: Shape) -
     return kept(g, a.shape, dim) * xp.exp(a - kept(out, a.shape, dim))
 
 
-_softmax_op = Op(
-    "softmax", _normalising(_softmax), options=["dim"],
-    a=lambda xp, g, out, dim: out * (g - xp.sum(g * out, dim, True)),
-)  # fmt: skip
-_log_softmax_op = Op(
-    "log_softmax", _normalising(_log_softmax), options=["dim"],
-    a=lambda xp, g, out, dim: g - xp.exp(out) * xp.sum(g, dim, True),
-)  # fmt: skip
+_softmax_op = _normalising("softmax", False, lambda xp, g, out, dim: out * (g - xp.sum(g * out, dim, True)))
+_log_softmax_op = _normalising("log_softmax", True, lambda xp, g, out, dim: g - xp.exp(out) * xp.sum(g, dim, True))
 _logsumexp_op = RowMajor("logsumexp", _logsumexp, a=_logsumexp_rule, options=OVER_DIMS)
 
 

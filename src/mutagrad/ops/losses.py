@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from ..backends import fused
+from ..backends.reductions import total
 from ..core.dtypes import FLOAT16, FLOAT32, Array
 from ..core.op import Op
 from ..core.shapes import Shape
@@ -22,7 +24,8 @@ def _elementwise(name: str, losses: Callable[..., Array], *options: str, **rules
     def forward(a: Array, *rest: Any) -> Array:
         each = losses(a.astype(FLOAT32) if a.dtype is FLOAT16 else a, *rest[:-1])
         if rest[-1] != "none":
-            each = _sum(each, None) / a.size if rest[-1] == "mean" else _sum(each, None)
+            each = total(each, tuple(range(each.ndim)), False)
+            each = each / a.size if rest[-1] == "mean" else each
         return np.asarray(each, a.dtype)
 
     return Op(name, forward, options=[*options, "reduction"], fresh=True, **rules)
@@ -33,11 +36,20 @@ def _share(g: Value, a: Value, reduction: str, factor: float = 1.0) -> Value:
     return g * (factor / (math.prod(a.shape) or 1) if reduction == "mean" else factor)
 
 
+_squared_error = fused(lambda xp, a, target: (a - target) ** 2, np)
+_scaled_error = fused(lambda xp, a, target, scale: (a - target) * scale, np)
+
+
+def _squared_error_rule(xp: Namespace, g: Value, a: Value, target: Value, reduction: str) -> Value:
+    scale = _share(g, a, reduction, 2.0)
+    return _scaled_error(a, target, scale) if xp is ARRAYS else (a - target) * scale
+
+
 mse_loss = _elementwise(
     "mse_loss",
-    lambda a, target: np.square(a - target),
-    a=lambda xp, g, a, target, reduction: (a - target) * _share(g, a, reduction, 2.0),
-    target=lambda xp, g, a, target, reduction: (target - a) * _share(g, a, reduction, 2.0),
+    _squared_error,
+    a=_squared_error_rule,
+    target=lambda xp, g, a, target, reduction: _squared_error_rule(xp, g, target, a, reduction),
 )
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ..backends.reductions import total
 from ..core import dtypes
 from ..core.dtypes import FLOAT16, FLOAT32, FLOAT64, INT64, Array
 from ..core.op import Op
@@ -18,7 +19,6 @@ from ..core.xp import Namespace, Value
 from .declare import RowMajor, forms, renamed
 
 OVER_DIMS = ("dim", "keepdim")
-_add_up: Any = np.add.reduce  # its stubs do not allow the faster call by position
 
 
 def count(shape: Shape, dim: Shape) -> int:
@@ -28,21 +28,6 @@ def count(shape: Shape, dim: Shape) -> int:
 def kept(value: Value, shape: Shape, dim: Shape) -> Value:
     """The result of a reduction, or its gradient, with the reduced dimensions as size 1."""
     return value.reshape(tuple([1 if d in dim else size for d, size in enumerate(shape)]))
-
-
-def total(a: Array, dim: Shape, keepdim: bool) -> Array:
-    dtype = a.dtype
-    if dtype.kind in "biu":
-        return _add_up(a, dim, INT64, None, keepdim)
-    # NumPy adds pairwise only along contiguous memory. Elsewhere a long sum needs more precision.
-    long = dtype is FLOAT32 and a.size > 4096 and count(a.shape, dim) > 4096 and not _in_runs(a, dim)
-    if long or dtype.itemsize == 2:  # float16 or bfloat16
-        return _add_up(a, dim, FLOAT64, None, keepdim).astype(dtype)
-    return _add_up(a, dim, None, None, keepdim)
-
-
-def _in_runs(a: Array, dim: Shape) -> bool:
-    return a.flags.c_contiguous and min(dim) == a.ndim - len(dim)
 
 
 def average(a: Array, dim: Shape, keepdim: bool) -> Array:

@@ -3,7 +3,19 @@
 They take non-empty, aligned float32 or float64 arrays of one dtype, whose shapes have been checked.
 """
 
-from . import allocator, elementwise, normalization
+from . import (
+    allocator,
+    attention,
+    broadcasting,
+    copies,
+    dispatch,
+    elementwise,
+    indexed,
+    normalization,
+    recurrent,
+    reductions,
+    softmax,
+)
 from .conv import conv, conv_input_grad
 from .conv_parameters import conv_bias_grad, conv_weight_grad
 from .matmul import matmul
@@ -11,15 +23,23 @@ from .pool import avg_pool, avg_pool_grad, max_pool, max_pool_grad
 
 __all__ = [
     "allocator",
+    "attention",
     "avg_pool",
     "avg_pool_grad",
+    "broadcasting",
     "conv",
     "conv_bias_grad",
     "conv_input_grad",
     "conv_weight_grad",
+    "copies",
+    "dispatch",
     "elementwise",
+    "indexed",
     "matmul",
     "max_pool",
     "max_pool_grad",
     "normalization",
+    "recurrent",
+    "reductions",
+    "softmax",
 ]

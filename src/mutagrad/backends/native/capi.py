@@ -15,7 +15,7 @@ HEADER = object.__basicsize__
 C_CONTIGUOUS, WRITEABLE = 0x1, 0x400
 C_ORDER = 0
 NEW_LIKE_ARRAY, SET_HANDLER, DEFAULT_HANDLER = 277, 304, 306  # places in NumPy's table of functions
-_FASTCALL = 0x80
+_FASTCALL, _KEYWORDS = 0x80, 0x2
 
 
 def python_function(function: str | int, result: Any, *parameters: Any) -> Callable:
@@ -38,15 +38,18 @@ def numpy_api(index: int) -> int:
 
 
 @cache
-def _method_definition(address: int) -> ctypes.Array:
+def _method_definition(address: int, flags: int) -> ctypes.Array:
     name = immortal(ctypes.create_string_buffer(b"kernel"))
-    return immortal((ctypes.c_int64 * 4)(ctypes.addressof(name), address, _FASTCALL, 0))
+    return immortal((ctypes.c_int64 * 4)(ctypes.addressof(name), address, flags, 0))
 
 
-def builtin(address: int, owner: object) -> Callable:
-    """A callable that runs the native `function(owner, arguments, count)`, at the cost of any builtin."""
+def builtin(address: int, owner: object, keywords: bool = False) -> Callable:
+    """A callable that runs the native `function(owner, arguments, count)`, at the cost of any builtin.
+
+    With `keywords`, the function also takes their names, or 0.
+    """
     make = python_function("PyCFunction_NewEx", ctypes.py_object, ctypes.c_void_p, ctypes.py_object, ctypes.c_void_p)
-    return make(_method_definition(address), owner, None)
+    return make(_method_definition(address, _FASTCALL | _KEYWORDS * keywords), owner, None)
 
 
 class Object:

@@ -12,7 +12,8 @@ from . import jit
 from .builder import ELEMENTS, Code
 from .launch import ceil_div, plan
 from .records import Word, unpack
-from .values import BYTE, Pointer, Value
+from .values import BYTE, WORD, Pointer, Value
+from .walks import Walk, merged, offsets, walk
 
 STRIP = 64  # columns that are transposed at a time: a few cache lines
 
@@ -120,36 +121,61 @@ def copy_matrix(
                 corner[pitch * index] = line
 
 
-class _Matrices(NamedTuple):
+class _Tiles(NamedTuple):
     rows: Word
     columns: Word
+    pitch: Word
+    column_step: Word
+    row_step: Word
+    width: Word
     strips: Word
+    panels: Word
+    matrices: Walk
 
 
 @jit.glue
-def _transpose(
+def _copy(
     code: Code, packed: Value, operands: Value, first: Value, last: Value, scratch: Value, *, dtype: np.dtype
 ) -> None:
-    """An item is a strip of one matrix."""
-    rows, columns, strips = unpack(_Matrices, packed.pointer())
+    """An item is a tile of one matrix: a strip of its rows, in one panel of its columns."""
+    tiles = unpack(_Tiles, packed.pointer())
     out, x = (operands.pointer()[index].pointer(ELEMENTS[dtype]) for index in range(2))
+    starts = code.stack(WORD, 2)
     with code.loop(first, last) as item:
-        start, left = item // strips * rows * columns, item % strips * STRIP
-        to, source, count = out + (start + left * rows), x + (start + left), (columns - left).at_most(STRIP)
-        code.call(copy_matrix(dtype=dtype), to, rows, source, columns, 1, rows, count)
+        rest, panel = divmod(item, tiles.panels)
+        matrix, strip = divmod(rest, tiles.strips)
+        offsets(code, tiles.matrices, matrix, starts)
+        top, left = strip * STRIP, panel * tiles.width
+        to = out + (starts[0] + top * tiles.pitch + left)
+        source = x + (starts[1] + top * tiles.row_step + left * tiles.column_step)
+        size = (tiles.columns - left).at_most(tiles.width), (tiles.rows - top).at_most(STRIP)
+        code.call(copy_matrix(dtype=dtype), to, tiles.pitch, source, tiles.column_step, tiles.row_step, *size)
 
 
 @fitted
-def _transpose_plan(dtype: np.dtype, shape: Shape) -> Callable:
-    sizes = _Matrices(shape[1], shape[2], ceil_div(shape[2], STRIP))
-    return plan(_transpose(dtype=dtype), sizes, shape[0] * sizes.strips, prod(shape) / 2)
+def _copy_plan(dtype: np.dtype, shape: Shape, to: Shape, source: Shape) -> Callable:
+    steps = [[stride // dtype.itemsize for stride in strides] for strides in (to, source)]
+    (columns, (_, column_step)), *outer = merged(shape, steps)
+    # The rows of a tile run along the source's memory, unless its columns already do.
+    along = [dim for dim in outer if dim[1][1] == 1 and column_step != 1] or outer or [(1, (0, 0))]
+    rows, (pitch, row_step) = along[0]
+    outer = [dim for dim in outer if dim is not along[0]]
+    width = STRIP**2 // min(rows, STRIP) * (4 if column_step == 1 else 1)
+    counts = ceil_div(rows, STRIP), ceil_div(columns, width)
+    tiles = _Tiles(rows, columns, pitch, column_step, row_step, width, *counts, walk(outer, 2))
+    return plan(_copy(dtype=dtype), tiles, prod(counts) * prod(size for size, _ in outer), prod(shape) / 2)
+
+
+def copy_into(out: np.ndarray, x: np.ndarray) -> np.ndarray:
+    """Fill `out`, which has no gaps, from an array of the same shape that shares no memory with it."""
+    _copy_plan(x.dtype, x.shape, out.strides, x.strides)(out, x)
+    return out
 
 
 def transposed(x: np.ndarray) -> np.ndarray:
     """A batch of matrices with each one transposed, in C order."""
-    out = np.empty((len(x), x.shape[2], x.shape[1]), x.dtype)
-    _transpose_plan(x.dtype, x.shape)(out, np.ascontiguousarray(x))
-    return out
+    turned = x.swapaxes(1, 2)
+    return copy_into(np.empty(turned.shape, x.dtype), turned)
 
 
 class _Rows(NamedTuple):

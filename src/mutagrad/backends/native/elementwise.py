@@ -6,7 +6,7 @@ they are not the kinds that it was compiled for.
 
 from collections.abc import Callable, Sequence
 from enum import IntEnum
-from functools import partial
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,11 +15,14 @@ from .. import settings
 from . import capi, jit, launch
 from .builder import ELEMENTS, Code
 from .records import Table, Word, pack, unpack
-from .symbols import Namespace, Symbol
+from .symbols import Namespace, Symbol, Trace
 from .values import BYTE, DOUBLE, INT32, WORD, Pointer, Value
 
 BLOCK = 256  # elements in an item
-BYTES_PER_THREAD = 192 << 10  # read or written
+BYTES_PER_CYCLE = 16  # read or written
+APPROXIMATION_CYCLES = 0.5  # for each byte of the result
+
+Formula = tuple[Callable, Any]  # a function of `xp` and the operands, and that `xp`
 
 
 class Kind(IntEnum):
@@ -48,7 +51,8 @@ class _Loop(NamedTuple):
     count: Word
     kinds: Table
     model: Word
-    allocates: Word
+    result_dtype: Word  # 0 for an update
+    least: Word  # elements
     elements_per_thread: Word
 
 
@@ -79,32 +83,78 @@ def signature(operands: Sequence[Any], updated: range) -> Signature | None:
     return None if None in kinds else Signature(dtype, kinds, model)
 
 
-def _emit_loop(formula: Callable, signature: Signature, code: Code, *parameters: Value) -> None:
-    """The result goes to an extra last operand, or the results go to the updated operands."""
-    (sizes, addresses, first, last, _), (dtype, kinds, _) = parameters, signature
-    element = ELEMENTS[dtype]
-    pointers = [
-        addresses.pointer()[index].pointer(_STORED_AS.get(kind, element))
-        for index, kind in enumerate((*kinds, Kind.DENSE))
+class Traits(NamedTuple):
+    """What a formula turns out to be, for some kinds of operand."""
+
+    result: np.dtype | None  # None for an update
+    exact: bool  # it gives NumPy's bits
+    cycles: float  # for each element
+
+
+def _evaluate(formula: Formula, trace: Trace, kinds: Sequence[Kind], values: Sequence[Value]) -> list[Symbol]:
+    symbols = [
+        Symbol(trace, value != 0 if kind == Kind.MASK else value, _SYMBOL_KINDS.get(kind, "array"))
+        for kind, value in zip(kinds, values)
     ]
-    updated = [pointer for pointer, kind in zip(pointers, kinds) if kind == Kind.UPDATED]
+    function, xp = formula
+    results = function(Namespace(xp), *symbols)
+    if any(results is symbol for symbol in symbols):
+        raise TypeError("the formula computes nothing")
+    return list(results) if Kind.UPDATED in kinds else [results]
+
+
+@cache
+def traits(formula: Formula, dtype: np.dtype, kinds: tuple[Kind, ...]) -> Traits | None:
+    """From a run on symbols that is never compiled. None if the formula does something that symbols cannot."""
+    trace = Trace(Code("trial", 0, jit.current_target()), dtype, 1)
+    values = [trace.code.constant(0, _STORED_AS.get(kind, ELEMENTS[dtype])) for kind in kinds]
+    try:
+        dtypes = [result.dtype for result in _evaluate(formula, trace, kinds, values)]
+    except Exception:
+        return None
+    streams = kinds.count(Kind.DENSE) + (2 * kinds.count(Kind.UPDATED) or 1)
+    cycles = dtype.itemsize * (streams / BYTES_PER_CYCLE + (0 if trace.exact else APPROXIMATION_CYCLES))
+    return Traits(None if Kind.UPDATED in kinds else dtypes[0], trace.exact, cycles)
+
+
+@jit.function
+def _elementwise(
+    code: Code, size: Value, addresses: Value, first: Value, last: Value, scratch: Value,
+    *, formula: Formula, dtype: np.dtype, kinds: tuple[Kind, ...],
+) -> None:  # fmt: skip
+    """An item is a block. The result goes to an extra last operand, or the results go to the updated operands."""
+    found: Any = traits(formula, dtype, kinds)
+    pointers = [
+        addresses.pointer()[index].pointer(_STORED_AS.get(kind, ELEMENTS[dtype]))
+        for index, kind in enumerate((*kinds, Kind.MASK if found.result == np.bool else Kind.DENSE))
+    ]
+    outputs = [pointer for pointer, kind in zip(pointers, kinds) if kind == Kind.UPDATED] or pointers[-1:]
     fixed = {index: pointers[index].load() for index, kind in enumerate(kinds) if kind > Kind.MASK}
 
-    def emit(start: Value, stop: Value, lanes: int) -> None:
-        with code.loop(start, stop, lanes) as place:
-            symbols = []
-            for index, kind in enumerate(kinds):
-                value = fixed[index] if index in fixed else (pointers[index] + place).load(lanes)
-                value = value != 0 if kind == Kind.MASK else value
-                symbols.append(Symbol(code, element, lanes, value, _SYMBOL_KINDS.get(kind, "array")))
-            results = formula(Namespace, *symbols)
-            for output, result in zip(updated, results) if updated else [(pointers[-1], results)]:
-                output[place] = result.value
+    def emit(place: Value, lanes: int) -> None:
+        values = [fixed[at] if at in fixed else (pointers[at] + place).load(lanes) for at in range(len(kinds))]
+        for output, result in zip(outputs, _evaluate(formula, Trace(code, dtype, lanes), kinds, values)):
+            value = result.value.spread(lanes)
+            output[place] = value.choose(code.constant(1, BYTE), 0) if result.kind == "mask" else value
 
-    start, stop = first * BLOCK, (last * BLOCK).at_most(sizes.pointer()[0])
-    whole = stop - stop % code.lanes(dtype)
-    emit(start, whole, code.lanes(dtype))
-    emit(whole, stop, 1)
+    # An approximation is a long chain, so two registers' worth run side by side.
+    lanes = code.lanes(dtype) * (1 if found.exact else 2)
+    sweep(code, first * BLOCK, (last * BLOCK).at_most(size.pointer()[0]), lanes, emit)
+
+
+def kernel(formula: Formula, dtype: np.dtype, kinds: Sequence[Kind]) -> int:
+    """The address of the loop over one run of elements. Its result may lie exactly on an operand."""
+    alike = tuple(Kind.SCALAR if kind == Kind.BROADCAST else kind for kind in kinds)
+    return _elementwise(formula=formula, dtype=dtype, kinds=alike)
+
+
+def sweep(code: Code, start: Value | int, stop: Value, lanes: int, emit: Callable[[Value, int], None]) -> None:
+    """`emit(place, lanes)` for whole vectors, and then with one lane for each element that is left."""
+    whole = stop - (stop - start) % lanes
+    with code.loop(start, whole, lanes) as place:
+        emit(place, lanes)
+    with code.loop(whole, stop) as place:
+        emit(place, 1)
 
 
 def _refuse_unless(code: Code, condition: Value) -> None:
@@ -145,7 +195,7 @@ def _entry(code: Code, packed: Value, arguments: Value, count: Value) -> Value:
     size[0] = 1
     with code.loop(0, model.ndim) as dim:
         size[0] *= model.shape[dim]
-    _refuse_unless(code, (model.ndim > 0) & (size[0] > 0))
+    _refuse_unless(code, (model.ndim > 0) & (size[0] >= loop.least))
     operands, numbers = code.stack(WORD, launch.MAX_OPERANDS), code.stack(DOUBLE, launch.MAX_OPERANDS)
     with code.loop(0, count) as index:
         kind, operand = loop.kinds[index], capi.Array(objects[index])
@@ -155,9 +205,10 @@ def _entry(code: Code, packed: Value, arguments: Value, count: Value) -> Value:
             with number:
                 operands[index] = _number_data(code, loop, kind, operand, numbers + index)
     result = code.variable(0)
-    with code.either(loop.allocates != 0) as (fresh, in_place):
+    with code.either(loop.result_dtype != 0) as (fresh, in_place):
         with fresh:
-            result.value = code.call(capi.numpy_api(capi.NEW_LIKE_ARRAY), model.address, capi.C_ORDER, 0, 0)
+            dtype = launch.new_reference(code, loop.result_dtype)  # which NumPy takes over
+            result.value = code.call(capi.numpy_api(capi.NEW_LIKE_ARRAY), model.address, capi.C_ORDER, dtype, 0)
             with code.when(result.value == 0):
                 code.leave(0)
             operands[count] = capi.Array(result.value).data
@@ -171,11 +222,11 @@ def _entry(code: Code, packed: Value, arguments: Value, count: Value) -> Value:
     return result.value
 
 
-def compile_loop(formula: Callable, signature: Signature) -> Callable:
-    """`formula(xp, *operands)` as native code. Raises whatever the formula raises on symbols."""
+def compile_loop(formula: Formula, signature: Signature, least: int) -> Callable:
+    """`formula` as native code, for operands of `least` elements or more. It must have `traits`."""
     dtype, kinds, model = signature
-    kernel = jit.compile_function(partial(_emit_loop, formula, signature), 5, "elementwise")
-    streams = kinds.count(Kind.DENSE) + (2 * kinds.count(Kind.UPDATED) or 1)
-    per_thread = BYTES_PER_THREAD // (streams * dtype.itemsize)
-    loop = _Loop(kernel, id(dtype.type), len(kinds), kinds, model, Kind.UPDATED not in kinds, per_thread)
+    found: Any = traits(formula, dtype, kinds)
+    result = 0 if found.result is None else id(jit.immortal(found.result))
+    per_thread = int(launch.CYCLES_PER_THREAD / found.cycles)
+    loop = _Loop(kernel(formula, dtype, kinds), id(dtype.type), len(kinds), kinds, model, result, least, per_thread)
     return capi.builtin(_entry(), pack(loop))

@@ -1,16 +1,28 @@
-"""Stand-ins for a formula's operands and its `xp`, which emit the formula as it runs on them.
+"""Stand-ins for a formula's operands, which emit the formula as it runs on them. NumPy's functions take them too.
 
-They offer only what gives NumPy's result bit for bit. Anything else raises.
+They offer what gives NumPy's result bit for bit, and the approximations of `functions`. Anything else raises.
 """
 
 import operator
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
-from llvmlite import ir
+import numpy as np
 
-from .builder import Code
+from . import functions
+from .builder import ELEMENTS, Code
 from .values import DOUBLE, Value
+
+
+@dataclass
+class Trace:
+    """What the symbols of one run of a formula share."""
+
+    code: Code
+    dtype: np.dtype
+    lanes: int
+    exact: bool = True  # nothing has been approximated
 
 
 def _arithmetic(operation: Callable) -> tuple[Callable, Callable]:
@@ -35,17 +47,19 @@ def _logical(operation: Callable) -> Callable:
 class Symbol:
     """An "array" of floats, a "mask" of booleans, or a Python "float" or "int" (held as a double)."""
 
-    __array_ufunc__ = None
+    def __init__(self, trace: Trace, value: Value, kind: str) -> None:
+        self.trace, self.value, self.kind = trace, value, kind
 
-    def __init__(self, code: Code, element: ir.Type, lanes: int, value: Value, kind: str) -> None:
-        self.code, self.element, self.lanes, self.value, self.kind = code, element, lanes, value, kind
+    @property
+    def dtype(self) -> np.dtype:
+        return {"array": self.trace.dtype, "mask": np.dtype(bool)}[self.kind]
 
     @staticmethod
     def of(*operands: Any) -> "Symbol":
         return next(each for each in operands if isinstance(each, Symbol))
 
     def like(self, value: Value, kind: str = "array") -> "Symbol":
-        return Symbol(self.code, self.element, self.lanes, value, kind)
+        return Symbol(self.trace, value, kind)
 
     def number(self, operand: Any) -> Value:
         """The value of a symbol, or of a constant in the formula."""
@@ -53,7 +67,23 @@ class Symbol:
             return operand.value
         if type(operand) not in (int, float):
             raise TypeError(f"cannot fuse a constant of type {type(operand).__name__}")
-        return self.code.constant(operand, DOUBLE)
+        return self.trace.code.constant(operand, DOUBLE)
+
+    def astype(self, dtype: np.dtype) -> "Symbol":
+        if dtype != self.trace.dtype:
+            raise TypeError("a fused formula has one dtype")
+        return self.like(self.value.to(ELEMENTS[dtype]).spread(self.trace.lanes))
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *operands: Any) -> "Symbol":
+        if method != "__call__" or any(isinstance(each, np.ndarray | np.generic) for each in operands):
+            raise TypeError("only plain calls on symbols and numbers can be fused")
+        return _NUMPY[ufunc](*operands)
+
+    def __array_function__(self, function: Callable, types: Any, operands: tuple, keywords: dict) -> "Symbol":
+        return _NUMPY[function](*operands, **keywords)
+
+    def __array__(self, *_: Any, **__: Any) -> None:
+        raise TypeError("a symbol has no values")
 
     __add__, __radd__ = _arithmetic(operator.add)
     __sub__, __rsub__ = _arithmetic(operator.sub)
@@ -84,7 +114,7 @@ def _elements(*operands: Any) -> list[Value]:
     if not any(isinstance(each, Symbol) and each.kind == "array" for each in operands):
         raise TypeError("only operations on arrays can be fused")
     like = Symbol.of(*operands)
-    return [like.number(each).to(like.element).spread(like.lanes) for each in operands]
+    return [like.number(each).to(ELEMENTS[like.trace.dtype]).spread(like.trace.lanes) for each in operands]
 
 
 def _mask(operand: Symbol) -> Value:
@@ -93,25 +123,59 @@ def _mask(operand: Symbol) -> Value:
     return operand.value
 
 
+def _where(condition: Symbol, a: Any, b: Any) -> Symbol:
+    return condition.like(_mask(condition).choose(*_elements(a, b)))
+
+
+def _extreme(bound: Callable[[Value, Value], Value]) -> Callable:
+    def apply(a: Any, b: Any) -> Symbol:
+        x, y = _elements(a, b)
+        return Symbol.of(a, b).like((x != x).choose(x, bound(x, y)))
+
+    return apply
+
+
+def _approximation(function: Callable[[Value], Value]) -> Callable:
+    def apply(x: Symbol) -> Symbol:
+        x.trace.exact = False
+        return x.like(function(*_elements(x)))
+
+    return apply
+
+
+_NUMPY: dict[Any, Callable] = {
+    np.add: operator.add,
+    np.subtract: operator.sub,
+    np.multiply: operator.mul,
+    np.true_divide: operator.truediv,
+    np.negative: operator.neg,
+    np.absolute: abs,
+    np.less: operator.lt,
+    np.less_equal: operator.le,
+    np.greater: operator.gt,
+    np.greater_equal: operator.ge,
+    np.equal: operator.eq,
+    np.not_equal: operator.ne,
+    np.square: lambda x: x**2,
+    np.reciprocal: lambda x: 1 / x,
+    np.sqrt: lambda x: x.like(_elements(x)[0].sqrt()),
+    np.maximum: _extreme(Value.at_least),
+    np.minimum: _extreme(Value.at_most),
+    np.where: _where,
+    np.asarray: lambda x, dtype=None: x if dtype is None else x.astype(dtype),  # reached through `like=`
+    **{
+        getattr(np, name): _approximation(getattr(functions, name)) for name in ("exp", "expm1", "tanh", "log", "log1p")
+    },
+}
+
+
 class Namespace:
-    """The symbolic `xp`."""
+    """An `xp` whose functions are written in NumPy's, and `erf`, which NumPy lacks."""
 
-    abs = staticmethod(abs)
+    erf = staticmethod(_approximation(functions.erf))
 
-    @staticmethod
-    def sqrt(x: Symbol) -> Symbol:
-        return x.like(_elements(x)[0].sqrt())
+    def __init__(self, xp: Any) -> None:
+        self._xp = xp
 
-    @staticmethod
-    def where(condition: Symbol, a: Any, b: Any) -> Symbol:
-        return condition.like(_mask(condition).choose(*_elements(a, b)))
-
-    @staticmethod
-    def maximum(a: Any, b: Any) -> Symbol:
-        x, y = _elements(a, b)
-        return Symbol.of(a, b).like((x != x).choose(x, x.at_least(y)))
-
-    @staticmethod
-    def minimum(a: Any, b: Any) -> Symbol:
-        x, y = _elements(a, b)
-        return Symbol.of(a, b).like((x != x).choose(x, x.at_most(y)))
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._xp, name)

@@ -1,0 +1,123 @@
+"""An elementwise formula on operands of any layouts that broadcast: its loop, called for each row."""
+
+from collections.abc import Callable, Sequence
+from math import prod
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import as_strided
+
+from ..geometry import Shape
+from ..settings import fitted
+from . import copies, elementwise, jit, launch
+from .builder import ELEMENTS, Code
+from .elementwise import BLOCK, Formula, Kind
+from .records import Word, unpack
+from .values import WORD, Value
+from .walks import Walk, merged, offsets, walk
+
+_NUMBERS = {float: Kind.FLOAT, int: Kind.INT}
+
+
+class _Rows(NamedTuple):
+    columns: Word  # first, as the loop reads its size from here
+    kernel: Word
+    blocks: Word  # in a row
+    walk: Walk  # in bytes
+
+
+@jit.function
+def _rows(code: Code, packed: Value, operands: Value, first: Value, last: Value, scratch: Value) -> None:
+    """An item is a block of a row."""
+    _, kernel, blocks, rows = unpack(_Rows, packed.pointer())
+    places, left = code.stack(WORD, launch.MAX_OPERANDS), code.variable(0)
+    with code.loop(first // blocks, launch.ceil_div(last, blocks)) as row:
+        with code.when(left.value == 0):  # divisions cost more than a short row, so most rows just step
+            offsets(code, rows, row, places)
+            with code.loop(0, rows.arrays) as array:
+                places[array] += operands.pointer()[array]
+            left.value = rows.sizes[0] - row % rows.sizes[0]
+        code.call(kernel, packed, places, (first - row * blocks).at_least(0), (last - row * blocks).at_most(blocks), 0)
+        with code.loop(0, rows.arrays) as array:
+            places[array] += rows.steps[array]
+        left.value -= 1
+
+
+class Plan(NamedTuple):
+    launch: Callable
+    shape: Shape
+    dtype: np.dtype
+    strides: Shape
+    numbers: Sequence[int]  # the operands that are not arrays
+    copied: Sequence[tuple[int, Shape]]  # those that the loop cannot read where they lie, and their new strides
+    flat: bool  # `elementwise.compile_loop` takes such operands too
+
+    def run(self, operands: Sequence[Any], out: np.ndarray | None = None) -> np.ndarray:
+        arrays = list(operands)
+        for index in self.numbers:
+            arrays[index] = np.array(arrays[index], float if type(arrays[index]) is int else None)
+        for index, strides in self.copied:
+            source = np.broadcast_to(arrays[index], self.shape)
+            arrays[index] = np.ndarray(self.shape, source.dtype, strides=strides)
+            if source.dtype in ELEMENTS and source.flags.aligned:
+                copies.copy_into(arrays[index], source)
+            else:
+                np.copyto(arrays[index], source)
+        if out is None:
+            out = np.ndarray(self.shape, self.dtype, strides=self.strides)
+        self.launch(*arrays, out)
+        return out
+
+
+def _dense_steps(arrays: Sequence[np.ndarray]) -> Shape:
+    """The strides, in elements, that NumPy would give the result of a ufunc."""
+    return np.nditer([*arrays, None], op_dtypes=[None] * len(arrays) + [np.dtype(bool)]).operands[-1].strides
+
+
+@fitted
+def plan(formula: Formula, forms: tuple, in_place: bool, least: tuple[int, int]) -> Plan | None:
+    """How to run a formula on operands, each given as its type or as an array's dtype, shape and strides.
+
+    None if it cannot be done, or if there are fewer elements than the `least` for an approximate or an exact formula.
+    Flat operands of an exact formula are left to `elementwise`, unless the result overwrites the first.
+    """
+    arrays = {
+        index: as_strided(np.empty(1, form[0]), *form[1:]) for index, form in enumerate(forms) if type(form) is tuple
+    }
+    dtypes = {array.dtype for array in arrays.values()} - {np.dtype(bool)}
+    if len(dtypes) != 1 or (dtype := dtypes.pop()) not in ELEMENTS or len(forms) >= launch.MAX_OPERANDS:
+        return None
+    try:
+        shape = np.broadcast_shapes(*(array.shape for array in arrays.values()))
+    except ValueError:
+        return None
+    if prod(shape) < min(least) or (in_place and arrays[0].shape != shape):
+        return None
+    dense = _dense_steps([arrays[0]] if in_place else list(arrays.values()))
+    inner = min((dim for dim, size in enumerate(shape) if size > 1), key=dense.__getitem__)
+    kinds: list[Any] = [_NUMBERS.get(form, Kind.SCALAR if form is dtype.type else None) for form in forms]
+    strides, copied = [(0,) * len(shape)] * len(forms), []
+    for index, array in arrays.items():
+        strides[index] = np.broadcast_to(array, shape).strides
+        kinds[index] = Kind.MASK if array.dtype != dtype else Kind.DENSE if strides[index][inner] else Kind.SCALAR
+        if kinds[index] != Kind.SCALAR and strides[index][inner] != array.itemsize:
+            strides[index] = tuple(step * array.itemsize for step in dense)
+            copied.append((index, strides[index]))
+    found = None not in kinds and elementwise.traits(formula, dtype, tuple(kinds))
+    if not found or found.result is None or prod(shape) < least[found.exact]:
+        return None
+    if in_place and (found.result != arrays[0].dtype or arrays[0].strides[inner] != found.result.itemsize):
+        return None
+    result = arrays[0].strides if in_place else tuple(step * found.result.itemsize for step in dense)
+    (columns, _), *outer = merged(shape, [dense, *strides, result])
+    flat = all(
+        not array.ndim or (array.shape == shape and (array.flags.c_contiguous or not any(strides[index])))
+        for index, array in arrays.items()
+    )
+    if flat and found.exact and not in_place:
+        return None
+    rows = walk([(size, steps[1:]) for size, steps in outer], len(forms) + 1)
+    sizes = _Rows(columns, elementwise.kernel(formula, dtype, kinds), launch.ceil_div(columns, BLOCK), rows)
+    run = launch.plan(_rows(), sizes, prod(rows.sizes) * sizes.blocks, prod(shape) * found.cycles)
+    numbers = [index for index in range(len(forms)) if index not in arrays]
+    return Plan(run, shape, found.result, result, numbers, copied, flat)
