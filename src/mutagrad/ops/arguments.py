@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
+
 from ..core import dtypes
 from ..core.dtypes import Number
 from ..core.pointwise import as_operand
+from ..core.shapes import Shape, integers
 from ..core.tensor import Tensor, check_tensor, wrap
 from ..core.xp import TENSORS
 
@@ -23,8 +26,22 @@ def given_once(sizes: tuple[Any, ...], keyword: Any) -> tuple[Any, ...]:
     return sizes or (keyword,)
 
 
+def ints_given(sizes: tuple[Any, ...], keyword: Any, name: str) -> Shape:
+    """`given_once`, as a tuple of ints. Most calls give one already."""
+    if keyword is None and sizes:
+        given = sizes[0] if len(sizes) == 1 and isinstance(sizes[0], tuple) else sizes
+        for size in given:
+            if type(size) is not int:
+                break
+        else:
+            return tuple(given)
+    return integers(given_once(sizes, keyword), name)
+
+
 def number(value: Any, name: str) -> Number:
     """An argument that PyTorch takes as a scalar: a number, or a 0-d tensor that needs no gradient."""
+    if type(value) is int or type(value) is float:
+        return value
     if isinstance(value, Tensor) and not value.ndim and not value.requires_grad:
         return value.item()
     if isinstance(value, Tensor) or as_operand(value) is None:
@@ -32,10 +49,20 @@ def number(value: Any, name: str) -> Number:
     return as_operand(value)
 
 
+def fits(value: Number, dtype: np.dtype) -> bool:
+    """Whether it is plain, with no need for `dtypes.scalar` to look, that a dtype can store a number."""
+    return type(value) is not complex and (0 <= value <= 127 or (dtype.char in "fd" and -1e38 < value < 1e38))  # type: ignore[operator]
+
+
+def as_element(value: Number, dtype: np.dtype) -> Tensor:
+    """A number as a 0-d tensor, refused if it does not fit the dtype."""
+    return wrap(np.array(value, dtype) if fits(value, dtype) else dtypes.scalar(value, dtype))
+
+
 def fill_value(input: Tensor, value: Tensor | Number, function: str) -> Tensor:
     """A number, or a 0-d tensor, as a 0-d tensor of the dtype that it will be stored as."""
     if not isinstance(value, Tensor):
-        return wrap(dtypes.scalar(number(value, "value"), input._array.dtype))
+        return as_element(number(value, "value"), input._array.dtype)
     if value._array.ndim:
         raise RuntimeError(
             f"{function} only supports a 0-dimensional value tensor, but got tensor with {value.ndim} dimension(s)."

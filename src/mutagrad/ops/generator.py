@@ -9,13 +9,12 @@ from typing import Any, Self
 
 import numpy as np
 
+from ..backends.portable.twister import WORDS, seeded
+from ..backends.randomness import twister
 from ..core import devices
 from ..core.dtypes import Array
 from ..core.lock import LOCK
 from ..core.tensor import Tensor, wrap
-
-WORDS = 624  # in the twister's state
-_HALF = np.array(32, np.uint64)  # NumPy takes an array faster than a Python number
 
 # The bytes of `get_state()`. A checkpoint that holds them resumes on either library.
 _STATE = np.dtype(
@@ -45,7 +44,7 @@ class Generator:
         with LOCK:
             self._seed = seed % 2**64
             self._spare: float | None = None  # normals come in pairs, and this is the unused one
-            vars(self).pop("_source", None)
+            vars(self).pop("_state", None)
         return self
 
     def seed(self) -> int:
@@ -57,26 +56,19 @@ class Generator:
         return self._seed
 
     @cached_property
-    def _source(self) -> np.random.Generator:
-        # Made on first use, because importing numpy.random is slow.
-        twister = np.random.MT19937(0)
-        np.random.RandomState(twister).seed(self._seed & 0xFFFFFFFF)
-        return np.random.Generator(twister)
+    def _state(self) -> Array:
+        return seeded(self._seed)
 
     def _bits(self, count: int, wide: bool) -> Array:
         """The next `count` words of 32 bits, or of 64 if `wide`."""
-        if count > 1000:  # `integers` is faster for each word, but slow to start
-            return self._source.integers(2 ** (64 if wide else 32), size=count, dtype=np.uint64 if wide else np.uint32)
-        words = self._source.bit_generator.random_raw(2 * count if wide else count)
-        return words[::2] << _HALF | words[1::2] if wide else words.astype(np.uint32)
+        return twister().words(self._state, np.empty(count, np.uint64 if wide else np.uint32))
 
     def get_state(self) -> Tensor:
         """The position in the stream, as a tensor of bytes."""
         record = np.zeros(1, _STATE)
         with LOCK:
-            twister: Any = self._source.bit_generator.state["state"]
-            spare, position = self._spare, twister["pos"]
-            record[0] = self._seed, WORDS + 1 - position, 1, position, twister["key"], spare or 0, spare is not None
+            words, position, spare = self._state[:WORDS], self._state.item(WORDS), self._spare
+            record[0] = self._seed, WORDS + 1 - position, 1, position, words, spare or 0, spare is not None
         return wrap(record.view(np.uint8))
 
     def set_state(self, new_state: Tensor) -> Self:
@@ -88,9 +80,8 @@ class Generator:
         (record,) = np.frombuffer(new_state._array.tobytes(), _STATE)
         if not (record["seeded"] and 1 <= record["left"] <= WORDS):
             raise RuntimeError("Invalid mt19937 state")
-        twister = {"key": record["words"].astype(np.uint32), "pos": WORDS + 1 - int(record["left"])}
         with LOCK:
-            self._source.bit_generator.state = {"bit_generator": "MT19937", "state": twister}
+            self._state[:WORDS], self._state[WORDS] = record["words"], WORDS + 1 - record["left"]
             self._seed = int(record["seed"])
             self._spare = float(record["spare"]) if record["has_spare"] else None
         return self

@@ -16,6 +16,7 @@ from ..core.pointwise import as_operand
 from ..core.registry import method
 from ..core.tensor import Tensor, wrap
 from ..core.xp import TENSORS
+from .arguments import as_element
 from .gathers import as_indices, index_op, index_put_
 from .slices import ALL, select_op, slice_op
 from .views import unsqueeze_op
@@ -23,7 +24,7 @@ from .views import unsqueeze_op
 
 def _normalised(item: Any) -> Any:
     """An int, a bool, a slice, None, an ellipsis or an index tensor."""
-    if type(item) is int or type(item) is slice or item is None or item is ... or type(item) is bool:
+    if type(item) is bool or (type(item) is Tensor and item._array.dtype is dtypes.INT64 and item._array.ndim):
         return item
     if isinstance(item, np.ndarray | list | tuple | range):
         array = array_from(item, None)
@@ -68,7 +69,9 @@ def _resolve(array: Array, key: Any) -> tuple[Path, Array, tuple[Tensor | None, 
     # As in PyTorch, a short list that holds more than numbers is read as a tuple.
     if type(key) is list and len(key) < 32 and not all(isinstance(item, int | float | np.generic) for item in key):
         key = tuple(key)
-    items = [_normalised(item) for item in (key if isinstance(key, tuple) else (key,))]
+    items = [
+        item if type(item) in _BASIC else _normalised(item) for item in (key if isinstance(key, tuple) else (key,))
+    ]
     spare = array.ndim - sum(map(_dims_taken, items))
     if spare < 0:
         if not array.ndim and type(key) is int:
@@ -108,6 +111,26 @@ def _follow(tensor: Tensor, path: Path) -> Tensor:
 
 
 _select, _take_slice = select_op.__call__, slice_op.__call__  # a bound method is quicker to call than its object
+_BASIC = frozenset({int, slice, type(None), type(...)})
+
+
+def _basic(input: Tensor, key: tuple[Any, ...]) -> Tensor:
+    """What following the path of `_resolve` gives, for a key of basic indices that is not too long."""
+    view, dim, spare = input, 0, input._array.ndim - len(key)
+    for item in key:
+        if type(item) is int:
+            view = _select(view, dim, item)
+            continue
+        if item is None:
+            view = unsqueeze_op(view, dim)
+        elif item is ...:
+            if spare >= 0:  # only the first one stands for anything
+                dim, spare = dim + spare + key.count(None) + key.count(...), -1
+            continue
+        elif item != ALL and (bounds := _slice(item, size := view._array.shape[dim])) != (0, size, 1):
+            view = _take_slice(view, dim, *bounds)
+        dim += 1
+    return TENSORS.alias(input) if view is input else view
 
 
 @method()
@@ -118,6 +141,12 @@ def __getitem__(input: Tensor, key: Any) -> Tensor:
             return _select(input, 0, key)
         if type(key) is slice:
             return _take_slice(input, 0, *_slice(key, len(array)))
+        if type(key) is Tensor and key._array.dtype is dtypes.INT64 and key._array.ndim:
+            return index_op(input, (key,))
+        if type(key) is tuple and len(key) <= array.ndim and _BASIC.issuperset(map(type, key)):
+            return _basic(input, key)
+    if key is None:
+        return unsqueeze_op(input, 0)
     path, _, indices = _resolve(array, key)
     view = _follow(input, path)
     if indices:
@@ -129,9 +158,9 @@ def __getitem__(input: Tensor, key: Any) -> Tensor:
 def __setitem__(input: Tensor, key: Any, value: Tensor | dtypes.Number) -> None:
     array = input._array
     if not isinstance(value, Tensor):
-        if as_operand(value) is None:
+        if (operand := as_operand(value)) is None:
             raise TypeError(f"can't assign a {type(value).__name__} to a {input.type()}")
-        value = wrap(dtypes.scalar(as_operand(value), array.dtype))
+        value = as_element(operand, array.dtype)
     if type(key) is int and array.ndim:
         indices: tuple[Tensor | None, ...] = ()
         region = select_op.forward(array, 0, key)

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Sequence
-from functools import reduce
+from functools import lru_cache, reduce
 from itertools import accumulate
-from typing import Any
 
 import numpy as np
 
@@ -14,12 +13,12 @@ from ..core import dtypes
 from ..core.dtypes import Array
 from ..core.op import Op
 from ..core.registry import function, function_and_method, method, named
-from ..core.shapes import Shape, integers, new_shape, wrap_dim, wrap_dims
+from ..core.shapes import Shape, new_shape, wrap_dim, wrap_dims
 from ..core.tensor import Tensor
 from ..core.variadic import Variadic
 from ..core.writes import InPlace
 from ..core.xp import Namespace, Value
-from .arguments import given_once
+from .arguments import given_once, ints_given
 from .declare import RowMajor
 
 
@@ -28,6 +27,12 @@ def _common(arrays: Sequence[Array]) -> np.dtype:
 
 
 def _concatenate(arrays: Sequence[Array], dim: int) -> Array:
+    dtype = arrays[0].dtype
+    for array in arrays:
+        if array.dtype is not dtype or not array.size or not array.flags.c_contiguous:
+            break
+    else:
+        return np.ascontiguousarray(np.concatenate(arrays, dim))
     kept = [array for array in arrays if array.shape != (0,)] or arrays[:1]
     shape = list(kept[0].shape)
     shape[dim] = sum(array.shape[dim] for array in kept)
@@ -44,8 +49,10 @@ def _cat_rule(xp: Namespace, g: Value, shapes: Sequence[Shape], dim: int) -> lis
 
 def _stacked(arrays: Sequence[Array], dim: int) -> Array:
     shape = arrays[0].shape
-    out = np.empty((*shape[:dim], len(arrays), *shape[dim:]), _common(arrays))
-    return np.stack(arrays, dim, out, casting="unsafe")
+    if not dim:
+        return np.array(arrays, _common(arrays), order="C")
+    out, gap = np.empty((*shape[:dim], len(arrays), *shape[dim:]), _common(arrays)), (slice(None),) * dim + (None,)
+    return np.concatenate([array[gap] for array in arrays], dim, out, casting="unsafe")
 
 
 _cat = Variadic("cat", _concatenate, _cat_rule, ["dim"])
@@ -55,7 +62,7 @@ _stack = Variadic(
 
 
 def tensor_list(name: str, tensors: Sequence[Tensor]) -> tuple[Tensor, ...]:
-    if not isinstance(tensors, tuple | list):
+    if not isinstance(tensors, (tuple, list)):
         raise TypeError(f"{name}(): argument 'tensors' must be tuple of Tensors, not {type(tensors).__name__}")
     for position, tensor in enumerate(tensors):
         if not isinstance(tensor, Tensor):
@@ -70,12 +77,17 @@ def tensor_list(name: str, tensors: Sequence[Tensor]) -> tuple[Tensor, ...]:
 def cat(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
     """The tensors joined along a dimension. One of shape (0,) is skipped, whatever the others' shape."""
     tensors = tensor_list("cat", tensors)
-    shapes = [tensor._array.shape for tensor in tensors]
+    return _cat(tensors, _joinable(tuple([tensor._array.shape for tensor in tensors]), operator.index(dim)))
+
+
+@lru_cache(maxsize=256)
+def _joinable(shapes: tuple[Shape, ...], dim: int) -> int:
+    """The dimension counted from the front, if these shapes can be joined along it."""
     if () in shapes:
         raise RuntimeError(f"zero-dimensional tensor (at position {shapes.index(())}) cannot be concatenated")
     first = next((shape for shape in shapes if shape != (0,)), None)
     if first is None:
-        return _cat(tensors, 0)
+        return 0
     dim = wrap_dim(dim, len(first))
     for position, shape in enumerate(shapes):
         if shape == (0,) or shape == first:
@@ -88,7 +100,7 @@ def cat(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
                     f"Sizes of tensors must match except in dimension {dim}. Expected size {expected} but got "
                     f"size {size} for tensor number {position} in the list."
                 )
-    return _cat(tensors, dim)
+    return dim
 
 
 @function(out=True)
@@ -111,8 +123,18 @@ def _repeat_rule(xp: Namespace, g: Value, repeats: Shape, a_shape: Shape) -> Val
     return xp.sum(tiles, tuple(range(0, 2 * len(repeats), 2)), False).reshape(a_shape)
 
 
+@lru_cache(maxsize=256)
+def _backwards(dims: Shape, ndim: int) -> tuple[slice, ...]:
+    return tuple([slice(None, None, -1 if dim in dims else 1) for dim in range(ndim)])
+
+
 _repeat = Op("repeat", lambda a, repeats: np.array(np.tile(a, repeats), order="C"), a=_repeat_rule, options=["repeats"])
-_flip = Op("flip", lambda a, dims: np.array(np.flip(a, dims)), a=lambda xp, g, dims: xp.flip(g, dims), options=["dims"])
+_flip = Op(
+    "flip",
+    lambda a, dims: np.array(a[_backwards(dims, a.ndim)]),
+    a=lambda xp, g, dims: xp.flip(g, dims),
+    options=["dims"],
+)
 
 
 @method()
@@ -127,15 +149,26 @@ def repeat(input: Tensor, *sizes: int | Sequence[int], repeats: Sequence[int] | 
 @function_and_method()
 def flip(input: Tensor, *order: int | Sequence[int], dims: Sequence[int] | None = None) -> Tensor:
     """A copy with the order along the given dimensions reversed."""
-    given = integers(given_once(order, dims), "dims")
+    given = ints_given(order, dims, "dims")
     return _flip(input, wrap_dims(given, input.ndim) if given else ())
 
 
-def _triangle(name: str, keep: Any, side: str) -> None:
+@lru_cache(maxsize=64)
+def _outside(rows: int, columns: int, diagonal: int, side: str) -> Array:
+    """Where a matrix lies above or below a diagonal. The rows are windows on one line."""
+    offsets = np.arange(1 - rows, columns)
+    line = offsets > diagonal if side == "above" else offsets < diagonal
+    return np.ndarray((rows, columns), bool, line, rows - 1, (-1, 1))
+
+
+def _triangle(name: str, side: str) -> None:
     def forward(a: Array, diagonal: int) -> Array:
         if a.ndim < 2:
             raise RuntimeError(f"{name}: input tensor must have at least 2 dimensions")
-        return keep(a, diagonal)
+        out = a.copy()
+        if a.size:
+            np.copyto(out, np.zeros((), a.dtype), where=_outside(*a.shape[-2:], diagonal, side))
+        return out
 
     op = RowMajor(name, forward, a=lambda xp, g, diagonal: getattr(xp, name)(g, diagonal), options=["diagonal"])
     write = InPlace(op)
@@ -150,5 +183,5 @@ def _triangle(name: str, keep: Any, side: str) -> None:
     method()(named(triangle_, f"{name}_", f"`{name}`, in place."))
 
 
-_triangle("tril", np.tril, "above")
-_triangle("triu", np.triu, "below")
+_triangle("tril", "above")
+_triangle("triu", "below")

@@ -31,8 +31,9 @@ def _fill(sampler: Sampler, target: Array, generator: Generator | None, *paramet
     contiguous = target.flags.c_contiguous
     if sampler is samplers.normal:
         parameters = (*parameters, contiguous)
-    if contiguous and not any(isinstance(value, np.ndarray) and value.shape != target.shape for value in parameters):
-        flat = [value.ravel() if isinstance(value, np.ndarray) else value for value in parameters]
+    first = parameters[0] if parameters else None  # the only one that may be an array
+    if contiguous and (type(first) is not np.ndarray or first.shape == target.shape):
+        flat = (first.ravel(),) if type(first) is np.ndarray else parameters
         return draw(sampler, generator, target.size, target.dtype, *flat).reshape(target.shape)
     order = sorted(range(target.ndim), key=lambda dim: -target.strides[dim])
     flat = [
@@ -52,7 +53,7 @@ def _write(name: str, sampler: Sampler, options: Sequence[str], **declaration: A
 
 
 def _real(value: Any, name: str) -> float:
-    return float(number(value, name))  # type: ignore[arg-type]
+    return value if type(value) is float else float(number(value, name))  # type: ignore[arg-type]
 
 
 def _stage_bernoulli(target: Array, p: Array, generator: Generator | None) -> Staged:
@@ -84,7 +85,7 @@ def uniform_(
     input: Tensor, a: float = 0, to: float = 1, *, generator: Generator | None = None, **start: float
 ) -> Tensor:
     """Fill with values that are uniform on [a, to). The start may also be named `from`."""
-    return _uniform_(input, generator, _real(_from(a, start), "from"), _real(to, "to"))
+    return _uniform_(input, generator, _real(_from(a, start) if start else a, "from"), _real(to, "to"))
 
 
 def _from(default: Any, keywords: dict[str, Any]) -> Any:
@@ -190,7 +191,7 @@ def randint(
         if not isinstance(high, Sequence):
             raise TypeError("randint() needs a size, as a tuple of ints")
         high, size = None, high
-    return make(_new(samplers.integers, new_shape((size,)), generator, *_bounds(low, high)), options, dtypes.INT64)
+    return make(_new(samplers.integers, shape_of((size,), None), generator, *_bounds(low, high)), options, dtypes.INT64)
 
 
 @function()
@@ -211,7 +212,7 @@ def randint_like(
 @function()
 def randperm(n: int, *, generator: Generator | None = None, **options: Unpack[Options]) -> Tensor:
     """The integers from 0 to `n - 1`, in random order."""
-    return make(_new(samplers.permutation, new_shape((operator.index(n),)), generator), options, dtypes.INT64)
+    return make(_new(samplers.permutation, shape_of((operator.index(n),), None), generator), options, dtypes.INT64)
 
 
 def _normal_around(mean: Array, std: Array, generator: Generator | None, fixed_mean: float, fixed_std: float) -> Array:
@@ -275,6 +276,17 @@ def bernoulli(input: Tensor, p: float | None = None, *, generator: Generator | N
     return _bernoulli(input, generator, p if p is None else _real(p, "p"))
 
 
+def dropout_noise(input: Tensor, keep: float) -> Tensor:
+    """Laid out like `input`: `1 / keep` with probability `keep`, and else 0."""
+    if input._array.dtype.char not in "fd":
+        return like(input, None, lambda blank: blank, {}).bernoulli_(keep).div_(keep)
+
+    def fill(blank: Array) -> Array:
+        return _fill(samplers.bernoulli, blank, None, keep, 1 / blank.dtype.type(keep))
+
+    return like(input, None, fill, {})
+
+
 def _choose(weights: Array, count: int, replacement: bool, generator: Generator | None) -> Array:
     if weights.ndim not in (1, 2):
         raise RuntimeError("prob_dist must be 1 or 2 dim")
@@ -284,8 +296,8 @@ def _choose(weights: Array, count: int, replacement: bool, generator: Generator 
         raise RuntimeError("cannot sample n_sample <= 0 samples")
     if count > weights.shape[-1] and not replacement:
         raise RuntimeError("cannot sample n_sample > prob_dist.size(-1) samples without replacement")
-    peaks = weights.max(-1, initial=0)
-    if not (weights.min(initial=0) >= 0 and peaks.max(initial=0) < np.inf):
+    peaks = np.maximum.reduce(weights, -1, initial=0)
+    if weights.size and not (weights.flat[weights.argmin()] >= 0 and peaks.flat[peaks.argmax()] < np.inf):
         raise RuntimeError(
             "invalid multinomial distribution: probability tensor contains either `inf`, `nan` or element < 0"
         )

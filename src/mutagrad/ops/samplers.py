@@ -12,22 +12,20 @@ from typing import Any
 
 import numpy as np
 
+from ..backends.portable.twister import BLOCK
+from ..backends.randomness import twister
 from ..core import dtypes
 from ..core.dtypes import FLOAT32, FLOAT64, Array
 from ..core.lock import LOCK
-from .generator import Generator, resolve
+from .generator import Generator, default_generator, resolve
 
 Sampler = Callable[..., Array]  # (generator, count, dtype, *parameters)
-BLOCK = 16  # from this many values on, normals are made a block at a time
-
-# The bits that a uniform value keeps, the signed dtype that converts fastest, and the worth of the last bit.
-_SINGLE = np.array(2**24 - 1, np.uint32), np.dtype(np.int32), np.array(2.0**-24, FLOAT32)
-_DOUBLE = np.array(2**53 - 1, np.uint64), np.dtype(np.int64), np.array(2.0**-53, FLOAT64)
+_LARGEST = {dtype: float(np.finfo(dtype).max) for dtype in (FLOAT32, FLOAT64)}  # the twister fills these dtypes itself
 
 
 def draw(sampler: Sampler, generator: Generator | None, count: int, dtype: np.dtype, *parameters: Any) -> Array:
     """Run a sampler. No other thread draws from the generator meanwhile."""
-    generator = resolve(generator)
+    generator = default_generator if generator is None else resolve(generator)
     with LOCK:
         return sampler(generator, count, dtype, *parameters).astype(dtype, copy=False)
 
@@ -39,19 +37,14 @@ def check_dtype(dtype: np.dtype, kinds: str, name: str) -> None:
 
 def unit(generator: Generator, count: int, dtype: np.dtype = FLOAT64) -> Array:
     """Uniform on [0, 1), in float64 if that is asked for and else in float32."""
-    wide = dtype == FLOAT64
-    mask, signed, step = _DOUBLE if wide else _SINGLE
-    bits = generator._bits(count, wide)
-    bits &= mask
-    values = bits.view(signed).astype(step.dtype)
-    values *= step
-    return values
+    return twister().uniform(generator._state, np.empty(count, FLOAT64 if dtype == FLOAT64 else FLOAT32), 0.0, 1.0)
 
 
 def uniform(generator: Generator, count: int, dtype: np.dtype, low: float = 0, high: float = 1) -> Array:
+    largest = _LARGEST.get(dtype)
+    if largest and -largest <= low <= high <= largest and high - low <= largest:
+        return twister().uniform(generator._state, np.empty(count, dtype), low, high)
     check_dtype(dtype, "fc", "check_uniform_bounds")
-    if dtype in (FLOAT32, FLOAT64) and (low, high) == (0, 1):
-        return unit(generator, count, dtype)
     limits = dtypes.float_limits(dtype)
     if dtype.kind == "c":
         return draw(uniform, generator, 2 * count, limits.dtype, low, high).view(dtype)
@@ -60,9 +53,7 @@ def uniform(generator: Generator, count: int, dtype: np.dtype, low: float = 0, h
             raise RuntimeError(f"uniform_: {name} is out of bounds for {dtype}")
     if low > high:
         raise RuntimeError(f"uniform_ expects to return a [from, to) range, but found from={low:g} > to={high:g}")
-    values = unit(generator, count, dtype)
-    start, end = values.dtype.type(low), values.dtype.type(high)
-    values = (values * np.float64(end - start) + start).astype(dtype)  # rounded once, as a fused multiply-add is
+    values = twister().uniform(generator._state, np.empty(count, FLOAT32), low, high).astype(dtype)
     values[values == dtype.type(high)] = low  # rounding must not reach the open end
     return values
 
@@ -70,40 +61,27 @@ def uniform(generator: Generator, count: int, dtype: np.dtype, low: float = 0, h
 def normal(
     generator: Generator, count: int, dtype: np.dtype, mean: float = 0, std: float = 1, contiguous: bool = True
 ) -> Array:
-    check_dtype(dtype, "fc", "normal_kernel_cpu")
+    if not (full := dtype in _LARGEST):
+        check_dtype(dtype, "fc", "normal_kernel_cpu")
     if not std >= 0:
         raise RuntimeError(f"normal expects std >= 0.0, but found std {std:g}")
     if dtype.kind == "c":
         return draw(normal, generator, 2 * count, np.finfo(dtype).dtype, mean, std / 2**0.5, contiguous).view(dtype)
     if count < BLOCK or not contiguous:
         values = _normal_pairs(generator, count)
-    else:
-        whole = count - count % BLOCK
-        values = unit(generator, whole if dtypes.is_half(dtype) else count, dtype)
-        _normal_blocks(values[:whole])
-        if whole < count:  # the last block is drawn afresh, and overlaps the one before
-            values.resize(count, refcheck=False)
-            values[-BLOCK:] = _normal_blocks(unit(generator, BLOCK, dtype))
-    return values if (mean, std) == (0, 1) else values * std + mean
-
-
-def _radius(values: Array) -> Array:
-    """Box and Muller's method: with a uniform angle, this gives two independent normal coordinates."""
-    return np.sqrt(-2.0 * np.log(1.0 - values))
-
-
-def _normal_blocks(values: Array) -> Array:
-    """Turn uniform values into normal ones, in place."""
-    halves = values.reshape(-1, 2, BLOCK // 2)
-    radius, angle = _radius(halves[:, 0].copy()), math.tau * halves[:, 1].copy()  # faster without gaps
-    halves[:, 0], halves[:, 1] = radius * np.cos(angle), radius * np.sin(angle)
+        return values if (mean, std) == (0, 1) else values * std + mean
+    fill, values, left = twister().normal, np.empty(count, dtype if full else FLOAT32), count % BLOCK
+    fill(generator._state, values if full else values[: count - left], mean, std)
+    if left:  # the last block is drawn afresh, and overlaps the one before
+        fill(generator._state, values[-BLOCK:], mean, std)
     return values
 
 
 def _normal_pairs(generator: Generator, count: int) -> Array:
+    """Box and Muller's method: a radius and a uniform angle give two independent normal coordinates."""
     spare = generator._spare
     pairs = unit(generator, (count + (spare is None)) // 2 * 2)
-    values = (_radius(pairs[1::2]) * np.exp(1j * math.tau * pairs[::2])).view(FLOAT64)
+    values = (np.sqrt(-2.0 * np.log(1.0 - pairs[1::2])) * np.exp(1j * math.tau * pairs[::2])).view(FLOAT64)
     if spare is not None:
         values = np.concatenate([[spare], values])
     generator._spare = values.item(count) if len(values) > count else None
@@ -130,6 +108,8 @@ def _representable(low: int, high: int, dtype: np.dtype) -> tuple[int, int]:
 
 def integers(generator: Generator, count: int, dtype: np.dtype, low: int | None, high: int | None) -> Array:
     """Uniform on [low, high). Without `high` it goes as far as the dtype allows."""
+    if dtype is dtypes.INT64 and high is not None and low == 0 < high < 2**28:
+        return generator._bits(count, False) % np.uint32(high)
     check_dtype(dtype, "biuf", "random_")
     least, greatest = _exact_range(dtype)
     if low is None and high is None:
@@ -155,44 +135,20 @@ def permutation(generator: Generator, count: int, dtype: np.dtype) -> Array:
     check_dtype(dtype, "iuf", "randperm")
     if count - 1 > _exact_range(dtype)[1]:
         raise RuntimeError(f"n cannot be greater than {_exact_range(dtype)[1] + 1} for {dtypes.title(dtype)} type")
-    partners = np.arange(count)  # each place in turn is swapped with its partner
-    partners[:-1] += generator._bits(max(count - 1, 0), False) % np.arange(count, 1, -1, np.uint32)
-    if count > 500:
-        return _swap_all(partners)
-    order = list(range(count))
-    for place, partner in enumerate(partners.tolist()):
-        order[place], order[partner] = order[partner], order[place]
-    return np.array(order, dtype)
+    return twister().permutation(generator._state, np.empty(count, np.int64))
 
 
-def _swap_all(partners: Array) -> Array:
-    """What the loop of swaps gives, without the loop."""
-    visits = np.sort(partners << 32 | np.arange(len(partners)))
-    visited, visitor = visits >> 32, visits & 0xFFFFFFFF
-    again = visited[1:] == visited[:-1]
-    # When its turn comes, a place holds what its last visitor held. Follow those chains by doubling.
-    held = np.arange(len(partners))
-    last = np.flatnonzero(np.append(~again, True))
-    held[visited[last]] = visitor[last]
-    while not np.array_equal(further := held[held], held):
-        held = further
-    # The first visitor takes a place's own number, and each later one what the one before left there.
-    later = np.flatnonzero(again)
-    partners[visitor[later + 1]] = held[visitor[later]]
-    return partners
-
-
-def bernoulli(generator: Generator, count: int, dtype: np.dtype, p: float | Array) -> Array:
-    """`p` is one probability, or a flat array of them."""
+def bernoulli(generator: Generator, count: int, dtype: np.dtype, p: float | Array, prize: float = 1) -> Array:
+    """`p` is a flat array of probabilities, or one probability of drawing `prize` rather than 0."""
     check_dtype(dtype, "biuf", "bernoulli_")
     if isinstance(p, np.ndarray):
         check_dtype(p.dtype, "f", "bernoulli_tensor_cpu_p_")
-        if not ((p >= 0) & (p <= 1)).all():
+        if count and not (p[p.argmin()] >= 0 and p[p.argmax()] <= 1):  # quicker than min and max, and they find NaN too
             raise RuntimeError("Expected p_in >= 0 && p_in <= 1 to be true: probabilities lie in [0, 1]")
         return unit(generator, count, p.dtype) < p
     if not 0 <= p <= 1:
         raise RuntimeError(f"bernoulli_ expects p to be in [0, 1], but got p={p:g}")
-    return unit(generator, count) < p
+    return twister().coins(generator._state, np.empty(count, dtype if dtype in _LARGEST else FLOAT32), p, prize)
 
 
 def _check_continuous(dtype: np.dtype, name: str) -> None:
@@ -208,7 +164,7 @@ def _check_positive(value: float, caller: str, name: str) -> None:
 def exponential(generator: Generator, count: int, dtype: np.dtype, rate: float = 1) -> Array:
     _check_continuous(dtype, "Exponential")
     _check_positive(rate, "exponential_", "lambda")
-    return -1 / rate * np.log1p(-unit(generator, count))
+    return twister().exponential(generator._state, np.empty(count, dtype if dtype in _LARGEST else FLOAT64), 1 / rate)
 
 
 def cauchy(generator: Generator, count: int, dtype: np.dtype, median: float, sigma: float) -> Array:

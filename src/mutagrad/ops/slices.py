@@ -152,6 +152,9 @@ def _pieces(node: type[SeveralViews], input: Tensor, dim: int, sizes: Sequence[i
 
 def _split(input: Tensor, split_size: Any, dim: int) -> tuple[Tensor, ...]:
     dim, size = _sliceable(input, dim, "split")
+    if type(split_size) is int and size and split_size > 0:
+        choices = [(dim, at, min(at + split_size, size), 1) for at in range(0, size, split_size)]
+        return several_views(SplitBackward0, slice_op, input, choices)
     if is_sequence(split_size):
         sizes = integers((split_size,), "split_sizes")
         if sum(sizes) != size or min(sizes, default=0) < 0:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import operator
 
 from ..core.dtypes import Array
@@ -11,7 +12,7 @@ from ..core.tensor import Tensor
 from ..core.views import ViewOp
 from ..core.writes import change_shape
 from ..core.xp import Namespace, Value
-from .arguments import given_once
+from .arguments import ints_given
 from .declare import renamed
 from .views import Sizes
 
@@ -21,7 +22,12 @@ def _swap(array: Array, dim0: int, dim1: int) -> Array:
 
 
 def _permute_back(xp: Namespace, g: Value, shape: Shape, dims: Shape) -> Value:
-    return xp.permute(g, tuple(sorted(range(len(dims)), key=dims.__getitem__)))
+    return xp.permute(g, _inverse(dims))
+
+
+@functools.lru_cache(maxsize=256)
+def _inverse(dims: Shape) -> Shape:
+    return tuple(sorted(range(len(dims)), key=dims.__getitem__))
 
 
 _t = ViewOp("t", operator.attrgetter("T"), lambda xp, g, shape: xp.t(g))
@@ -63,7 +69,11 @@ def transpose_(input: Tensor, dim0: int, dim1: int) -> Tensor:
 @function_and_method()
 def permute(input: Tensor, *order: Sizes, dims: Sizes | None = None) -> Tensor:
     """A view with the dimensions in the given order."""
-    ndim, given = input._array.ndim, integers(given_once(order, dims), "dims")
+    return _permute(input, _order(ints_given(order, dims, "dims"), input._array.ndim))
+
+
+@functools.lru_cache(maxsize=256)
+def _order(given: Shape, ndim: int) -> Shape:
     if len(given) != ndim:
         raise RuntimeError(
             "permute(): number of dimensions in the tensor input does not match the length of the desired "
@@ -72,7 +82,7 @@ def permute(input: Tensor, *order: Sizes, dims: Sizes | None = None) -> Tensor:
     wrapped = tuple([wrap_dim(dim, ndim) for dim in given])
     if len(set(wrapped)) < ndim:
         raise RuntimeError("permute(): duplicate dims are not allowed.")
-    return _permute(input, wrapped)
+    return wrapped
 
 
 @function_and_method("moveaxis")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..backends.portable.twister import borrowed
 from ..core import dtypes, shapes
 from ..core.dtypes import FLOAT64, Array
 from ..core.lock import LOCK
@@ -23,8 +24,8 @@ def _draw_poisson(rate: Array, generator: Generator | None) -> Array:
     if not (rate >= 0).all():
         raise RuntimeError("invalid Poisson rate, expected rate to be non-negative")
     wide = rate.astype(FLOAT64)
-    with LOCK:
-        counts = resolve(generator)._source.poisson(np.minimum(wide, _HUGE_RATE))
+    with LOCK, borrowed(resolve(generator)._state) as source:
+        counts = source.poisson(np.minimum(wide, _HUGE_RATE))
     return np.where(wide < _HUGE_RATE, counts, wide).astype(rate.dtype)
 
 
@@ -39,8 +40,8 @@ def _draw_binomial(count: Array, prob: Array, generator: Generator | None) -> Ar
     shapes.broadcast(count.shape, prob.shape)
     known = np.isfinite(count) & ~np.isnan(prob)
     trials, chance = np.where(known, count.clip(0), 0), np.where(known, prob.clip(0, 1), 0)
-    with LOCK:
-        successes = resolve(generator)._source.binomial(trials.astype(np.int64), chance)
+    with LOCK, borrowed(resolve(generator)._state) as source:
+        successes = source.binomial(trials.astype(np.int64), chance)
     return np.where(known, np.where(chance == 1, trials, successes), np.nan).astype(count.dtype)
 
 
@@ -62,8 +63,8 @@ def binomial(count: Tensor, prob: Tensor, generator: Generator | None = None) ->
 
 def _draw_log_gamma(alpha: Array) -> Array:
     # Gamma(a) is Gamma(a + 1) times U^(1/a), whose logarithm does not underflow however small `a` is.
-    source, alpha = resolve(None)._source, alpha.clip(0)
-    with LOCK:
+    alpha = alpha.clip(0)
+    with LOCK, borrowed(resolve(None)._state) as source:
         return np.log(source.standard_gamma(alpha + 1)) - source.standard_exponential(alpha.shape) / alpha
 
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 import math
+import operator
 from collections.abc import Sequence
 from typing import Any
 
@@ -17,7 +19,7 @@ from ..core.tensor import Tensor, alias, result_class
 from ..core.views import ViewOp
 from ..core.writes import change_shape
 from ..core.xp import TENSORS, Namespace, Value
-from .arguments import given_once
+from .arguments import given_once, ints_given
 from .declare import renamed
 
 Sizes = int | Sequence[int]
@@ -41,9 +43,15 @@ def _expand(array: Array, shape: Shape) -> Array:
     array = np.asarray(array)  # a rule may have a NumPy scalar
     if not array.size:
         return np.empty(shape, array.dtype)
-    lead = len(shape) - array.ndim
-    kept = [step if old == new else 0 for step, old, new in zip(array.strides, array.shape, shape[lead:])]
-    return geometry.restride(array, shape, (0,) * lead + tuple(kept))
+    if array.shape == shape:
+        return array[...]
+    return geometry.restride(array, shape, _repeating(array.shape, array.strides, shape))
+
+
+@functools.lru_cache(maxsize=1024)
+def _repeating(shape: Shape, strides: Shape, target: Shape) -> Shape:
+    lead = len(target) - len(shape)
+    return (0,) * lead + tuple([step if old == new else 0 for step, old, new in zip(strides, shape, target[lead:])])
 
 
 def _unsqueeze(array: Array, dim: int) -> Array:
@@ -61,9 +69,12 @@ unsqueeze_op_ = renamed(unsqueeze_op, "UnsqueezeBackward1")
 _expand_op = ViewOp("expand", _expand, lambda xp, g, shape, _: xp.sum_to_size(g, shape), repeats=True)
 
 
-def _resolve(sizes: Sequence[Any], count: int) -> Shape:
+_viewed = _view_op.__call__  # a bound method is quicker to call than its object
+
+
+@functools.lru_cache(maxsize=1024)
+def _resolve(shape: Shape, count: int) -> Shape:
     """A shape for `count` elements, with any -1 worked out."""
-    shape = integers(sizes, "shape")
     if shape and min(shape) < 0:
         if min(shape) < -1:
             raise RuntimeError(f"invalid shape dimension {min(shape)} in shape {list(shape)}")
@@ -85,9 +96,11 @@ def _resolve(sizes: Sequence[Any], count: int) -> Shape:
 @method()
 def view(input: Tensor, *sizes: Any, size: Sizes | None = None, dtype: dtypes.dtype | None = None) -> Tensor:
     """The same memory in another shape, where the strides allow that. Given a dtype, the same bytes as that."""
+    if dtype is None and not isinstance(sizes[0] if sizes else size, dtypes.dtype):
+        return _viewed(input, _resolve(ints_given(sizes, size, "shape"), input._array.size))
     sizes = given_once(sizes, size if dtype is None else dtype)
     if not isinstance(sizes[0], dtypes.dtype):
-        return _view_op(input, _resolve(sizes, input._array.size))
+        raise TypeError(f"view(): argument 'dtype' must be torch.dtype, not {type(sizes[0]).__name__}")
     if sizes[0] is input.dtype:
         return input.detach()
     try:
@@ -99,11 +112,14 @@ def view(input: Tensor, *sizes: Any, size: Sizes | None = None, dtype: dtypes.dt
 @function_and_method()
 def reshape(input: Tensor, *sizes: Sizes, shape: Sizes | None = None) -> Tensor:
     """The same elements in another shape: a view where the strides allow one, and else a copy."""
-    resolved = _resolve(given_once(sizes, shape), input._array.size)
+    return _reshaped(input, _resolve(ints_given(sizes, shape, "shape"), input._array.size))
+
+
+def _reshaped(input: Tensor, shape: Shape) -> Tensor:
     try:
-        return _view_op(input, resolved)
+        return _viewed(input, shape)
     except NotViewable:
-        return TENSORS.reshaped_copy(input, resolved)
+        return TENSORS.reshaped_copy(input, shape)
 
 
 @method()
@@ -121,13 +137,16 @@ def reshape_as(input: Tensor, other: Tensor) -> Tensor:
 @function_and_method()
 def flatten(input: Tensor, start_dim: int = 0, end_dim: int = -1) -> Tensor:
     """The dimensions from `start_dim` to `end_dim` merged into one."""
-    shape = input._array.shape
+    shape = _flattened(input._array.shape, operator.index(start_dim), operator.index(end_dim))
+    return input if shape is None else _reshaped(input, shape)
+
+
+@functools.lru_cache(maxsize=1024)
+def _flattened(shape: Shape, start_dim: int, end_dim: int) -> Shape | None:
     start, end = wrap_dim(start_dim, len(shape)), wrap_dim(end_dim, len(shape))
     if start > end:
         raise RuntimeError("flatten() has invalid args: start_dim cannot come after end_dim")
-    if shape and start == end:
-        return input
-    return reshape(input, (*shape[:start], math.prod(shape[start : end + 1]), *shape[end + 1 :]))
+    return None if shape and start == end else (*shape[:start], math.prod(shape[start : end + 1]), *shape[end + 1 :])
 
 
 @function_and_method()
@@ -176,11 +195,15 @@ def check_expands(shape: Shape, target: Shape) -> None:
 @method()
 def expand(input: Tensor, *sizes: Sizes, size: Sizes | None = None) -> Tensor:
     """A view that repeats dimensions of size 1, without copying. -1 keeps a dimension as it is."""
-    shape, target = input._array.shape, integers(given_once(sizes, size))
+    return _expand_op(input, _expanded(input._array.shape, ints_given(sizes, size, "size")))
+
+
+@functools.lru_cache(maxsize=1024)
+def _expanded(shape: Shape, target: Shape) -> Shape:
     lead = len(target) - len(shape)
     target = tuple([shape[d - lead] if n == -1 and d >= lead >= 0 else n for d, n in enumerate(target)])
     check_expands(shape, target)
-    return _expand_op(input, target)
+    return target
 
 
 @function_and_method()
@@ -207,6 +230,9 @@ def _squeezing(input: Tensor, dims: tuple[Any, ...], dim: Sizes | None, in_place
 @function_and_method()
 def squeeze(input: Tensor, *dims: Sizes, dim: Sizes | None = None) -> Tensor:
     """A view without the dimensions of size 1: all of them, or those among `dim`."""
+    shape = input._array.shape
+    if dim is None and len(dims) == 1 and type(only := dims[0]) is int and -len(shape) <= only < len(shape):
+        return _SQUEEZES[1](input, (only % len(shape),) if shape[only] == 1 else ())
     op, *options = _squeezing(input, dims, dim, in_place=False)
     return op(input, *options)
 

@@ -65,6 +65,7 @@ class Value:
     __mod__, __rmod__ = _arithmetic("srem")
     __and__, __rand__ = _arithmetic("and_")
     __or__, __ror__ = _arithmetic("or_")
+    __xor__, __rxor__ = _arithmetic("xor")
     __lshift__, __rlshift__ = _arithmetic("shl")
     __rshift__, __rrshift__ = _arithmetic("lshr")  # shifts zeros in
     __lt__, __le__, __gt__, __ge__ = map(_comparison, ("<", "<=", ">", ">="))

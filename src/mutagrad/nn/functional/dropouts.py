@@ -5,6 +5,7 @@ from __future__ import annotations
 from ... import ops
 from ...core.lines import warn
 from ...core.tensor import Tensor, check_tensor
+from ...ops.random import dropout_noise
 from .activations import SELU_ALPHA, SELU_SCALE
 
 
@@ -24,19 +25,15 @@ def _drop(
     if p == 1:
         noise = input.new_zeros(())
     else:
-        if leading is None:
-            noise = ops.empty_like(input)
-        elif input.ndim < leading:
+        if leading is not None and input.ndim < leading:
             raise RuntimeError("Feature dropout requires at least 2 dimensions in the input")
-        else:
-            noise = input.new_empty(input.shape[:leading] + (1,) * (input.ndim - leading))
-        noise.bernoulli_(1 - p)
+        model = input if leading is None else input.new_empty(input.shape[:leading] + (1,) * (input.ndim - leading))
         if alpha:
-            limit = SELU_ALPHA * SELU_SCALE
+            noise, limit = ops.empty_like(model).bernoulli_(1 - p), SELU_ALPHA * SELU_SCALE
             gain = ((limit * limit * p + 1) * (1 - p)) ** -0.5
             scale, shift = noise * gain, (noise - 1) * (limit * gain) + limit * gain * p
             return input.mul_(scale).add_(shift) if inplace else input * scale + shift
-        noise.div_(1 - p)
+        noise = dropout_noise(model, float(1 - p))
     return input.mul_(noise) if inplace else input * noise
 
 

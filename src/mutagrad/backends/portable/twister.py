@@ -1,0 +1,88 @@
+"""The Mersenne Twister, and numbers made from its words the way PyTorch makes them.
+
+A state is 624 words and then the position of the next one. Each function advances it, and fills a flat `out`.
+"""
+
+import itertools
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+
+import numpy as np
+
+WORDS = 624
+BLOCK = 16  # normal values are made this many at a time
+
+
+def seeded(seed: int) -> np.ndarray:
+    def following(word: int, place: int) -> int:
+        return (1812433253 * (word ^ word >> 30) + place) & 0xFFFFFFFF
+
+    return np.array([*itertools.accumulate(range(1, WORDS), following, initial=seed & 0xFFFFFFFF), WORDS], np.uint32)
+
+
+@cache
+def _source() -> "np.random.Generator":
+    return np.random.Generator(np.random.MT19937(0))  # on first use, because importing numpy.random is slow
+
+
+@contextmanager
+def borrowed(state: np.ndarray) -> Iterator["np.random.Generator"]:
+    """NumPy's generator, drawing from `state`. There is only one, so threads must take turns."""
+    twister = _source().bit_generator
+    twister.state = {"bit_generator": "MT19937", "state": {"key": state.tolist(), "pos": state.item(WORDS)}}
+    yield _source()
+    reached = twister.state["state"]
+    state[:WORDS], state[WORDS] = reached["key"], reached["pos"]
+
+
+def words(state: np.ndarray, out: np.ndarray) -> np.ndarray:
+    """Of 32 bits, or of 64 with the high half first."""
+    with borrowed(state) as source:
+        out[...] = source.integers(1 << 8 * out.itemsize, size=out.size, dtype=out.dtype)
+    return out
+
+
+def _unit(state: np.ndarray, count: int, dtype: np.dtype) -> np.ndarray:
+    digits = np.finfo(dtype).nmant + 1
+    bits = words(state, np.empty(count, f"u{dtype.itemsize}")) & (2**digits - 1)
+    return bits.astype(dtype) * 2.0**-digits
+
+
+def uniform(state: np.ndarray, out: np.ndarray, low: float, high: float) -> np.ndarray:
+    start, end = out.dtype.type(low), out.dtype.type(high)
+    # In float32 this is rounded once, as a fused multiply-add is.
+    out[...] = _unit(state, out.size, out.dtype) * np.float64(end - start) + start
+    out[out == end] = start  # rounding must not reach the open end
+    return out
+
+
+def normal(state: np.ndarray, out: np.ndarray, mean: float, std: float) -> np.ndarray:
+    """Box and Muller's method on each block. An unfinished one uses up its words, and its values are arbitrary."""
+    whole = out.size - out.size % BLOCK
+    halves = _unit(state, out.size, out.dtype)[:whole].reshape(-1, 2, BLOCK // 2)
+    radius, angle = np.sqrt(-2 * np.log(1 - halves[:, 0])), math.tau * halves[:, 1]
+    out[:whole] = np.stack([radius * np.cos(angle), radius * np.sin(angle)], 1).ravel() * std + mean
+    return out
+
+
+def coins(state: np.ndarray, out: np.ndarray, chance: float, prize: float) -> np.ndarray:
+    """`prize` with probability `chance`, and else 0."""
+    out[...] = np.where(_unit(state, out.size, np.dtype(np.float64)) < chance, prize, 0)
+    return out
+
+
+def exponential(state: np.ndarray, out: np.ndarray, scale: float) -> np.ndarray:
+    out[...] = -scale * np.log1p(-_unit(state, out.size, np.dtype(np.float64)))
+    return out
+
+
+def permutation(state: np.ndarray, out: np.ndarray) -> np.ndarray:
+    """Each place in turn is swapped with itself or a later one."""
+    order = list(range(out.size))
+    for place, word in enumerate(words(state, np.empty(max(out.size - 1, 0), np.uint32)).tolist()):
+        partner = place + word % (out.size - place)
+        order[place], order[partner] = order[partner], order[place]
+    out[...] = order
+    return out
