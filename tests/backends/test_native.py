@@ -2,10 +2,11 @@
 
 import ctypes
 import mmap
+from functools import partial
 
 import numpy as np
 import pytest
-from backends import cases
+from backends import cases, sequences
 
 from mutagrad import backends
 from mutagrad.backends import convolution, normalization, settings
@@ -24,6 +25,8 @@ PRODUCTS = [
     ((3, 1, 17, 30), (4, 30, 19), (19,)),
     ((6, 5, 9, 20), (20, 35), ()),
     ((50, 1, 40), (40, 33), None),
+    ((3, 4203), (4203, 77), (77,)),
+    ((130, 2), (2, 299), None),
     ((7, 90, 61), (7, 61, 1), None),
 ]
 
@@ -80,10 +83,11 @@ def test_matmul(target, dtype, compare, rng):
 @pytest.mark.parametrize(("dtype", "arrange"), [(np.float32, np.asarray), (np.float64, cases.scrambled)])
 def test_convolution(target, dtype, arrange, compare, rng):
     compare_convolutions(compare, rng, dtype, cases.CONVOLUTIONS + cases.UNFOLDED_CONVOLUTIONS, arrange)
+    compare_convolutions(compare, rng, dtype, cases.DEPTHWISE_CONVOLUTIONS, arrange)
 
 
 @pytest.fixture
-def always_winograd(monkeypatch):
+def always_winograd(monkeypatch, use_target):
     """Winograd's algorithm is chosen for small sizes too. Gives the results of its passes."""
     results = []
 
@@ -94,6 +98,7 @@ def always_winograd(monkeypatch):
     monkeypatch.setattr(winograd, "pays", lambda *_: True)
     for name in ("conv", "conv_input_grad", "conv_weight_grad"):
         monkeypatch.setattr(winograd, name, recorded(getattr(winograd, name)))
+    use_target(settings.target())  # forgets the choices made so far
     return results
 
 
@@ -109,10 +114,11 @@ def test_winograd_leaves_what_is_not_finite_to_the_direct_kernels(value, always_
     for input_shape, weight_shape, *options in cases.WINOGRAD_CONVOLUTIONS[:2]:
         x, weight = (rng.standard_normal(shape, np.float32) for shape in (input_shape, weight_shape))
         x[1, :, 7, 6] = value
-        monkeypatch.setattr(convolution, "LARGE", 0)
-        actual = backends.kernel_context().run(cases.convolve, x, weight, None, options)
-        monkeypatch.setattr(convolution, "LARGE", np.inf)
-        np.testing.assert_equal(actual, backends.kernel_context().run(cases.convolve, x, weight, None, options))
+        run = partial(backends.kernel_context().run, cases.convolve, x, weight, None, options)
+        with monkeypatch.context() as patch:
+            patch.setattr(convolution, "_special", lambda *_: None)
+            expected = run()
+        np.testing.assert_equal(run(), expected)
     assert always_winograd == [None] * 6
 
 
@@ -156,6 +162,11 @@ def test_normalisation(target, dtype, arrange, compare, rng):
     compare_normalisations(compare, rng, dtype, arrange)
 
 
+@pytest.mark.parametrize(("dtype", "arrange"), [(np.float32, cases.scrambled), (np.float64, np.asarray)])
+def test_sequences(target, dtype, arrange, compare, rng):
+    sequences.compare_all(compare, rng, dtype, arrange)
+
+
 def fenced(size, at_end):
     """Bytes that begin or end at a page which cannot be touched, and that read as NaN."""
     pages = -(-size // mmap.PAGESIZE)
@@ -190,9 +201,10 @@ def test_kernels_stay_inside_their_arrays(target, at_end, monkeypatch, compare, 
 
     monkeypatch.setattr(capi, "builtin", fenced_plan)
     compare_products(compare, rng, np.float32, [(np.asarray, transposed), (transposed, np.asarray)])
-    convolutions = [*cases.CONVOLUTIONS, *random_convolutions(rng, 12)]
+    convolutions = [*cases.CONVOLUTIONS, *cases.DEPTHWISE_CONVOLUTIONS, *random_convolutions(rng, 12)]
     compare_convolutions(compare, rng, np.float32, convolutions, np.asarray)
     compare_poolings(compare, rng, np.float32)
+    sequences.compare_all(compare, rng, np.float32, np.asarray)
     compare_normalisations(compare, rng, np.float32, np.asarray)
     request.getfixturevalue("always_winograd")
     compare_convolutions(compare, rng, np.float32, cases.WINOGRAD_CONVOLUTIONS[1:3], np.asarray)

@@ -9,6 +9,7 @@ from .runtime import native_for
 
 SMALL = 1 << 15  # multiplications: below this NumPy is as quick, and nothing needs compiling
 THIN = 1 << 18  # the same for a product with a vector, which BLAS does on one thread at this size
+OUTER = 1 << 14  # and for a column times a row, which is all writing
 
 
 def matmul(a: np.ndarray, b: np.ndarray, bias: np.ndarray | None = None) -> np.ndarray:
@@ -16,6 +17,8 @@ def matmul(a: np.ndarray, b: np.ndarray, bias: np.ndarray | None = None) -> np.n
     if a.ndim == 2 == b.ndim:
         work = len(a) * b.size
         small = work < SMALL or (work < THIN and (len(a) == 1 or b.shape[1] == 1))
+        if work >= OUTER and len(b) == 1:
+            small = False
         # `dot` is the cheapest call, but it treats a 1 by 1 matrix as a number, and then drops 0 * NaN.
         if small and a.size > 1 and b.size > 1:
             out = a.dot(b)

@@ -14,12 +14,14 @@ from .copies import Grid, copy, copy_matrix
 from .launch import ceil_div, items_for, plan, round_up
 from .layout import NO_BIAS, Layout, layout, skewed
 from .records import Table, Word, unpack
+from .thin import plan_thin
 from .tile import MAX_SIDE, ONE_ROW, Tile, accumulators, lanes_of, outer_products
 from .values import WORD, Pointer, Value
 
 PANEL_BYTES = 16 << 10  # half of the first-level cache
 BLOCK_ROWS = 192  # this many rows of `a`, as deep as a panel, stay in the second-level cache
 BLOCK_COLUMNS = 512
+SHORT = 512  # terms of a sum
 
 
 class _Sizes(NamedTuple):
@@ -151,8 +153,14 @@ def _plan(dtype: np.dtype, a_form: tuple, b_form: tuple, bias_step: int) -> tupl
     if swapped:  # a column is laid out like a row, and a row fills the vectors
         rows, columns, a_row, a_column, b_row, b_column = 1, rows, 0, b_row, a_column, a_row
         batches, bias_step = [(size, in_b, in_a) for size, in_a, in_b in batches], 0
-    tile = ONE_ROW if rows == 1 else Tile(min(accumulators() // 2, MAX_SIDE), 2)
+    if not batches and (
+        thin := plan_thin(dtype, rows, columns, depth, (a_row, a_column), (b_row, b_column), bias_step)
+    ):
+        return thin, shape, swapped
     count, lanes = prod(size for size, _, _ in batches), lanes_of(dtype)
+    # A tile with fewer rows has fewer addresses to work out, which counts where sums are short.
+    vectors = 4 if depth <= SHORT and columns % (4 * lanes) == 0 else 2
+    tile = ONE_ROW if rows == 1 else Tile(min(accumulators() // vectors, MAX_SIDE), vectors)
     width = tile.columns * lanes
     cycles = count * (depth + 4) * tile.cycles(rows, ceil_div(columns, lanes))
     block_rows, block_columns = _blocks(rows, columns, tile.rows, width, ceil_div(items_for(cycles), count))

@@ -68,10 +68,8 @@ def describe(
     point_step, lines_at = skewed(tiling.block * tiling.across * pitch, dtype), start + skewed(side * row_size, dtype)
     points_at = lines_at + skewed(POINTS * row_size, dtype)
     function = transform(dtype=dtype, lanes=lanes, side=side, back=back, weights=False)
-    places = start, lines_at, points_at, points_at + PAIRS * point_step
-    return Images(
-        function, side, *x.shape[1:], *x.steps, *(padding or (0, 0)), lanes, row_size, pitch, point_step, *places
-    )
+    turning = lanes, row_size, pitch, point_step, start, lines_at, points_at, points_at + PAIRS * point_step
+    return Images._make((function, side, *x.shape[1:], *x.steps, *(padding or (0, 0)), *turning))
 
 
 class Passage:

@@ -101,7 +101,7 @@ def _weight_sums(
             stop = (start + tiling.block).at_most(end)
             for passage in passages:
                 passage.to_points(start, stop)
-            with _each_panel(code, sizes, *passages, sums) as (inputs, outputs, panel):
+            with _each_panel(code, sizes, passages[0], passages[1], sums) as (inputs, outputs, panel):
                 _multiply(
                     code, dtype, sizes, (stop - start) * tiling.across, out=panel, out_row=weights.width,
                     addend=(start == begin).choose(0, panel.address), addend_row=weights.width,
