@@ -1,10 +1,13 @@
-"""Write the stubs through which editors and type checkers see Tensor's methods and the top-level functions.
+"""Write the stubs through which editors and type checkers see Tensor's methods and the top-level functions,
+and the index of the op families that load on first use.
 
 python tools/stubs.py
 """
 
 import ast
+import importlib
 import inspect
+import pkgutil
 import subprocess
 import sys
 import textwrap
@@ -12,6 +15,7 @@ from pathlib import Path
 
 import mutagrad
 from mutagrad.core.registry import FUNCTIONS, MEMBERS
+from mutagrad.core.xp import ARRAYS
 
 PACKAGE = Path(mutagrad.__file__).parent
 HEADER = """\
@@ -32,6 +36,10 @@ from mutagrad.ops.creation import LegacyType, Options
 from mutagrad.ops.extremes import Results
 from mutagrad.ops.generator import Generator
 from mutagrad.ops.memory import UntypedStorage
+"""
+DEFERRED = """The families that load on first use: their functions, Tensor's members, and their names in `xp`.
+
+Written by tools/stubs.py from the declarations. Do not edit.
 """
 # Aliases spelt out, and built-in types that Tensor's own methods would hide.
 SPELLINGS = {
@@ -103,11 +111,26 @@ def tidy(text, path):
     return text
 
 
+def deferred():
+    """Import each family that is not yet loaded, and list what that declares."""
+    tables, entries = (FUNCTIONS, MEMBERS, vars(ARRAYS)), []
+    for family in sorted(module.name for module in pkgutil.iter_modules(mutagrad.ops.__path__)):
+        before = [set(table) for table in tables]
+        importlib.import_module(f"mutagrad.ops.{family}")
+        added = [" ".join(sorted(table.keys() - old)) for table, old in zip(tables, before)]
+        if any(added):
+            texts = (" ".join(f'"{line} "\n' for line in textwrap.wrap(names, 100)) or '""' for names in added)
+            entries.append(f'"{family}": ({", ".join(texts)},),\n')
+    return f'"""{DEFERRED}"""\n\nFAMILIES = {{\n{"".join(entries)}}}\n'
+
+
 def files():
-    """The text of each stub, by path."""
+    """The text of each file, by path. Nothing but `import mutagrad` may have run before."""
+    families = deferred()
     members = "".join(member(name, value) for name, value in sorted(MEMBERS.items()))
     functions = "".join(top_level(name, value) for name, value in sorted(FUNCTIONS.items()))
     texts = {
+        PACKAGE / "ops" / "deferred.py": families,
         PACKAGE / "core" / "methods.pyi": f"{HEADER}\nclass Methods:\n{textwrap.indent(members, '    ')}",
         PACKAGE / "ops" / "__init__.pyi": f"{HEADER}\n{functions}",
     }

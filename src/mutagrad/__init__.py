@@ -45,10 +45,10 @@ from .core.dtypes import (
 from .core.dtypes import bool_ as bool
 from .core.shapes import Size
 from .core.tensor import Tensor
-from .diagnostics import explain
 from .lazy import on_first_use as _on_first_use
 from .nn.aliases import *  # noqa: F403
 from .ops import *  # noqa: F403
+from .ops.deferred import FAMILIES as _FAMILIES
 from .ops.generator import Generator, default_generator
 from .ops.pickling import _rebuild_storage, _rebuild_tensor
 from .random import get_rng_state, initial_seed, manual_seed, seed, set_rng_state
@@ -99,10 +99,17 @@ if _typing.TYPE_CHECKING:
     )
     from .amp import GradScaler, autocast, get_autocast_dtype, is_autocast_enabled
     from .cuda import OutOfMemoryError
+    from .diagnostics import explain
     from .func import vmap
     from .serialization import load, save
 else:  # any other submodule, and these names, load on first use
-    __getattr__ = _on_first_use(
-        __name__, load="serialization", save="serialization", vmap="func", GradScaler="amp", autocast="amp",
-        get_autocast_dtype="amp", is_autocast_enabled="amp", OutOfMemoryError="cuda",
+    _LAZY = dict(
+        load="serialization", save="serialization", vmap="func", GradScaler="amp", autocast="amp",
+        get_autocast_dtype="amp", is_autocast_enabled="amp", OutOfMemoryError="cuda", explain="diagnostics",
+        **{name: "ops" for functions, _, _ in _FAMILIES.values() for name in functions.split()},
     )  # fmt: skip
+    __getattr__ = _on_first_use(__name__, **_LAZY)
+    __all__ = [name for name in (*globals(), *_LAZY) if not name.startswith("_")]
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *_LAZY})

@@ -14,6 +14,7 @@ from mutagrad.core.variadic import Variadic
 from mutagrad.core.views import ViewOp
 from mutagrad.core.writes import InPlace
 from mutagrad.core.xp import TENSORS
+from mutagrad.ops.deferred import FAMILIES
 
 TESTS = Path(__file__).parents[1]
 
@@ -33,6 +34,8 @@ class Witness:
 
 
 def declared():
+    for family in FAMILIES:
+        importlib.import_module(f"mutagrad.ops.{family}")
     owners = [getattr(function, "__self__", None) for function in vars(TENSORS).values()]
     ops = [*OPS.values(), *[owner for owner in owners if isinstance(owner, ViewOp | Variadic)]]
     return {op.name for op in ops}

@@ -63,3 +63,14 @@ def test_the_import_loads_nothing_large():
     large = "llvmlite scipy numpy.random ml_dtypes graphviz safetensors multiprocessing"
     ours = "compat distributions fft func linalg special utils.data viz"
     assert "mutagrad.ops" in loaded and not loaded & {*large.split(), *(f"mutagrad.{name}" for name in ours.split())}
+
+
+def test_a_family_loads_on_first_use_by_any_of_its_names():
+    script = """
+import sys, mutagrad as torch
+assert not {"mutagrad.ops.sorting", "mutagrad.ops.printing", "mutagrad.ops.scans"} & set(sys.modules)
+x = torch.tensor([2.0, 1.0], requires_grad=True)
+print(torch.sort(x).indices, x.cumprod(0).tolist(), torch.Tensor.trace.__name__, "einsum" in dir(torch))
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.stdout == "tensor([1, 0]) [2.0, 2.0] trace True\n", done.stderr

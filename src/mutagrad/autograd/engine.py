@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from functools import cached_property, partial
 from heapq import heappop, heappush
@@ -48,6 +47,8 @@ class Backward:
         """Send each root its gradient, and on from there."""
         if self.depth % NESTING_PER_THREAD:
             return self._run_here(roots)
+        from concurrent.futures import ThreadPoolExecutor  # slow to import, and rarely needed
+
         inherited = thread.state.inheritable()
 
         def run_there() -> None:

@@ -82,7 +82,7 @@ def pytorch_name(value: Any) -> Name | None:
     outer = [".".join(parts[:length]) for length in range(1, len(parts))]
     own = [] if is_tensor_method(value) else [str(module)]
     for home in *outer, *(home for home, _ in _BUILT_IN.values()), *own:
-        if home in sys.modules and vars(sys.modules[home]).get(name) is value:
+        if home in sys.modules and getattr(sys.modules[home], name, None) is value:
             return "torch" + home.removeprefix("mutagrad"), name
     return None
 

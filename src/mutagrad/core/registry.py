@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
+import inspect
+import sys
+from collections.abc import Callable, Mapping
+from importlib import import_module
 from typing import Any, TypeVar
 
 from .tensor import Tensor, check_tensor
+from .xp import ARRAYS, Namespace
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -90,3 +94,41 @@ def named(body: F, name: str, doc: str) -> F:
     body.__name__ = body.__qualname__ = name
     body.__doc__ = doc
     return body
+
+
+class _Deferred:
+    """Holds the place of an attribute until it is read. Importing its module then puts the real one there."""
+
+    def __init__(self, module: str, name: str) -> None:
+        self.module, self.name = module, name
+
+    def __get__(self, instance: Any, owner: Any) -> Any:
+        import_module(self.module)
+        holder = owner if instance is None else instance
+        if inspect.getattr_static(holder, self.name) is self:
+            raise AttributeError(f"{self.module} does not declare '{self.name}'")
+        return getattr(holder, self.name)
+
+
+def defer(package: str, families: Mapping[str, tuple[str, str, str]]) -> Callable[[str], Any]:
+    """Make families load on first use. Each lists its functions, Tensor's members and its names in `xp`.
+
+    Returns the lookup for the functions.
+    """
+    homes = {}
+    for family, (functions, members, ops) in families.items():
+        module = f"{package}.{family}"
+        homes.update(dict.fromkeys(functions.split(), module))
+        for cls, names, declared in (Tensor, members, MEMBERS), (Namespace, ops, vars(ARRAYS)):
+            for name in set(names.split()).difference(declared):
+                setattr(cls, name, _Deferred(module, name))
+
+    def published(name: str) -> Any:
+        if name in homes:
+            import_module(homes[name])
+        if name not in FUNCTIONS:
+            raise AttributeError(f"module '{package}' has no attribute '{name}'")
+        setattr(sys.modules[package], name, FUNCTIONS[name])
+        return FUNCTIONS[name]
+
+    return published

@@ -43,6 +43,6 @@ TENSORS = Namespace(lambda array: wrap(np.asarray(array)), operator.attrgetter("
 
 def provide(name: str, on_arrays: Callable[..., Array], on_tensors: Callable[..., Value]) -> None:
     """Make `xp.<name>` available to rules."""
-    assert not hasattr(ARRAYS, name), f"{name} is declared twice"
+    assert name not in vars(ARRAYS), f"{name} is declared twice"
     setattr(ARRAYS, name, on_arrays)
     setattr(TENSORS, name, on_tensors)

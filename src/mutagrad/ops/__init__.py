@@ -1,68 +1,45 @@
-"""The operations, a family to a file. Importing a family publishes its functions and Tensor's methods."""
+"""The operations, a family to a file. Importing a family publishes its functions and Tensor's methods.
+
+The families that most programs use are imported here. Any other is imported when one of its names is first used.
+"""
 
 from .. import autograd
-from ..core.registry import FUNCTIONS
+from ..core.registry import FUNCTIONS, defer
 from . import (
     activations,
     arithmetic,
-    arranging,
-    blas,
     choosing,
     compare,
-    complex_numbers,
-    contractions,
     convert,
     convolution,
-    copies,
-    counting,
     creation,
-    diagonals,
-    differences,
-    distances,
     elementary,
     embeddings,
     exchange,
     exponentials,
     extremes,
-    factories,
-    floats,
-    fourier,
     gathers,
-    grids,
     indexing,
     joining,
-    lengths,
     losses,
-    matrices,
-    memory,
-    moments,
-    normalization,
-    norms,
     overwrite,
-    patches,
     pickling,
     pooling,
-    positions,
     powers,
-    printing,
     products,
     random,
-    ranks,
     reductions,
-    resampling,
-    scans,
-    searching,
-    selection,
     slices,
-    sorting,
-    sparse_creation,
-    spectrograms,
-    statistical,
     strided,
     transposes,
-    variates,
     views,
 )
+from .deferred import FAMILIES
 
+_published = defer(__name__, FAMILIES)
 globals().update(FUNCTIONS)
 __all__ = [name for name in FUNCTIONS if not name.startswith("_")]
+
+
+def __getattr__(name: str) -> object:
+    return _published(name)
