@@ -42,7 +42,8 @@ def section(place):
 
 def files():
     written = PAGE.read_text().partition(MARK)[0]
-    head = f"\n## Names\n\nThe documented names of PyTorch {torch.__version__.partition('+')[0]}.\n\n| In | Exist | Missing |\n|---|---|---|\n"
+    version = torch.__version__.partition("+")[0]
+    head = f"\n## Names\n\nThe documented names of PyTorch {version}.\n\n| In | Exist | Missing |\n|---|---|---|\n"
     return {PAGE: written + MARK + head + "".join(map(section, ["", *PLACES]))}
 
 

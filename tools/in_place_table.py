@@ -22,9 +22,9 @@ that costs. `tools/in_place_table.py` writes it from the op declarations.
 - **copy**: the write first copies the value, if the graph is still alive. PyTorch and `strict()` refuse it.
 - **free\\***: backward never reads it, but PyTorch saves it, so PyTorch and `strict()` refuse the write.
 
-An op saves only what a wanted gradient reads. The table assumes that all are wanted; in `x * constant`, for one, only the
-constant is saved. Views, `cat` and `stack` save nothing. A function that is not listed is built from those that are, and
-`explain` shows what it saved. The node is the name in `grad_fn`, less its ending.
+An op saves only what a wanted gradient reads. The table assumes that all are wanted; in `x * constant`, for one, only
+the constant is saved. Views, `cat` and `stack` save nothing. A function that is not listed is built from those that
+are, and `explain` shows what it saved. The node is the name in `grad_fn`, less its ending.
 
 | Node | Op | Saves | Writing an input | Writing the result |
 |---|---|---|---|---|
