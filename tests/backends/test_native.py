@@ -144,13 +144,15 @@ def normalise(x, g, weight, bias):
     kind = "layer" if x.ndim == 2 else "batch"
     out, *statistics = getattr(normalization, f"{kind}_norm")(x, weight, bias, 1e-3)
     grads = getattr(normalization, f"{kind}_norm_grads")(g, x, weight, *statistics, 1e-3)
-    frozen = [normalization.frozen_batch_norm(g, weight, bias, *statistics, 0.5)] if kind == "batch" else []
-    return out, *statistics, *grads, *frozen
+    if kind == "layer":
+        return out, *statistics, *grads
+    frozen_grads = normalization.batch_norm_grads(g, x, weight, *statistics, 0.5, frozen=True)
+    return out, *statistics, *grads, normalization.frozen_batch_norm(g, weight, bias, *statistics, 0.5), *frozen_grads
 
 
 def compare_normalisations(compare, rng, dtype, arrange):
     for number, shape in enumerate(
-        [(301, 77), (2, 4099), (900, 5), (5, 19, 45), (1, 2, 2500), (150, 37, 1), (700, 3, 2)]
+        [(301, 77), (2, 4099), (900, 5), (5, 19, 45), (1, 2, 2500), (150, 37, 1), (700, 3, 2), (300, 7, 1)]
     ):
         x, g, *parameters = (arrange(rng.standard_normal(s, dtype)) for s in (shape, shape, shape[1], shape[1]))
         operands = (x, g, None, None) if number % 3 == 2 else (x, g, *parameters)
@@ -162,9 +164,13 @@ def test_normalisation(target, dtype, arrange, compare, rng):
     compare_normalisations(compare, rng, dtype, arrange)
 
 
-@pytest.mark.parametrize(("dtype", "arrange"), [(np.float32, cases.scrambled), (np.float64, np.asarray)])
-def test_sequences(target, dtype, arrange, compare, rng):
-    sequences.compare_all(compare, rng, dtype, arrange)
+def test_sequences(target, compare, rng):
+    sequences.compare_all(compare, rng, np.float32, cases.scrambled)
+
+
+@pytest.mark.parametrize("target", ["baseline"], indirect=True)
+def test_sequences_in_vectors_of_two(target, compare, rng):
+    sequences.compare_all(compare, rng, np.float64, np.asarray)
 
 
 def fenced(size, at_end):
@@ -178,6 +184,12 @@ def fenced(size, at_end):
     return memory[start : start + size]
 
 
+def spanned(array):
+    """All the memory from an array's first element to its last, gaps included."""
+    low, high = np.lib.array_utils.byte_bounds(array)
+    return np.lib.stride_tricks.as_strided(array, ((high - low) // array.itemsize,), (array.itemsize,))
+
+
 @pytest.mark.parametrize("at_end", [False, True])
 def test_kernels_stay_inside_their_arrays(target, at_end, monkeypatch, compare, launches, rng, request):
     """Runs plans with every operand, their sizes and their scratch memory up against a fence."""
@@ -187,14 +199,15 @@ def test_kernels_stay_inside_their_arrays(target, at_end, monkeypatch, compare, 
         kernel = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 5)(address)
 
         def run(*arrays):
-            arrays, scratch = (*arrays, packed[4:]), fenced(scratch_bytes, at_end)
+            arrays, scratch = (*map(spanned, arrays), packed[4:]), fenced(scratch_bytes, at_end)
             copies = [fenced(array.nbytes, at_end).view(array.dtype) for array in arrays]
             for copy, array in zip(copies, arrays):
-                copy[:] = array.ravel("K")
+                copy[:] = array
             addresses = np.array([copy.ctypes.data for copy in copies])
             kernel(addresses[-1], addresses.ctypes.data, 0, items, scratch.ctypes.data)
             for copy, array in zip(copies, arrays):
-                array.ravel("K")[:] = copy
+                if array.flags.writeable:
+                    array[:] = copy
             launches.append(address)
 
         return run

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..backends import indexed
 from ..core.dtypes import Array
 from ..core.gradients import Partial
 from ..core.op import Op
@@ -15,11 +16,13 @@ from .gathers import scattered
 
 
 def _check_range(indices: Array, rows: int) -> None:
-    if indices.size and not 0 <= indices.min() <= indices.max() < rows:
+    if not indexed.within(indices, rows):
         raise IndexError("index out of range in self")
 
 
 def _lookup(weight: Array, indices: Array, padding_idx: int | None, scale_grad_by_freq: bool) -> Array:
+    if indices.size * weight.shape[-1] >= indexed.FEW_ROWS and (selection := indexed.slices(weight, 0, indices)):
+        return selection.take().reshape(indices.shape + weight.shape[1:])
     _check_range(indices, len(weight))
     return weight.take(indices, 0)
 

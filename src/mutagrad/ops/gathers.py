@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from ..backends import indexed
 from ..core import dtypes
 from ..core.dtypes import Array, Number, title
 from ..core.gradients import Partial, patch
@@ -26,6 +27,7 @@ from .declare import forms
 from .slices import ALL
 
 INDEX_DTYPES = frozenset(map(np.dtype, (np.int64, np.int32, np.uint8, np.bool_)))
+MANY = 256  # elements: with fewer, general indexing is done before a quicker way is found
 Indices = tuple[Any, ...]
 Locate = Callable[[Namespace, Any, Any], Indices]  # from an op's index argument and its `dim`
 
@@ -34,7 +36,38 @@ def _key(indices: Indices) -> tuple[Any, ...]:
     return (*[ALL if index is None else index for index in indices], ...)
 
 
+def _is_integer(index: Array) -> bool:
+    return index is not None and index.dtype.kind == "i"
+
+
+def _counts_through(index: Array, size: int, dim: int) -> bool:
+    """Whether it just names every position of one dimension, as those that `along` makes do."""
+    return index.size == index.shape[dim] == size and index.tobytes() == np.arange(size).tobytes()
+
+
+def _along_one(array: Array, indices: Indices) -> tuple[indexed.Selection, int, Shape] | None:
+    """Where valid indices pick along one dimension only: what they select, that dimension, and the result's shape."""
+    shape, dims = array.shape, [dim for dim, index in enumerate(indices) if index is not None]
+    if len(dims) == 1 and (dim := dims[0]) < len(shape) and _is_integer(index := indices[dim]):
+        selection = indexed.slices(array, dim, index)
+        return selection and (selection, dim, shape[:dim] + index.shape + shape[dim + 1 :])
+    if len(indices) != len(shape) or not all(_is_integer(index) and index.ndim == len(shape) for index in indices):
+        return None
+    dims = [dim for dim in dims if not _counts_through(indices[dim], shape[dim], dim)]
+    if len(dims) != 1:
+        return None
+    index = indices[dim := dims[0]]
+    result = (*shape[:dim], index.shape[dim], *shape[dim + 1 :])
+    selection = indexed.elements(array, dim, index) if broadcasts_to(index.shape, result) else None
+    return selection and (selection, dim, result)
+
+
 def _take(array: Array, indices: Indices) -> Array:
+    for index in indices:
+        if index is not None and index.size > MANY:
+            if found := _along_one(array, indices):
+                return found[0].take().reshape(found[2])
+            break
     dim = 0
     for index in indices:
         if index is not None and index.dtype.kind == "b":
@@ -69,10 +102,6 @@ def _by_position(indices: Indices, shape: Shape) -> list[Array]:
     return [None if index is None else np.asarray(next(full), order="C") for index in spread]
 
 
-def _is_integer(index: Array) -> bool:
-    return index is not None and index.dtype.kind == "i"
-
-
 def _flat_positions(indices: Indices, shape: Shape) -> Array:
     """The row-major position of each element that valid integer indices into the leading dimensions name."""
     flat, trailing = np.int64(0), shape[len(indices) :]
@@ -86,7 +115,9 @@ def _add_at(target: Array, indices: Indices, values: Array) -> None:
     key = _key(indices)
     if all(index is None or index.dtype.kind == "b" or index.size == 1 for index in indices):
         target[key] += values  # nothing repeats
-    elif np.size(values) > 256 and target.flags.c_contiguous and all(map(_is_integer, indices)):
+    elif np.size(values) > MANY and (found := _along_one(target, indices)) and values.shape == found[2]:
+        found[0].add(values)
+    elif np.size(values) > MANY and target.flags.c_contiguous and all(map(_is_integer, indices)):
         flat = _flat_positions(indices, target.shape)  # NumPy is several times faster in one dimension
         np.add.at(target.reshape(-1), flat.ravel(), np.broadcast_to(values, flat.shape).ravel())
     else:
@@ -115,6 +146,14 @@ def _stage_put(target: Array, indices: Indices, values: Array, put: Callable[...
     region = target[(*[ALL if at is None else slice(at.min(), at.max() + 1) for at in positions], ...)]
     values = values.copy() if np.may_share_memory(values, target) else values
     return region, lambda: put(target, positions, values)
+
+
+def _stage_add(target: Array, indices: Indices, values: Array) -> Staged:
+    found = _along_one(target, indices)
+    if not found or values.shape != found[2] or values.dtype != target.dtype or np.may_share_memory(values, target):
+        return _stage_put(target, indices, values, _add_at)
+    selection, dim, _ = found
+    return target[(ALL,) * dim + (selection.span(),)], lambda: selection.add(values)
 
 
 def _last_writes(indices: Indices, shape: Shape, ndim: int) -> Array:
@@ -176,7 +215,7 @@ def adding(name: str, locate: Locate, kind: type[Edit] = Edit, **declaration: An
 
     def stage(a: Array, index: Any, values: Array, dim: Any, alpha: Number) -> Staged:
         scaled = values if alpha == 1 else np.asarray(values * dtypes.scalar(alpha, values.dtype))
-        return _stage_put(a, locate(ARRAYS, index, dim), scaled, _add_at)
+        return _stage_add(a, locate(ARRAYS, index, dim), scaled)
 
     def values_rule(xp: Namespace, g: Value, index: Any, dim: Any, alpha: Number) -> Value:
         taken = xp.index(g, locate(xp, index, dim))
@@ -186,10 +225,21 @@ def adding(name: str, locate: Locate, kind: type[Edit] = Edit, **declaration: An
     return kind(name, stage, options=["dim", "alpha"], **rules | declaration)
 
 
+def unexpanded(index: Array, but: int | None = None) -> Array:
+    """The index without the repeats that `expand` gave it."""
+    if 0 not in index.strides:
+        return index
+    return index[tuple([ALL if stride or dim == but else slice(1) for dim, stride in enumerate(index.strides)])]
+
+
 def along(xp: Namespace, index: Value, dim: int) -> Indices:
     """`index` picks along `dim`, and each of its positions stands for itself in the other dimensions."""
-    grids = np.indices(index.shape, sparse=True)
-    return tuple([index if d == dim else xp.constant(grid) for d, grid in enumerate(grids)])
+    shape, ones = index.shape, (1,) * index.ndim
+    indices = [unexpanded(index, dim) if xp is ARRAYS else index] * len(shape)  # the others broadcast it again
+    for d, size in enumerate(shape):
+        if d != dim:
+            indices[d] = xp.constant(np.arange(size).reshape((*ones[:d], size, *ones[d + 1 :])))
+    return tuple(indices)
 
 
 def _as_given(xp: Namespace, indices: Indices, dim: None) -> Indices:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ..backends.indexed import within
 from ..core import dtypes
 from ..core.dtypes import Number
 from ..core.op import Op
@@ -17,7 +18,7 @@ from ..core.writes import Edit
 from ..core.xp import TENSORS, Namespace, Value
 from .arguments import fill_value, number
 from .declare import Forms, Operand, Overloaded, RowMajor, forms
-from .gathers import Indices, adding, along, gathering, storing
+from .gathers import Indices, adding, along, gathering, storing, unexpanded
 from .positions import reduce_along
 
 
@@ -52,8 +53,8 @@ def _checked_dim(function: str, input: Tensor, dim: int, index: Tensor) -> int:
 
 
 def _check_range(function: str, input: Tensor, dim: int, index: Tensor, from_end: bool = False) -> None:
-    at, size = index._array, (input._array.shape or (1,))[dim]
-    for value in (at.min(), at.max()) if at.size else ():
+    at, size = unexpanded(index._array), (input._array.shape or (1,))[dim]
+    for value in () if within(at, size) else (at.min(), at.max()):
         if not -size * from_end <= value < size:
             raise BadIndex(
                 f"{function}(): index out of range in self: "
@@ -223,16 +224,17 @@ def _row_arguments(function: str, input: Tensor, dim: int, index: Tensor, source
     check_tensor(source, function, "source")
     index, dim = _row_index(function, input, dim, index)
     shape, source = input._array.shape or (1,), _at_least_1d(source)
+    given = source._array.shape
     if source.dtype is not input.dtype:
         raise RuntimeError(
             f"{function}(): self ({input.dtype.title}) and source ({source.dtype.title}) must have the same scalar type"
         )
-    if source.ndim != len(shape) or source.shape[:dim] + source.shape[dim + 1 :] != shape[:dim] + shape[dim + 1 :]:
+    if len(given) != len(shape) or given[:dim] + given[dim + 1 :] != shape[:dim] + shape[dim + 1 :]:
         raise BadIndex(
             f"{function}(): source tensor shape must match self tensor shape, excluding the specified dimension. "
             f"Got self.shape = {list(shape)} source.shape = {list(source.shape)}"
         )
-    if source.shape[dim] != len(index):
+    if given[dim] != len(index._array):
         raise BadIndex(
             f"{function}(): Number of indices ({len(index)}) should be equal to source.size(dim) ({source.shape[dim]})"
         )

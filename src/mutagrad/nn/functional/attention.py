@@ -6,8 +6,10 @@ import math
 
 from ... import ops
 from ...core import dtypes
-from ...core.shapes import check_fits
+from ...core.shapes import broadcasts_to, check_fits
+from ...core.state import thread
 from ...core.tensor import Tensor, check_tensor
+from ...ops.sequences import attention
 from .dense import linear
 from .dropouts import dropout
 from .padding import pad
@@ -31,12 +33,49 @@ def _sum(first: Tensor | None, second: Tensor | None) -> Tensor | None:
     return second if first is None else first if second is None else first + second
 
 
-def _attention_weights(query: Tensor, key: Tensor, bias: Tensor | None, scale: float | None, p: float) -> Tensor:
-    scores = (query * (1 / math.sqrt(query.size(-1) or 1) if scale is None else scale)) @ key.mT
+def _default_scale(query: Tensor) -> float:
+    return 1 / math.sqrt(query._array.shape[-1] or 1)
+
+
+def _attention_weights(query: Tensor, key: Tensor, bias: Tensor | None, scale: float, p: float) -> Tensor:
+    scores = (query * scale) @ key.mT
     if bias is not None:
         check_fits(tuple(bias.shape), tuple(scores.shape))
         scores = scores + bias.to(scores.dtype)
     return dropout(scores.softmax(-1), p)
+
+
+def _composed(
+    query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, is_causal: bool, scale: float, p: float = 0
+) -> Tensor:
+    bias, blind = causal_mask(query.size(-2), key.size(-2), query.dtype) if is_causal else None, None
+    if mask is not None:
+        bias = _sum(bias, additive(~mask if mask.dtype is dtypes.bool_ else mask, "attn_mask", query.dtype))
+        assert bias is not None
+        blind = (bias == -math.inf).all(-1, keepdim=True)
+        bias = bias.masked_fill(blind, 0)  # or the softmax, and every gradient through it, would be NaN
+    result = _attention_weights(query, key, bias, scale, p) @ value
+    return result if blind is None else result.masked_fill(blind, 0)
+
+
+def _is_one_op(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None) -> bool:
+    """Operands that do not fit together are left to `_composed`, which broadcasts them or says what is wrong."""
+    q, k, v = query._array.shape, key._array.shape, value._array.shape
+    if len(q) > 4 or k != (*q[:-2], k[-2], q[-1]) or v[:-1] != k[:-1] or 0 in q + v:
+        return False
+    if thread.state.strict and (len(q) < 4 or k != v):  # PyTorch composes these, and so saves other values
+        return False
+    if mask is None:
+        return True
+    return not (mask.requires_grad and thread.state.recording) and broadcasts_to(mask._array.shape, (*q[:-1], k[-2]))
+
+
+def _as_one_op(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, is_causal: bool, scale: float) -> Tensor:
+    if query._array.ndim < 4:
+        return _as_one_op(query[None], key[None], value[None], mask, is_causal, scale)[0]
+    if mask is not None and mask.dtype is not query.dtype and thread.state.strict:
+        mask = mask.clone()  # PyTorch saves a converted copy, and so allows writes
+    return attention.result(query, key, value, mask, is_causal, scale, _composed)
 
 
 def _check_operands(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, dropout_p: float) -> None:
@@ -85,24 +124,22 @@ def scaled_dot_product_attention(
     """
     _check_operands(query, key, value, attn_mask, dropout_p)
     # PyTorch fuses this case, which takes both kinds of mask at once and lays the result out as the query.
-    fused = query.ndim == 4 and not dropout_p
+    array = query._array
+    fused = array.ndim == 4 and not dropout_p
     if is_causal and attn_mask is not None and not fused:
         raise RuntimeError("Explicit attn_mask should not be set when is_causal=True")
     if enable_gqa:
         key, value = _for_each_head(key, query.size(-3)), _for_each_head(value, query.size(-3))
-    dtype, heads_inner = query.dtype, fused and query.stride(1) < query.stride(2)
-    if query.element_size() < 4:
-        query, key, value = query.float(), key.float(), value.float()
-    bias, blind = causal_mask(query.size(-2), key.size(-2), query.dtype) if is_causal else None, None
-    if attn_mask is not None:
-        given = additive(~attn_mask if attn_mask.dtype is dtypes.bool_ else attn_mask, "attn_mask", query.dtype)
-        bias = _sum(bias, given)
-        assert bias is not None
-        blind = (bias == -math.inf).all(-1, keepdim=True)
-        bias = bias.masked_fill(blind, 0)  # or the softmax, and every gradient through it, would be NaN
-    result = _attention_weights(query, key, bias, scale, dropout_p) @ value
-    result = (result if blind is None else result.masked_fill(blind, 0)).to(dtype)
-    return result.transpose(1, 2).contiguous().transpose(1, 2) if heads_inner else result
+    operands = (query, key, value) if array.itemsize >= 4 else (query.float(), key.float(), value.float())
+    scale = _default_scale(query) if scale is None else scale
+    if not dropout_p and _is_one_op(query, key, value, attn_mask):
+        result = _as_one_op(*operands, attn_mask, bool(is_causal), float(scale))
+    else:
+        result = _composed(*operands, attn_mask, is_causal, scale, dropout_p)
+    result = result if array.itemsize >= 4 else result.to(query.dtype)
+    if fused and array.strides[1] < array.strides[2] and not result._array.swapaxes(1, 2).flags.c_contiguous:
+        return result.transpose(1, 2).contiguous().transpose(1, 2)
+    return result
 
 
 def _expect(condition: bool, message: str) -> None:
@@ -204,7 +241,7 @@ def multi_head_attention_forward(
 
     weights, dropout_p = None, dropout_p if training else 0.0
     if need_weights:
-        weights = _attention_weights(q, k, mask, None, dropout_p)
+        weights = _attention_weights(q, k, mask, _default_scale(q), dropout_p)
         mixed, weights = weights @ v, weights.mean(1) if average_attn_weights else weights
         weights = weights if rank == 3 else weights.squeeze(0)
     else:

@@ -6,10 +6,13 @@ Sequences come packed, as rows of (step and batch, features): see `nn.utils.rnn.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ... import ops
+from ...core import dtypes
+from ...core.state import thread
 from ...core.tensor import Tensor
+from ...ops.sequences import recurrent_layer
 from .dense import linear
 
 State = tuple[Tensor, ...]  # the hidden state, and for an LSTM also the cell state
@@ -52,10 +55,9 @@ def step(mode: str, projected: Tensor, state: State, weights: Weights) -> State:
     return hidden if weights.weight_hr is None else linear(hidden, weights.weight_hr), cell
 
 
-def run_layer(
+def _step_by_step(
     mode: str, input: Tensor, batch_sizes: Sequence[int], initial: State, weights: Weights, reverse: bool
 ) -> tuple[Tensor, State]:
-    """One layer in one direction: the hidden state at each row of `input`, and each sequence's last state."""
     steps = project(mode, input, weights).split(batch_sizes)
     order = -1 if reverse else 1
     state, outputs, ended = initial, [], []
@@ -73,3 +75,31 @@ def run_layer(
     if ended:
         state = tuple(ops.cat(parts) for parts in zip(state, *reversed(ended)))
     return ops.cat(outputs[::order]), state
+
+
+def _definition(input: Tensor, hidden: Tensor, cell: Tensor | None, *rest: Any) -> Tensor:
+    *weights, mode, batch_sizes, reverse = rest
+    initial = (hidden,) if cell is None else (hidden, cell)
+    output, state = _step_by_step(mode, input, batch_sizes, initial, Weights(*weights), reverse)
+    return ops.cat([output, *state])
+
+
+def _is_one_op(input: Tensor, initial: State, weights: Weights) -> bool:
+    dtype = input.dtype
+    if dtype not in (dtypes.float32, dtypes.float64) or weights.weight_hr is not None:
+        return False
+    if thread.state.strict:  # the one op saves operands that PyTorch may not, and would refuse writes to them
+        return False
+    return all(each is None or (each.dtype is dtype and each._array.size) for each in (input, *initial, *weights))
+
+
+def run_layer(
+    mode: str, input: Tensor, batch_sizes: Sequence[int], initial: State, weights: Weights, reverse: bool
+) -> tuple[Tensor, State]:
+    """One layer in one direction: the hidden state at each row of `input`, and each sequence's last state."""
+    if not _is_one_op(input, initial, weights):
+        return _step_by_step(mode, input, batch_sizes, initial, weights, reverse)
+    hidden, cell = (*initial, None)[:2]
+    out = recurrent_layer.result(input, hidden, cell, *weights[:4], mode, tuple(batch_sizes), reverse, _definition)
+    rows, batch = len(input), len(initial[0])
+    return out[:rows], tuple([out[start : start + batch] for start in range(rows, len(out), batch)])

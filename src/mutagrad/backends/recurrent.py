@@ -1,0 +1,91 @@
+"""One direction of a recurrent layer: checks the operands, picks the time loop, and does the large products.
+
+Sequences come packed: `batch_sizes` says how many of the input's rows each step has, and never grows.
+"""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+
+from .cells import CELLS
+from .geometry import check_gradient
+from .portable import recurrent as portable
+from .products import matmul
+from .reductions import total
+from .runtime import native_for
+
+Array = np.ndarray
+SMALL = 1 << 17  # multiplications: fewer do not repay compiling
+STEP = 1 << 14  # NumPy's calls for a step take as long as this many
+
+
+@lru_cache(maxsize=64)
+def _steps(batch_sizes: tuple[int, ...], rows: int, batch: int, reverse: bool) -> portable.Steps:
+    if sum(batch_sizes) != rows or not all(0 < count <= batch for count in batch_sizes):
+        raise RuntimeError(f"batch sizes {list(batch_sizes)} do not fit {rows} rows and a state of {batch} sequences")
+    return tuple(zip(accumulate(batch_sizes, initial=0), batch_sizes))[:: -1 if reverse else 1]
+
+
+def _loops(steps: portable.Steps, rows: Array, weight: Array, *others: Array) -> Any:
+    kernels = len(rows) * weight.size + len(steps) * STEP >= SMALL and native_for(rows, weight, *others)
+    return kernels.recurrent if kernels else portable
+
+
+def _check(array: Array | None, *shape: int) -> None:
+    if array is not None and array.shape != shape:
+        raise RuntimeError(f"expected a recurrent layer's operand of shape {list(shape)}, but got {list(array.shape)}")
+
+
+def layer(
+    mode: str, x: Array, initial: Sequence[Array], parameters: Sequence[Any], batch_sizes: tuple, reverse: bool
+) -> tuple[Array, Array]:
+    """The hidden state at each row, followed by the rows of the last state; and a trace for `layer_grads`.
+
+    The parameters are the weights of the input and of the hidden state, and then their biases, which may be None.
+    """
+    cell, (batch, size), (weight_ih, weight_hh, bias_ih, bias_hh) = CELLS[mode], initial[0].shape, parameters
+    steps, width = _steps(batch_sizes, len(x), batch, reverse), cell.gates * size
+    for parameter, shape in zip(parameters, (x.shape[1:], (size,), (), ())):
+        _check(parameter, width, *shape)
+    out = np.empty((len(x) + cell.states * batch, size), x.dtype)
+    for place, part in zip(out[len(x) :].reshape(-1, batch, size), initial, strict=True):
+        _check(part, batch, size)
+        place[...] = part
+    given, trace = matmul(x, weight_ih.T, bias_ih), np.empty((len(x), cell.traces * size), x.dtype)
+    bias = np.zeros(width, x.dtype) if bias_hh is None else bias_hh
+    _loops(steps, given, weight_hh, bias, out).run(cell, steps, given, weight_hh, bias, out, trace)
+    return out, trace
+
+
+def layer_grads(
+    mode: str,
+    g: Array,
+    x: Array,
+    weights: Sequence[Array],
+    trace: Array,
+    batch_sizes: tuple,
+    reverse: bool,
+    wanted: Any,
+) -> list[Array | None]:
+    """The gradients of the initial state's parts, and then the `wanted` ones of the input and the four parameters."""
+    cell, (weight_ih, weight_hh), rows, size = CELLS[mode], weights, len(x), g.shape[1]
+    batch, width = (len(g) - rows) // cell.states, cell.gates * size
+    steps = _steps(batch_sizes, rows, batch, not reverse)
+    check_gradient(g.shape, (rows + cell.states * batch, size))
+    _check(weight_hh, width, size)
+    _check(trace, rows, cell.traces * size)
+    state, given = g[rows:].copy().reshape(cell.states, batch, size), np.empty((rows, width), g.dtype)
+    recalled = given if cell.summed else np.empty_like(given)
+    _loops(steps, trace, weight_hh, g).run_back(cell, steps, g, weight_hh, trace, state, given, recalled)
+    bias = total(given, (0,), False) if wanted[3] or wanted[4] else None
+    return [
+        *[part.copy() for part in state],
+        matmul(given, weight_ih) if wanted[0] else None,
+        matmul(given.T, x) if wanted[1] else None,
+        matmul(recalled.T, trace[:, :size]) if wanted[2] else None,
+        bias,
+        None if bias is None else bias.copy() if cell.summed else total(recalled, (0,), False),
+    ]
