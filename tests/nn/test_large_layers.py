@@ -12,8 +12,16 @@ LAYERS = {
     "group_norm": (lambda F, x, w, b: F.group_norm(x, 3, w, b), (9, 12, 7, 7), (12,), (12,)),
     "batch_norm": (lambda F, x, w, b: F.batch_norm(x + 3, None, None, w, b, True), (9, 11, 7, 7), (11,), (11,)),
     "batch_norm1d": (lambda F, x, w, b: F.batch_norm(x, None, None, w, b, True), (130, 50), (50,), (50,)),
+    "frozen_batch_norm": (
+        lambda F, x, w, b: F.batch_norm(x, b.detach() * 2, w.detach().exp(), w, b),
+        (9, 11, 40),
+        (11,),
+        (11,),
+    ),
     "conv3x3": (lambda F, x, w, b: F.conv2d(x, w, b, padding=1), (8, 32, 23, 24), (32, 32, 3, 3), (32,)),
     "conv5x5": (lambda F, x, w: F.conv2d(x, w), (8, 32, 14, 14), (64, 32, 5, 5)),
+    "depthwise": (lambda F, x, w, b: F.conv2d(x, w, b, 2, 1, groups=20), (3, 20, 14, 13), (20, 1, 3, 3), (20,)),
+    "small_planes": (lambda F, x, w, b: F.conv2d(x, w, b, padding=1), (9, 32, 2, 2), (40, 32, 3, 3), (40,)),
     "global_pool": (lambda F, x: F.adaptive_avg_pool2d(x, 1), (9, 11, 7, 7)),
 }
 

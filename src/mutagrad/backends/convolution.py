@@ -13,6 +13,7 @@ from .products import matmul
 from .runtime import native, native_for
 
 LARGE = 1 << 25  # multiplications: fewer do not repay compiling Winograd's algorithm
+USUAL_BATCH = 64  # a small network does not become large by being evaluated on many images at once
 
 
 def _module(name: str) -> Any:
@@ -28,7 +29,7 @@ def _special(dtype: np.dtype, window: Window, groups: int, images: int, channels
     if groups > 1:
         depthwise = groups == channels == planes and channels >= 8
         return _module("depthwise") if depthwise and _module("depthwise").suits(window) else None
-    large = images * channels * planes * prod(window.out) * prod(window.kernel) >= LARGE
+    large = min(images, USUAL_BATCH) * channels * planes * prod(window.out) * prod(window.kernel) >= LARGE
     if large and _module("winograd").pays(dtype, window, images, channels, planes):
         return _module("winograd")
     return _module("small_planes") if prod(window.out) < 10 and min(channels, planes) >= 32 and images >= 8 else None

@@ -13,7 +13,7 @@ from .portable import normalization as portable
 from .runtime import native_for
 
 Array = np.ndarray
-SMALL = 1 << 12  # elements: fewer do not repay compiling
+SMALL = 64  # elements: fewer do not repay compiling
 
 
 def _kernels(x: Array, rank: int, parameters: tuple, statistics: tuple = (), g: Array | None = None) -> Any:
@@ -40,10 +40,10 @@ def frozen_batch_norm(x: Array, weight: Array | None, bias: Array | None, mean: 
 
 
 def batch_norm_grads(
-    g: Array, x: Array, weight: Array | None, mean: Array, var: Array, eps: float
+    g: Array, x: Array, weight: Array | None, mean: Array, var: Array, eps: float, frozen: bool = False
 ) -> tuple[Array, Array, Array]:
-    """The gradients of the input, the weight and the bias."""
-    return _kernels(x, 3, (weight,), (mean, var), g).batch_norm_grads(g, x, weight, mean, var, eps)
+    """The gradients of the input, the weight and the bias. `frozen` statistics do not depend on the input."""
+    return _kernels(x, 3, (weight,), (mean, var), g).batch_norm_grads(g, x, weight, mean, var, eps, frozen)
 
 
 def layer_norm(x: Array, weight: Array | None, bias: Array | None, eps: float) -> tuple[Array, Array, Array]:

@@ -17,7 +17,7 @@ from ..core.dtypes import FLOAT32, Array
 from ..core.gradients import Partial, fit
 from ..core.node import Edges
 from ..core.op import Op
-from ..core.rules import OpNode
+from ..core.rules import OpNode, Rule
 from ..core.shapes import Shape
 from ..core.xp import ARRAYS, Namespace, Value
 
@@ -26,10 +26,10 @@ class _NormNode(OpNode):
     __slots__ = ()
 
     def _backward(self, xp: Namespace, grad: Any, edges: Edges) -> Sequence[Any]:
-        if xp is not ARRAYS or edges[0] is None:
-            return super()._backward(xp, grad, edges)
         op: Any = self._op
-        grads = op.gradients(*op.rules[0].pick(self._values(xp, grad, edges)))
+        if xp is not ARRAYS or None in edges[: op.leading]:
+            return super()._backward(xp, grad, edges)
+        grads = op.gradients(xp, self._values(xp, grad, edges))
         return [None if edge is None else _handed(each, edge) for each, edge in zip(grads, edges)]
 
 
@@ -42,15 +42,23 @@ def _handed(grad: Array, edge: Any) -> Any:
 
 
 class _Norm(Op):
-    """`gradients` takes what the input's rule reads, and gives the gradients of the input, the weight and the bias."""
+    """`gradients` is written like a rule, and gives the gradients of the input, the weight and the bias together.
+
+    It runs if the `leading` operands all want theirs, since only then is everything saved that it reads.
+    """
 
     node_base = _NormNode
 
     def __init__(
-        self, name: str, forward: Callable[..., Any], gradients: Callable[..., Any], **declaration: Any
+        self,
+        name: str,
+        forward: Callable[..., Any],
+        gradients: Callable[..., Any],
+        leading: int = 1,
+        **declaration: Any,
     ) -> None:
-        super().__init__(name, forward, extras=["mean", "var"], fresh=True, **declaration)
-        self.gradients = gradients
+        super().__init__(name, forward, fresh=True, **declaration)
+        self.gradients, self.leading = Rule(gradients, self.names), leading
 
 
 def _widened(array: Array | None, shape: Shape = (-1,)) -> Array | None:
@@ -88,7 +96,9 @@ def _layer_norm(a: Array, weight: Array | None, bias: Array | None, rank: int, e
     return _like(out, a), mean, var
 
 
-def _layer_gradients(g: Array, a: Array, weight: Array | None, mean: Array, var: Array, rank: int, eps: float) -> Any:
+def _layer_gradients(
+    xp: Namespace, g: Array, a: Array, weight: Array | None, mean: Array, var: Array, rank: int, eps: float
+) -> Any:
     return kernels.layer_norm_grads(_rows(g, rank), _rows(a, rank), _widened(weight), mean, var, eps)
 
 
@@ -100,7 +110,7 @@ def _layer_input_rule(
 
 def _layer_weight_rule(xp: Namespace, g: Value, a: Value, mean: Value, var: Value, rank: int, eps: float) -> Value:
     if xp is ARRAYS:
-        return _layer_gradients(g, a, None, mean, var, rank, eps)[1].reshape(a.shape[-rank:])
+        return _layer_gradients(xp, g, a, None, mean, var, rank, eps)[1].reshape(a.shape[-rank:])
     return g * _standardised(xp, a, _last(a, rank), eps)[0]
 
 
@@ -111,7 +121,7 @@ def _layer_bias_rule(xp: Namespace, g: Value, rank: int) -> Value:
 # It normalises over the last `rank` dimensions.
 layer_norm = _Norm(
     "native_layer_norm", _layer_norm, _layer_gradients, options=["rank", "eps"], checks=["a", "weight", "bias"],
-    a=_layer_input_rule, weight=_layer_weight_rule, bias=_layer_bias_rule,
+    a=_layer_input_rule, weight=_layer_weight_rule, bias=_layer_bias_rule, extras=["mean", "var"],
 )  # fmt: skip
 
 
@@ -134,7 +144,9 @@ def _batch_norm(a: Array, weight: Array | None, bias: Array | None, _: Any, __: 
     return _like(out, a), mean, var
 
 
-def _batch_gradients(g: Array, a: Array, weight: Array | None, mean: Array, var: Array, eps: float) -> Any:
+def _batch_gradients(
+    xp: Namespace, g: Array, a: Array, weight: Array | None, mean: Array, var: Array, eps: float
+) -> Any:
     return kernels.batch_norm_grads(_channels(g), _channels(a), _widened(weight), mean, var, eps)
 
 
@@ -144,7 +156,7 @@ def _batch_input_rule(xp: Namespace, g: Value, a: Value, weight: Value, mean: Va
 
 def _batch_weight_rule(xp: Namespace, g: Value, a: Value, mean: Value, var: Value, eps: float) -> Value:
     if xp is ARRAYS:
-        return _batch_gradients(g, a, None, mean, var, eps)[1]
+        return _batch_gradients(xp, g, a, None, mean, var, eps)[1]
     return xp.sum(g * _standardised(xp, a, _across(a), eps)[0], _across(a), False)
 
 
@@ -159,13 +171,26 @@ _BATCH: dict[str, Any] = {
     "node": "NativeBatchNormBackward0",
 }
 batch_norm = _Norm(
-    "native_batch_norm", _batch_norm, _batch_gradients, a=_batch_input_rule, weight=_batch_weight_rule, **_BATCH
+    "native_batch_norm",
+    _batch_norm,
+    _batch_gradients,
+    a=_batch_input_rule,
+    weight=_batch_weight_rule,
+    extras=["mean", "var"],
+    **_BATCH,
 )
 
 
 def _frozen(a: Array, *rest: Any) -> Array:
     weight, bias, mean, var = map(_widened, rest[:-1])
     return _like(kernels.frozen_batch_norm(_channels(a), weight, bias, np.asarray(mean), np.asarray(var), rest[-1]), a)
+
+
+def _frozen_gradients(
+    xp: Namespace, g: Array, a: Array, weight: Array, running_mean: Array, running_var: Array, eps: float
+) -> Any:
+    scale, mean, var = (np.asarray(_widened(each)) for each in (weight, running_mean, running_var))
+    return kernels.batch_norm_grads(_channels(g), _channels(a), scale, mean, var, eps, frozen=True)
 
 
 def _frozen_input_rule(xp: Namespace, g: Value, weight: Value, running_var: Value, eps: float) -> Value:
@@ -179,6 +204,12 @@ def _frozen_weight_rule(
     return xp.sum(g * (a - by_channel(running_mean, a)), _across(a), False) * xp.rsqrt(running_var + eps)
 
 
-frozen_batch_norm = Op(
-    "frozen_batch_norm", _frozen, a=_frozen_input_rule, weight=_frozen_weight_rule, fresh=True, **_BATCH
+frozen_batch_norm = _Norm(
+    "frozen_batch_norm",
+    _frozen,
+    _frozen_gradients,
+    leading=2,
+    a=_frozen_input_rule,
+    weight=_frozen_weight_rule,
+    **_BATCH,
 )

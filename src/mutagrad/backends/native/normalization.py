@@ -19,8 +19,10 @@ Array = np.ndarray
 STRETCH = 2048  # elements that are summed in their own precision before the sum joins a double
 ROWS = 128  # the most whose share of the parameters' gradients one item adds up
 
-# What has statistics of its own: a row, a channel, or a channel with one place, which takes one lane of a vector.
-ROW, CHANNEL, COLUMN = "row", "channel", "column"
+ROW, CHANNEL = "row", "channel"
+# What has statistics of its own: a row, a channel, or this many columns. Those are channels with only one place,
+# which take a lane of a vector each.
+Kind = str | int
 
 
 class _Sizes(NamedTuple):
@@ -28,21 +30,21 @@ class _Sizes(NamedTuple):
     units: Word  # rows or channels
     places: Word
     per_item: Word  # units
-    measures: Word  # or else the statistics are given
+    frozen: Word  # whether the statistics are given, and so constant
 
 
-def _units_at_once(dtype: np.dtype, kind: str) -> int:
-    return CACHE_LINE // dtype.itemsize if kind == COLUMN else 1
+def _units_at_once(kind: Kind) -> int:
+    return kind if isinstance(kind, int) else 1
 
 
 class _Unit:
-    """The elements of one row or channel, or of as many columns as fill a cache line."""
+    """The elements of one row or channel, or of a few columns."""
 
-    def __init__(self, code: Code, sizes: _Sizes, dtype: np.dtype, kind: str, index: Value) -> None:
+    def __init__(self, code: Code, sizes: _Sizes, dtype: np.dtype, kind: Kind, index: Value) -> None:
         self.code, self.sizes, self.kind, self.element = code, sizes, kind, ELEMENTS[dtype]
         lanes = code.lanes(dtype)
         # The last vector of columns overlaps the one before.
-        self.lanes = _units_at_once(dtype, kind)
+        self.lanes = _units_at_once(kind)
         self.index = index.at_most(sizes.units - self.lanes)
         self.widths = (4 * lanes, lanes, 1)  # four vectors at a time hide the latency of a sum
         self.count = (sizes.samples * sizes.places).to(DOUBLE)
@@ -73,7 +75,7 @@ class _Unit:
             for total, part in zip(totals, sums):
                 total.value += part.to(DOUBLE)
 
-        if self.kind == COLUMN:
+        if isinstance(self.kind, int):
             end, stretch = sizes.samples * sizes.units, sizes.units * (STRETCH // self.widths[0])
             with code.loop(0, end, stretch) as start:
                 zeros = [code.constant(0, self.element, self.lanes)] * count
@@ -108,23 +110,31 @@ def _folded(sums: Value, lanes: int) -> Value:
 
 
 def _each_unit(
-    code: Code, sizes: _Sizes, dtype: np.dtype, kind: str, first: Value, last: Value, body: Callable
+    code: Code, sizes: _Sizes, dtype: np.dtype, kind: Kind, first: Value, last: Value, body: Callable
 ) -> None:
-    step = _units_at_once(dtype, kind)
+    step = _units_at_once(kind)
     with code.loop(first * sizes.per_item, (last * sizes.per_item).at_most(sizes.units), step) as index:
         body(_Unit(code, sizes, dtype, kind, index))
 
 
 @jit.function
 def _forward(
-    code: Code, packed: Value, operands: Value, first: Value, last: Value, scratch: Value, *, dtype: np.dtype, kind: str
+    code: Code,
+    packed: Value,
+    operands: Value,
+    first: Value,
+    last: Value,
+    scratch: Value,
+    *,
+    dtype: np.dtype,
+    kind: Kind,
 ) -> None:
     """An item is a few units."""
     sizes = unpack(_Sizes, packed.pointer())
     out, means, variances, x, weight, bias, eps = (operands.pointer()[at].pointer(ELEMENTS[dtype]) for at in range(7))
 
     def normalise(unit: _Unit) -> None:
-        with code.when(sizes.measures != 0):
+        with code.when(sizes.frozen == 0):
             (total,) = unit.sweep(lambda at, _, lanes: [(x + at).load(lanes)], 1)
             means[unit.index] = mean = unit.mean(total)
             (squares,) = unit.sweep(lambda at, _, lanes: [(centred := (x + at).load(lanes) - mean) * centred], 1)
@@ -142,7 +152,15 @@ def _forward(
 
 @jit.function
 def _backward(
-    code: Code, packed: Value, operands: Value, first: Value, last: Value, scratch: Value, *, dtype: np.dtype, kind: str
+    code: Code,
+    packed: Value,
+    operands: Value,
+    first: Value,
+    last: Value,
+    scratch: Value,
+    *,
+    dtype: np.dtype,
+    kind: Kind,
 ) -> None:
     """An item is a few units. Rows add to their item's own share of the parameters' gradients."""
     sizes, arrays = (
@@ -172,7 +190,14 @@ def _backward(
             grad = (g + at).load(lanes) * scale(place, lanes) if kind == ROW else (g + at).load(lanes)
             out[at] = ((x + at).load(lanes) - mean).times_plus(slope.spread(lanes), grad - level) * gain
 
-        unit.sweep(write)
+        if kind == ROW:
+            unit.sweep(write)
+            return
+        with code.either(sizes.frozen != 0) as (constant, measured):
+            with constant:
+                unit.sweep(lambda at, _, lanes: (out + at).store((g + at).load(lanes) * gain))
+            with measured:
+                unit.sweep(write)
 
     with code.loop(first, last) as item:
         share = item * sizes.places
@@ -183,17 +208,17 @@ def _backward(
 
 
 @fitted
-def _plan(kernel: Callable, dtype: np.dtype, shape: Shape, measures: bool = True) -> tuple[Callable, int]:
+def _plan(kernel: Callable, dtype: np.dtype, shape: Shape, frozen: bool) -> tuple[Callable, int]:
     """The kernel, and how many items it has."""
     (samples, units, places), cycles = (1, *shape)[-3:], prod(shape) * dtype.itemsize / 4
+    kind: Kind
     if len(shape) == 2:
         kind, per_item = ROW, min(ceil_div(units, items_for(cycles)), ROWS)
-    elif places == 1 and units >= (line := _units_at_once(dtype, COLUMN)):
-        # Where the last item overlaps the one before, both write the same values.
-        kind, per_item = COLUMN, line
+    elif places == 1:  # where the last item overlaps the one before, both write the same values
+        kind = per_item = next(lanes for lanes in (CACHE_LINE // dtype.itemsize, 4, 1) if lanes <= units)
     else:
         kind, per_item = CHANNEL, 1
-    sizes, items = _Sizes(samples, units, places, per_item, measures), ceil_div(units, per_item)
+    sizes, items = _Sizes(samples, units, places, per_item, frozen), ceil_div(units, per_item)
     return plan(kernel(dtype=dtype, kind=kind), sizes, items, cycles), items
 
 
@@ -202,9 +227,9 @@ def _parameter(vector: Array | None, x: Array, default: float) -> Array:
 
 
 def _normalised(
-    x: Array, weight: Array | None, bias: Array | None, mean: Array, var: Array, eps: float, measures: bool
+    x: Array, weight: Array | None, bias: Array | None, mean: Array, var: Array, eps: float, frozen: bool
 ) -> Array:
-    out, (kernel, _) = np.empty(x.shape, x.dtype), _plan(_forward, x.dtype, x.shape, measures)
+    out, (kernel, _) = np.empty(x.shape, x.dtype), _plan(_forward, x.dtype, x.shape, frozen)
     parameters = _parameter(weight, x, 1), _parameter(bias, x, 0), np.array(eps, x.dtype)
     kernel(out, mean, var, np.ascontiguousarray(x), *parameters)
     return out
@@ -212,17 +237,17 @@ def _normalised(
 
 def batch_norm(x: Array, weight: Array | None, bias: Array | None, eps: float) -> tuple[Array, Array, Array]:
     mean, var = np.empty(x.shape[-2], x.dtype), np.empty(x.shape[-2], x.dtype)
-    return _normalised(x, weight, bias, mean, var, eps, True), mean, var
+    return _normalised(x, weight, bias, mean, var, eps, frozen=False), mean, var
 
 
 def frozen_batch_norm(x: Array, weight: Array | None, bias: Array | None, mean: Array, var: Array, eps: float) -> Array:
-    return _normalised(x, weight, bias, np.ascontiguousarray(mean), np.ascontiguousarray(var), eps, False)
+    return _normalised(x, weight, bias, np.ascontiguousarray(mean), np.ascontiguousarray(var), eps, frozen=True)
 
 
 def batch_norm_grads(
-    g: Array, x: Array, weight: Array | None, mean: Array, var: Array, eps: float
+    g: Array, x: Array, weight: Array | None, mean: Array, var: Array, eps: float, frozen: bool = False
 ) -> tuple[Array, Array, Array]:
-    kernel, items = _plan(_backward, x.dtype, x.shape)
+    kernel, items = _plan(_backward, x.dtype, x.shape, frozen)
     shape = (items, x.shape[1]) if x.ndim == 2 else x.shape[1]
     out, weight_grad, bias_grad = np.empty(x.shape, x.dtype), np.empty(shape, x.dtype), np.empty(shape, x.dtype)
     operands = map(np.ascontiguousarray, (g, x, _parameter(weight, x, 1), mean, var))

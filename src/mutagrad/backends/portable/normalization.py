@@ -41,13 +41,16 @@ def frozen_batch_norm(x: Array, weight: Array | None, bias: Array | None, mean: 
 
 
 def batch_norm_grads(
-    g: Array, x: Array, weight: Array | None, mean: Array, var: Array, eps: float
+    g: Array, x: Array, weight: Array | None, mean: Array, var: Array, eps: float, frozen: bool = False
 ) -> tuple[Array, Array, Array]:
     """The input's is `g` less its components along the constant and along the centred input, times the gain."""
     out, count = _centred(x, mean), len(x) * x.shape[2]
     along, total = _channel_sums(g, out), _channel_sums(g)
-    out = _scale_and_shift(out, along / (var + eps) / -count, total / -count)
-    out += g
+    if frozen:
+        out[...] = g
+    else:
+        out = _scale_and_shift(out, along / (var + eps) / -count, total / -count)
+        out += g
     return _scale_and_shift(out, _gain(weight, var, eps), None), along / np.sqrt(var + eps), total
 
 

@@ -134,8 +134,11 @@ def batch_norm(
 
 
 def _affine(input: Tensor, weight: Tensor | None, bias: Tensor | None) -> Tensor:
-    out = input if weight is None else input * by_channel(weight, input)
-    return (out if bias is None else out + by_channel(bias, input)).to(input.dtype)
+    if weight is None:
+        return input if bias is None else (input + by_channel(bias, input)).to(input.dtype)
+    # With a mean of 0 and a variance of 1 it only scales and shifts, in one pass each way.
+    shape = weight._array.shape
+    return normalization.frozen_batch_norm(input, weight, bias, weight.new_zeros(shape), weight.new_ones(shape), 0.0)
 
 
 def group_norm(
