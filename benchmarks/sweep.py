@@ -9,18 +9,22 @@ import argparse
 import ast
 import importlib
 import json
+import os
 import statistics
 import subprocess
 import sys
 import time
+import warnings
 from typing import NamedTuple
 
 import numpy as np
 from programs import COLD, PROGRAMS
-from sweep_rows import DIFFERENTIABLE, FAMILIES, OTHER_STREAM, SIZES, TRANSPOSABLE, lines, values
+from sweep_rows import DIFFERENTIABLE, FAMILIES, SIZES, TRANSPOSABLE, lines, values
 
 BATCH_SECONDS = 0.001
 BATCHES = 12
+# On one thread the processor's time is the better clock: it leaves out what other programs take.
+clock = time.process_time if os.environ.get("OMP_NUM_THREADS") == "1" else time.perf_counter
 
 
 class Row(NamedTuple):
@@ -94,10 +98,10 @@ def digest(torch, result):
 
 
 def seconds_for(call, repeats):
-    start = time.perf_counter()
+    start = clock()
     for _ in range(repeats):
         call()
-    return (time.perf_counter() - start) / repeats
+    return (clock() - start) / repeats
 
 
 def measure(torch, row):
@@ -106,9 +110,9 @@ def measure(torch, row):
     if (prepared := prepare(torch, row)) is None:
         return None
     call, changed = prepared
-    start = time.perf_counter()
+    start = clock()
     result = call()
-    best = time.perf_counter() - start
+    best = clock() - start
     results = [*(result if isinstance(result, tuple) else [result]), *changed()]
     digests = [digest(torch, part) for part in results if part is not None]
     batches = 0 if row.code in COLD else BATCHES * (10 if row.family == "programs" else 1)
@@ -124,7 +128,7 @@ def agree(row, ours, theirs):
     if [shape for shape, _ in ours] != [shape for shape, _ in theirs]:
         return False
     pairs = [(np.array(a), np.array(b)) for (_, a), (_, b) in zip(ours, theirs)]
-    return row.code.startswith(OTHER_STREAM) or all(np.allclose(a, b, 2e-3, 2e-3 * b[0] + 1e-4) for a, b in pairs)
+    return all(np.allclose(a, b, 2e-3, 2e-3 * b[0] + 1e-4) for a, b in pairs)
 
 
 def run(library, chosen):
@@ -193,6 +197,7 @@ def main():
     parser.add_argument("--only", help="measure this one library here, on rows given as JSON, and print JSON")
     options = parser.parse_args()
     if options.only:
+        warnings.simplefilter("ignore")
         torch = importlib.import_module(options.only)
         print(json.dumps([measure(torch, Row(*row)) for row in json.load(sys.stdin)]))
         return

@@ -108,9 +108,6 @@ FAMILIES = {
     """,
 }
 
-# PyTorch draws these from MKL where it has it, so only the shapes can agree.
-OTHER_STREAM = ("F.dropout",)
-
 
 def lines(family):
     return [line.strip() for line in FAMILIES[family].replace(";", "\n").splitlines() if line.strip()]

@@ -64,6 +64,7 @@ CASES = [
     drawn("feature_alpha_dropout", training=True),
     composed("cosine_similarity", X(3, 4), X(1, 4)),
     composed("pairwise_distance", X(3, 4), X(3, 4), 3, keepdim=True),
+    composed("pdist", X(5, 3), but={"expanded": "a distance of 0 has no second derivative"}),
     composed("pdist", X(4, 3), 1.5, but={"expanded": "a distance of 0 has no second derivative"}),
     composed("soft_margin_loss", X(3), SIGNS),
     composed("margin_ranking_loss", X(3), X(3), SIGNS, 0.5, reduction="none"),

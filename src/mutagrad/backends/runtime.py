@@ -18,6 +18,12 @@ def native() -> Any:
     return settings.target() and import_module(".native", __package__)
 
 
+@settings.fitted
+def native_module(name: str) -> Any:
+    """A module of that package which few programs need, and so is imported on first use. Or else None."""
+    return native() and import_module(f".native.{name}", __package__)
+
+
 def native_for(first: np.ndarray, *others: np.ndarray | None) -> Any:
     """The package of native kernels if they can take these arrays, or else None."""
     dtype = first.dtype

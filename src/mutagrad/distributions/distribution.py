@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import operator
 from collections.abc import Sequence
 from typing import Any, ClassVar, Self
@@ -10,6 +11,7 @@ from ..autograd.grad_mode import no_grad
 from ..core import shapes
 from ..core.lines import warn
 from ..core.shapes import Size
+from ..core.state import thread
 from ..core.tensor import Tensor
 from . import constraints
 from .utils import broadcast_all, lazy_property
@@ -206,8 +208,17 @@ class Distribution:
 
 
 def _holds(constraint: constraints.Constraint, value: Tensor) -> bool:
-    if constraint is constraints.real_vector and value.dim():
-        constraint = constraints.real  # one reduction fewer, for the logits of every Categorical
+    array = value._array
+    if array.size and array.dtype.char in "fdl" and not thread.state.intercepted:
+        # The commonest constraints need only the extremes. A NaN counts as both.
+        if constraint is constraints.real or (constraint is constraints.real_vector and array.ndim):
+            return not math.isnan(array.item(array.argmin()))
+        if constraint is constraints.positive:
+            return array.item(array.argmin()) > 0
+        if type(constraint) is constraints.integer_interval and array.dtype.char == "l":
+            low, high = constraint.lower_bound, constraint.upper_bound
+            if type(low) is int and type(high) is int:
+                return low <= array.item(array.argmin()) and array.item(array.argmax()) <= high
     valid = constraint.check(value)
     return bool(valid if valid.numel() == 1 else valid.all())
 

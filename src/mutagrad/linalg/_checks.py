@@ -76,7 +76,7 @@ def holds_vectors(function: str, A: Tensor, B: Tensor) -> bool:
 def check_status(function: str, info: Tensor, problem: str) -> None:
     """Raise for the first matrix whose status is not zero. `problem` has a place for that status."""
     status = info._array
-    if status.any():
+    if np.count_nonzero(status):
         first = np.flatnonzero(status)[0]
         where = f"(Batch element {first}): " if status.ndim else ""
         raise LinAlgError(f"{function}: {where}{problem.format(status.flat[first])}")

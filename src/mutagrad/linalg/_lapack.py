@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -24,6 +24,10 @@ def _routine(name: str, dtype: np.dtype) -> Any:
     from scipy import linalg
 
     return (linalg.get_blas_funcs if name == "trsm" else linalg.get_lapack_funcs)(name, dtype=dtype)
+
+
+def _each(batch: tuple[int, ...]) -> Iterable[tuple[int, ...]]:
+    return np.ndindex(batch) if batch else [()]
 
 
 def _no_errors(a: Array) -> Array:
@@ -62,7 +66,7 @@ def _substitute(a: Array, b: Array, upper: bool, unit: bool) -> Array:
                 x[..., row, :] /= a[..., row, row, None]
         return x
     trsm = _routine("trsm", a.dtype)
-    for at in np.ndindex(batch):  # transposed, because BLAS wants columns in a row
+    for at in _each(batch):  # transposed, because BLAS wants columns in a row
         x[at] = trsm(1, a[at].T, x[at].T, side=1, lower=upper, diag=unit, overwrite_b=True).T
     return x
 
@@ -95,7 +99,7 @@ def lu_factor(a: Array) -> tuple[Array, Array, Array]:
     if _many_and_small(a):
         _eliminate(factors.reshape(-1, *a.shape[-2:]), pivots.reshape(-1, pivots.shape[-1]))
     else:
-        for at in np.ndindex(a.shape[:-2]):
+        for at in _each(a.shape[:-2]):
             factors[at], pivots[at], _ = _routine("getrf", a.dtype)(a[at])
     return factors, pivots + 1, _first(factors.diagonal(0, -2, -1) == 0)
 
@@ -121,6 +125,10 @@ def solve(a: Array, b: Array) -> tuple[Array, Array]:
             return _solving(np.linalg.solve, a, b), info
         except np.linalg.LinAlgError:
             pass
+    elif a.ndim == 2 == b.ndim and b.size:
+        *_, solution, status = _routine("gesv", a.dtype)(a, b)
+        if not status:
+            return np.ascontiguousarray(solution), info
     factors, pivots, info = lu_factor(a)
     batch = np.broadcast_shapes(a.shape[:-2], b.shape[:-2])
     order = np.broadcast_to(row_order(pivots, a.shape[-1]), batch + a.shape[-1:])
@@ -142,10 +150,10 @@ def cholesky(a: Array, upper: bool) -> tuple[Array, Array]:
             factor = None
     if factor is None:
         factor = np.empty(a.shape, a.dtype)
-        for at in np.ndindex(a.shape[:-2]):
+        for at in _each(a.shape[:-2]):
             transposed, info[at] = _routine("potrf", a.dtype)(a[at].T, lower=upper)
             factor[at] = transposed.T
-    if (undefined := np.isnan(factor.diagonal(0, -2, -1))).any():  # OpenBLAS lets NaN through
+    if np.count_nonzero(undefined := np.isnan(factor.diagonal(0, -2, -1))):  # OpenBLAS lets NaN through
         info = np.where(info == 0, _first(undefined), info)
     return factor, info
 

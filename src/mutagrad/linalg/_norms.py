@@ -72,6 +72,8 @@ def norm(
 ) -> Tensor:
     """A vector norm over one dimension or a matrix norm over two. With no `ord`, the 2-norm of all their elements."""
     check_tensor(input, "linalg.norm")
+    if ord is None and type(dim) is int:
+        return norms.norm(input, ord, dim, keepdim, dtype)
     count = input.ndim if dim is None else len(integers((dim,), "dim"))
     if count not in (1, 2) and dim is not None:
         raise RuntimeError(f"linalg.norm: If dim is specified, it must be of length 1 or 2. Got {dim}")

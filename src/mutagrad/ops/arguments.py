@@ -9,7 +9,7 @@ import numpy as np
 from ..core import dtypes
 from ..core.dtypes import Number
 from ..core.pointwise import as_operand
-from ..core.shapes import Shape, integers
+from ..core.shapes import Dims, Shape, integers, wrap_dims
 from ..core.tensor import Tensor, check_tensor, wrap
 from ..core.xp import TENSORS
 
@@ -36,6 +36,11 @@ def ints_given(sizes: tuple[Any, ...], keyword: Any, name: str) -> Shape:
         else:
             return tuple(given)
     return integers(given_once(sizes, keyword), name)
+
+
+def reduced_dims(dim: Dims, ndim: int) -> Shape:
+    """`wrap_dims`, with a quick answer for a single dimension."""
+    return (dim % ndim,) if type(dim) is int and -ndim <= dim < ndim else wrap_dims(dim, ndim)
 
 
 def number(value: Any, name: str) -> Number:

@@ -14,7 +14,7 @@ from ..core.registry import function, function_and_method, named
 from ..core.shapes import Shape, integers, wrap_dim
 from ..core.tensor import Tensor
 from ..core.xp import Namespace, Value
-from .arguments import given_once
+from .arguments import given_once, ints_given
 from .declare import RowMajor
 from .joining import cat, tensor_list
 from .views import Sizes
@@ -142,13 +142,20 @@ def _roll_back(xp: Namespace, g: Value, shifts: Shape, dims: Shape | None) -> Va
     return xp.roll(g, tuple([-shift for shift in shifts]), dims)
 
 
-_roll = RowMajor("roll", np.roll, a=_roll_back, options=["shifts", "dims"])
+def _rolled(a: Array, shifts: Shape, dims: Shape | None) -> Array:
+    if dims is None or len(dims) > 1 or not a.size:
+        return np.roll(a, shifts, dims)
+    before, cut = (slice(None),) * dims[0], -shifts[0] % a.shape[dims[0]]
+    return np.concatenate([a[(*before, slice(cut, None))], a[(*before, slice(cut))]], dims[0])
+
+
+_roll = RowMajor("roll", _rolled, a=_roll_back, options=["shifts", "dims"])
 
 
 @function_and_method()
 def roll(input: Tensor, shifts: Sizes, dims: Sizes | None = None) -> Tensor:
     """A copy with the elements moved along `dims`, or as if flattened. Those that leave one end enter the other."""
-    steps, axes = integers((shifts,), "shifts"), integers(() if dims is None else (dims,), "dims")
+    steps, axes = ints_given((shifts,), None, "shifts"), () if dims is None else ints_given((dims,), None, "dims")
     if not steps:
         raise RuntimeError("`shifts` required")
     if len(steps) != (len(axes) or 1):

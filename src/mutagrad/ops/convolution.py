@@ -5,7 +5,8 @@ A convolution and its two gradients are three views of one trilinear form, so ea
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -77,14 +78,21 @@ Margins = tuple[tuple[int, int], ...]
 
 
 def _constant_pad(a: Array, pad: Margins, value: Array) -> Array:
-    out = np.full([size + before + after for size, (before, after) in zip(a.shape, pad)], value, a.dtype)
-    kept = [slice(max(-before, 0), size + min(after, 0)) for size, (before, after) in zip(a.shape, pad)]
-    inner = a[(*kept, ...)]
-    if inner.size:
-        out[tuple([slice(max(before, 0), max(before, 0) + size) for size, (before, _) in zip(inner.shape, pad)])] = (
-            inner
-        )
+    shape, kept, inside = _padding(a.shape, pad)
+    out = np.empty(shape, a.dtype)
+    out[...] = value
+    if (inner := a[kept]).size:
+        out[inside] = inner
     return out
+
+
+@lru_cache(maxsize=256)
+def _padding(shape: tuple[int, ...], pad: Margins) -> tuple[list[int], tuple[Any, ...], tuple[Any, ...]]:
+    """The result's shape, what is kept of the input, and where that goes."""
+    sizes = [size + before + after for size, (before, after) in zip(shape, pad)]
+    kept = [slice(max(-before, 0), max(size + min(after, 0), 0)) for size, (before, after) in zip(shape, pad)]
+    inside = [slice(max(before, 0), size - max(after, 0)) for size, (before, after) in zip(sizes, pad)]
+    return sizes, (*kept, ...), (*inside, ...)
 
 
 constant_pad = Op(

@@ -39,9 +39,19 @@ def _find_runs(rows: Array, sort: bool) -> tuple[Array, Array, Array]:
 runs = Op("runs", _find_runs, rows=None, options=["sort"], extras=["groups", "sizes"])
 
 
+def _sorted_once(a: Array) -> Array:
+    values = np.sort(a, None)
+    return np.concatenate([values[:1], values[1:][values[1:] != values[:-1]]])
+
+
+_different = Op("different", _sorted_once, a=None)
+
+
 def _distinct(input: Tensor, dim: int | None, sort: bool, return_inverse: bool, return_counts: bool) -> Any:
     if input.is_complex():
         raise NotImplementedError(f"\"unique\" not implemented for '{input.dtype.title}'")
+    if dim is None and sort and not (return_inverse or return_counts or input.requires_grad):
+        return _different(input)
     source, axis = (input.flatten(), 0) if dim is None else (input, input._own_dim(dim))
     width = math.prod(source.shape[:axis] + source.shape[axis + 1 :])
     if not width:
@@ -79,7 +89,7 @@ def count_nonzero(input: Tensor, dim: Dims = None) -> Tensor:
 
 
 def _tally(bins: Array, weights: Array, minlength: int) -> Array:
-    if bins.ndim != 1 or bins.min(initial=0) < 0:
+    if bins.ndim != 1 or (bins.size and bins[bins.argmin()] < 0):
         raise RuntimeError("bincount only supports 1-d non-negative integral inputs.")
     totals = np.bincount(bins, weights, minlength)
     return totals if weights is None else totals.astype(weights.dtype)

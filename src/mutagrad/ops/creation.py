@@ -189,9 +189,13 @@ def tensor(data: Any, **options: Unpack[Options]) -> Tensor:
     """A copy of `data`: numbers in nested sequences, an array or a tensor. It has no history."""
     given = options.get("dtype")
     dtype = None if given is None else dtypes.to_numpy(given)
-    array = thread.state.run(_plain_array, data, dtype)
-    array = array_from(data, dtype) if array is None else array
+    array = array_of(data, dtype)
     return wrap(array) if len(options) == (given is not None) else make(lambda dtype: array, options, array.dtype)
+
+
+def array_of(data: Any, dtype: np.dtype | None) -> Array:
+    array = thread.state.run(_plain_array, data, dtype)
+    return array_from(data, dtype) if array is None else array
 
 
 def _plain_array(data: Any, dtype: np.dtype | None) -> Array | None:

@@ -13,12 +13,14 @@ from ..core.shapes import Dims, integers, wrap_dims
 from ..core.tensor import Tensor, check_tensor
 from .arguments import number
 from .joining import cat
+from .slices import slice_op
 
 
 def _neighbours(input: Tensor, dim: int) -> tuple[Tensor, Tensor]:
     """All but the last along a dimension, and all but the first."""
-    pairs = max(input.shape[dim] - 1, 0)
-    return input.narrow(dim, 0, pairs), input.narrow(dim, input.shape[dim] - pairs, pairs)
+    dim = input._own_dim(dim)
+    size = input._array.shape[dim]
+    return slice_op(input, dim, 0, max(size - 1, 0), 1), slice_op(input, dim, min(size, 1), size, 1)
 
 
 def _running_along(vector: Tensor, dim: int, ndim: int) -> Tensor:

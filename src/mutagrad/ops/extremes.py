@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterable
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
+from ..backends import lines
 from ..core.dtypes import Array
 from ..core.op import Op
 from ..core.registry import function_and_method, named
-from ..core.shapes import Dims, Shape, wrap_dim, wrap_dims
+from ..core.shapes import Dims, Shape, wrap_dim
 from ..core.tensor import Tensor
 from ..core.xp import Namespace, Value
+from .arguments import reduced_dims
 from .declare import RowMajor
 from .gathers import along, scattered
 from .reductions import OVER_DIMS, kept, shared_by_ties
@@ -23,9 +24,6 @@ class Results(tuple[Tensor, ...]):
     """Several results that can also be read by name. `named_results` makes the classes."""
 
     _fields: tuple[str, ...]
-
-    def __new__(cls, items: Iterable[Tensor]) -> Self:
-        return super().__new__(cls, items)
 
     def __getattr__(self, name: str) -> Tensor:
         if name not in self._fields:
@@ -54,7 +52,11 @@ def _rebuild(name: str, fields: tuple[str, ...], items: tuple[Tensor, ...]) -> R
 
 
 def _checked_dims(function: str, input: Tensor, dim: Dims) -> Shape:
-    a, dims, locates = input._array, wrap_dims(dim, input.ndim), function.startswith("arg")
+    a = input._array
+    dims = reduced_dims(dim, a.ndim)
+    if a.size and a.dtype.kind == "f":
+        return dims
+    locates = function.startswith("arg")
     if a.dtype.kind == "c" or (locates and a.dtype.kind == "b"):
         raise RuntimeError(f"{function}(): does not support {'complex' if input.is_complex() else 'bool'} input")
     if not a.size and (dim is None or dim in ((), [])):
@@ -81,21 +83,23 @@ def picked_rule(xp: Namespace, g: Value, indices: Value, dim: int, a_shape: Shap
 
 def _declare(name: str, reduce: Any, locate: Any, pairwise: str, superlative: str) -> None:
     def extreme(a: Array, dim: Shape, keepdim: bool) -> Array:
-        return reduce(a, dim, keepdims=keepdim)
+        return reduce(a, dim, None, None, keepdim)
 
     def with_indices(a: Array, dim: int, keepdim: bool) -> tuple[Array, Array]:
         if not a.ndim:
             return a.copy(), np.zeros((), np.int64)
-        indices = locate(a, dim, keepdims=True)
-        values = np.take_along_axis(a, indices, dim)
+        values, indices = lines.extreme(a, dim, name == "max")
         return (values, indices) if keepdim else (values.squeeze(dim), indices.squeeze(dim))
+
+    def place(a: Array, dim: int | None, keepdim: bool) -> Array:
+        if dim is None or a.strides[dim] == a.itemsize:
+            return locate(a, dim, keepdims=keepdim)
+        return with_indices(a, dim, keepdim)[1]
 
     over_all = Op(f"{name}_all", extreme, a=_extreme_rule, options=OVER_DIMS, node=f"{name.title()}Backward1")
     over_dims = RowMajor(f"a{name}", extreme, a=_extreme_rule, options=OVER_DIMS)
     picked = Op(name, with_indices, a=picked_rule, options=OVER_DIMS, extras=["indices"])
-    position = RowMajor(
-        f"arg{name}", lambda a, dim, keepdim: locate(a, dim, keepdims=keepdim), a=None, options=OVER_DIMS
-    )
+    position = RowMajor(f"arg{name}", place, a=None, options=OVER_DIMS)
     results = named_results(name, "values", "indices")
 
     def either(
@@ -108,14 +112,14 @@ def _declare(name: str, reduce: Any, locate: Any, pairwise: str, superlative: st
         dims = _checked_dims(name, input, dim)
         if dim is None:
             return over_all(input, dims, keepdim)
-        return results(picked(input, wrap_dim(dim, input.ndim), keepdim))
+        return results(picked(input, wrap_dim(dim, input._array.ndim), keepdim))
 
     def values(input: Tensor, dim: Dims = None, keepdim: bool = False) -> Tensor:
         return over_dims(input, _checked_dims(f"a{name}", input, dim), keepdim)
 
     def indices(input: Tensor, dim: int | None = None, keepdim: bool = False) -> Tensor:
         dims = _checked_dims(f"arg{name}", input, dim)
-        return position(input, None if dim is None or not dims else wrap_dim(dim, input.ndim), keepdim)
+        return position(input, None if dim is None or not dims else wrap_dim(dim, input._array.ndim), keepdim)
 
     publish = function_and_method(out=True)
     doc = f"The {superlative} element; along `dim`, values and indices; with a tensor, `{pairwise}`."
@@ -124,8 +128,8 @@ def _declare(name: str, reduce: Any, locate: Any, pairwise: str, superlative: st
     publish(named(indices, f"arg{name}", f"The index of the first {superlative} element, along `dim` or overall."))
 
 
-_declare("max", np.maximum.reduce, np.argmax, "maximum", "largest")
-_declare("min", np.minimum.reduce, np.argmin, "minimum", "smallest")
+_declare("max", np.maximum.reduce, np.ndarray.argmax, "maximum", "largest")
+_declare("min", np.minimum.reduce, np.ndarray.argmin, "minimum", "smallest")
 _Extremes = named_results("aminmax", "min", "max")
 
 

@@ -11,23 +11,27 @@ from ..core import dtypes
 from ..core.assignment import assign
 from ..core.dtypes import Array
 from ..core.gradients import Path
-from ..core.literals import array_from
 from ..core.pointwise import as_operand
 from ..core.registry import method
 from ..core.tensor import Tensor, wrap
 from ..core.xp import TENSORS
 from .arguments import as_element
+from .creation import array_of
 from .gathers import as_indices, index_op, index_put_
 from .slices import ALL, select_op, slice_op
 from .views import unsqueeze_op
 
 
+def _lists_places(item: Any) -> bool:
+    return type(item) is Tensor and item._array.dtype is dtypes.INT64 and item._array.ndim > 0
+
+
 def _normalised(item: Any) -> Any:
     """An int, a bool, a slice, None, an ellipsis or an index tensor."""
-    if type(item) is bool or (type(item) is Tensor and item._array.dtype is dtypes.INT64 and item._array.ndim):
+    if type(item) is bool or _lists_places(item):
         return item
     if isinstance(item, np.ndarray | list | tuple | range):
-        array = array_from(item, None)
+        array = array_of(item, None)
         is_mask = array.dtype in (np.bool_, np.uint8)
         item = wrap(
             array.astype(np.int64, copy=False)
@@ -141,10 +145,13 @@ def __getitem__(input: Tensor, key: Any) -> Tensor:
             return _select(input, 0, key)
         if type(key) is slice:
             return _take_slice(input, 0, *_slice(key, len(array)))
-        if type(key) is Tensor and key._array.dtype is dtypes.INT64 and key._array.ndim:
+        if type(key) is tuple and len(key) <= array.ndim:
+            if _BASIC.issuperset(map(type, key)):
+                return _basic(input, key)
+            if all(map(_lists_places, key)):
+                return index_op(input, key)
+        elif _lists_places(key):
             return index_op(input, (key,))
-        if type(key) is tuple and len(key) <= array.ndim and _BASIC.issuperset(map(type, key)):
-            return _basic(input, key)
     if key is None:
         return unsqueeze_op(input, 0)
     path, _, indices = _resolve(array, key)
@@ -161,6 +168,9 @@ def __setitem__(input: Tensor, key: Any, value: Tensor | dtypes.Number) -> None:
         if (operand := as_operand(value)) is None:
             raise TypeError(f"can't assign a {type(value).__name__} to a {input.type()}")
         value = as_element(operand, array.dtype)
+    if type(key) is Tensor and _fills_by_mask(input, key, value):
+        input.masked_fill_(key, value)
+        return
     if type(key) is int and array.ndim:
         indices: tuple[Tensor | None, ...] = ()
         region = select_op.forward(array, 0, key)
@@ -169,8 +179,24 @@ def __setitem__(input: Tensor, key: Any, value: Tensor | dtypes.Number) -> None:
         path, region, indices = _resolve(array, key)
     if indices:
         index_put_(_follow(input, path), indices, value.to(input.dtype) if value._array.size == 1 else value)
-    elif not assign(input, path, region, value):
+    elif not assign(input, path, region, value) and not _assign_number(input, path, region, value):
         _store(_follow(input, path), value)
+
+
+def _assign_number(input: Tensor, path: Path, region: Array, value: Tensor) -> bool:
+    """The short assignment wants a value of the region's shape."""
+    number = value._array
+    if number.ndim or value._node is not None or value._storage is not None or not region.size:
+        return False
+    return assign(input, path, region, wrap(np.ndarray(region.shape, number.dtype, number, 0, (0,) * region.ndim)))
+
+
+def _fills_by_mask(input: Tensor, key: Tensor, value: Tensor) -> bool:
+    """Whether `masked_fill_` can do the write, which saves listing the places. Its node would be another."""
+    array, mask = input._array, key._array
+    whole = mask.dtype is dtypes.BOOL and mask.shape == array.shape and array.flags.forc
+    plain = input._node is None and value._node is None and not value._array.ndim and value._array.dtype is array.dtype
+    return whole and plain and key is not input
 
 
 def _store(view: Tensor, value: Tensor) -> None:

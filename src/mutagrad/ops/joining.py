@@ -128,7 +128,14 @@ def _backwards(dims: Shape, ndim: int) -> tuple[slice, ...]:
     return tuple([slice(None, None, -1 if dim in dims else 1) for dim in range(ndim)])
 
 
-_repeat = Op("repeat", lambda a, repeats: np.array(np.tile(a, repeats), order="C"), a=_repeat_rule, options=["repeats"])
+def _tiled(a: Array, repeats: Shape) -> Array:
+    shape = (1,) * (len(repeats) - a.ndim) + a.shape
+    tiles = np.empty([size for pair in zip(repeats, shape) for size in pair], a.dtype)
+    tiles[...] = a.reshape([size for own in shape for size in (1, own)])
+    return tiles.reshape([times * own for times, own in zip(repeats, shape)])
+
+
+_repeat = Op("repeat", _tiled, a=_repeat_rule, options=["repeats"])
 _flip = Op(
     "flip",
     lambda a, dims: np.array(a[_backwards(dims, a.ndim)]),
@@ -150,7 +157,7 @@ def repeat(input: Tensor, *sizes: int | Sequence[int], repeats: Sequence[int] | 
 def flip(input: Tensor, *order: int | Sequence[int], dims: Sequence[int] | None = None) -> Tensor:
     """A copy with the order along the given dimensions reversed."""
     given = ints_given(order, dims, "dims")
-    return _flip(input, wrap_dims(given, input.ndim) if given else ())
+    return _flip(input, wrap_dims(given, input._array.ndim) if given else ())
 
 
 @lru_cache(maxsize=64)

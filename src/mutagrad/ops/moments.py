@@ -12,24 +12,32 @@ from ..core.dtypes import FLOAT64, Array
 from ..core.lines import warn
 from ..core.op import Op
 from ..core.registry import function, function_and_method, named
-from ..core.shapes import Dims, Shape, wrap_dims
+from ..core.shapes import Dims, Shape
 from ..core.tensor import Tensor, check_tensor
 from ..core.xp import Namespace, Value
+from .arguments import reduced_dims
 from .declare import RowMajor
-from .reductions import OVER_DIMS, average, count, kept, total
+from .reductions import OVER_DIMS, count, kept
 
 
 def _variance(a: Array, dim: Shape, keepdim: bool, correction: float) -> Array:
-    wide = a.astype(np.promote_types(a.dtype, FLOAT64))
-    spread = total(abs(wide - average(wide, dim, True)) ** 2, dim, keepdim)
-    return (spread / max(count(a.shape, dim) - correction, 0)).astype(a.real.dtype)
+    wide, number = a.astype(np.promote_types(a.dtype, FLOAT64)), count(a.shape, dim)
+    wide -= np.add.reduce(wide, dim, keepdims=True) / float(number)
+    if len(dim) == a.ndim:
+        flat = wide.ravel("K")
+        spread = np.vdot(flat, flat).reshape((1,) * a.ndim if keepdim else ())
+    elif len(dim) == 1 and wide.strides[dim[0]] == wide.itemsize:
+        spread = np.vecdot(wide, wide, axis=dim[0], keepdims=keepdim)  # type: ignore[call-overload]
+    else:
+        spread = np.add.reduce(np.multiply(wide, wide.conj(), wide), dim, keepdims=keepdim)  # type: ignore[call-overload]
+    return (spread.real / max(float(number - correction), 0.0)).astype(a.real.dtype)
 
 
 def _var_rule(xp: Namespace, g: Value, a: Value, dim: Shape, correction: float) -> Value:
     if not xp.raw(a).size:
         return xp.zeros_like(a)
     freedom = max(count(a.shape, dim) - correction, 0)
-    return kept(g, a.shape, dim) * (a - xp.mean(a, dim, True)) * (2 / freedom if freedom else math.inf)
+    return kept(g * (2 / freedom if freedom else math.inf), a.shape, dim) * (a - xp.mean(a, dim, True))
 
 
 def _std_rule(xp: Namespace, g: Value, a: Value, out: Value, dim: Shape, correction: float) -> Value:
@@ -57,7 +65,7 @@ def _dispersion(
     if input._array.dtype.kind in "biu":
         raise RuntimeError("std and var only support floating point and complex dtypes")
     correction = correction_of(op.name, unbiased, correction)
-    dims = wrap_dims(dim, input.ndim)
+    dims = reduced_dims(dim, input._array.ndim)
     if count(input._array.shape, dims) <= correction:
         warn(f"{op.name}(): degrees of freedom is <= 0. Correction should be strictly less than the reduction factor.")
     return op(input, dims, keepdim, correction)

@@ -9,18 +9,32 @@ import numpy as np
 from ..core import dtypes
 from ..core.dtypes import FLOAT16, FLOAT32, Array
 from ..core.registry import function_and_method
-from ..core.shapes import Dims, Shape, wrap_dims
+from ..core.shapes import Dims, Shape
 from ..core.tensor import Tensor
 from ..core.xp import Namespace, Value
+from .arguments import reduced_dims
 from .declare import RowMajor
 from .matrices import linalg
 from .reductions import OVER_DIMS, converted, count, kept, shared_by_ties, total
 
+SHORT = 4096  # a dot product of this length does not lose precision
+
+
+def sum_of_squares(a: Array) -> float:
+    """Of all the elements of a float32 or float64 array, in one pass."""
+    flat = a.ravel("K")
+    if len(flat) <= SHORT:
+        return float(flat.dot(flat))
+    rows, rest = flat[len(flat) % SHORT :].reshape(-1, SHORT), flat[: len(flat) % SHORT]
+    return sum(np.vecdot(rows, rows).tolist(), float(rest.dot(rest)))
+
 
 def array_norm(a: Array, dim: Shape, keepdim: bool, ord: float) -> Array:
     if ord == 2 and a.dtype.char in "fd":
-        if dim == (a.ndim - 1,) and a.shape[-1] <= 4096:  # one pass, and too short to lose precision
+        if dim == (a.ndim - 1,) and a.shape[-1] <= SHORT:
             return np.sqrt(np.vecdot(a, a)[..., None] if keepdim else np.vecdot(a, a))
+        if len(dim) == a.ndim and not keepdim:
+            return np.array(math.sqrt(sum_of_squares(a)), a.dtype)
         return np.sqrt(total(a * a, dim, keepdim))
     size, dtype = abs(a.astype(FLOAT32) if a.dtype is FLOAT16 else a), a.real.dtype
     if (ord < 0 or ord == math.inf) and not count(a.shape, dim):
@@ -35,7 +49,7 @@ def array_norm(a: Array, dim: Shape, keepdim: bool, ord: float) -> Array:
 def over_norm(xp: Namespace, g: Value, norm: Value) -> Value:
     """`g / norm`, with the value 0 and finite derivatives where the norm is 0."""
     zero = norm == 0
-    return xp.where(zero, 0, g / xp.where(zero, 1, norm)) if xp.raw(zero).any() else g / norm
+    return xp.where(zero, 0, g / xp.where(zero, 1, norm)) if np.count_nonzero(xp.raw(zero)) else g / norm
 
 
 def norm_rule(xp: Namespace, g: Value, a: Value, out: Value, dim: Shape, ord: float) -> Value:
@@ -85,4 +99,4 @@ def norm(
             raise RuntimeError(f"only valid string values are 'fro' and 'nuc', found {p}")
         return linalg().norm(input, p, dim, keepdim, dtype=dtype)
     ord = 2 if p is None or isinstance(p, str) else float(p)
-    return _norm(checked_input("linalg.vector_norm", input, dtype), wrap_dims(dim, input.ndim), keepdim, ord)
+    return _norm(checked_input("linalg.vector_norm", input, dtype), reduced_dims(dim, input._array.ndim), keepdim, ord)

@@ -9,12 +9,17 @@ import numpy as np
 from ..backends.geometry import Window
 from ..backends.portable.arrays import frame, padded, taps
 from ..core.dtypes import Array
+from ..core.geometry import restride
 from ..core.op import Op
 
 
 def _im2col(a: Array, window: Window) -> Array:
     lead, channels, kernel = a.shape[:-3], a.shape[-3], math.prod(window.kernel)
-    return np.stack(taps(padded(a, window), window), -3).reshape(*lead, channels * kernel, math.prod(window.out))
+    whole = padded(a, window) if any(window.padding) else np.ascontiguousarray(a)
+    *outer, row, element = whole.strides
+    steps = [gap * step for gaps in (window.dilation, window.stride) for gap, step in zip(gaps, (row, element))]
+    patches = restride(whole, (*a.shape[:-2], *window.kernel, *window.out), (*outer, *steps))
+    return patches.copy().reshape(*lead, channels * kernel, math.prod(window.out))
 
 
 def _col2im(a: Array, window: Window) -> Array:

@@ -33,7 +33,7 @@ def _fill(sampler: Sampler, target: Array, generator: Generator | None, *paramet
         parameters = (*parameters, contiguous)
     first = parameters[0] if parameters else None  # the only one that may be an array
     if contiguous and (type(first) is not np.ndarray or first.shape == target.shape):
-        flat = (first.ravel(),) if type(first) is np.ndarray else parameters
+        flat: Sequence[Any] = (first.ravel(),) if type(first) is np.ndarray else parameters
         return draw(sampler, generator, target.size, target.dtype, *flat).reshape(target.shape)
     order = sorted(range(target.ndim), key=lambda dim: -target.strides[dim])
     flat = [

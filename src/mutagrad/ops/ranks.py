@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from ..backends.portable.lines import in_order, taken
 from ..core.dtypes import Array
 from ..core.op import Op
 from ..core.registry import function_and_method, named
@@ -18,17 +19,29 @@ from .arguments import number
 from .choosing import where
 from .extremes import Results, named_results, picked_rule
 from .reductions import OVER_DIMS, shared_by_ties
-from .sorting import in_order, ordered_dim, sort
+from .sorting import ordered_dim, sort
+
+
+def _at_rank(rows: Array, at: Array | int) -> Array:
+    """One rank for all the rows, or one for each."""
+    return taken(rows, at[..., None], rows.ndim - 1)[..., 0] if getattr(at, "ndim", 0) else rows[..., at]  # type: ignore[index]
 
 
 def _ranking(name: str, rank: Callable[..., Array], *options: str) -> Callable[..., Results]:
     """Declare an op that picks from each sorted row the element at `rank(rows, *options)`."""
 
     def forward(a: Array, dim: int, keepdim: bool, *options: Any) -> tuple[Array, ...]:
-        parts = in_order(np.moveaxis(np.atleast_1d(a), dim, -1))
-        at = np.broadcast_to(rank(parts[0], *options), parts[0].shape[:-1])[..., None]
+        rows = np.atleast_1d(a)
+        rows = rows if dim == rows.ndim - 1 else np.moveaxis(rows, dim, -1)
         shape = (*a.shape[:dim], *(1,) * keepdim, *a.shape[dim + 1 :]) if a.ndim else ()
-        return tuple([np.take_along_axis(part, at, -1).reshape(shape).copy() for part in parts])
+        ordered = np.sort(rows)
+        at = rank(ordered, *options)
+        values = _at_rank(ordered, at)
+        # Sorting without indices is much the quicker, and they are easily found unless there are ties or NaNs.
+        matches = rows == values[..., None]
+        if np.count_nonzero(matches) == values.size == np.count_nonzero(values == values):
+            return values.reshape(shape).copy(), matches.argmax(-1).reshape(shape).copy()
+        return tuple([_at_rank(part, at).reshape(shape).copy() for part in in_order(rows)])
 
     node = f"{name.title()}Backward{int(name.endswith('median'))}"
     op = Op(name, forward, a=picked_rule, options=(*OVER_DIMS, *options), extras=["indices"], node=node)
@@ -74,7 +87,10 @@ def mode(input: Tensor, dim: int = -1, keepdim: bool = False) -> Results:
 
 def _middle(rows: Array, skip_nan: bool) -> Array:
     """The rank of the lower middle number, or of the first NaN if those count."""
-    numbers, length = np.sum(rows == rows, -1), rows.shape[-1]
+    known, length = rows == rows, rows.shape[-1]
+    if np.count_nonzero(known) == rows.size:
+        return (length - 1) // 2
+    numbers = known.sum(-1)
     if skip_nan:
         return (np.where(numbers, numbers, length) - 1) // 2
     return np.where(numbers == length, (length - 1) // 2, numbers)

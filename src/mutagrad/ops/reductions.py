@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ..backends import lines
 from ..backends.reductions import total
 from ..core import dtypes
 from ..core.dtypes import FLOAT16, FLOAT32, FLOAT64, INT64, Array
@@ -160,6 +161,8 @@ def prod(input: Tensor, dim: int | None = None, keepdim: bool = False, *, dtype:
 
 def running(combine: np.ufunc, a: Array, dim: int) -> Array:
     """Accumulate along a dimension in the widest dtype of its kind, as PyTorch does."""
+    if a.ndim and a.dtype.char in "fd" and combine is not np.logaddexp:
+        return lines.running(a, dim, combine is np.multiply)
     wide: Any = {"f": FLOAT64, "c": np.complex128}.get(a.dtype.kind, INT64)
     result = combine.accumulate(np.atleast_1d(a), dim, wide)
     return result.astype(INT64 if wide is INT64 else a.dtype, copy=False).reshape(a.shape)
@@ -167,6 +170,8 @@ def running(combine: np.ufunc, a: Array, dim: int) -> Array:
 
 def sums_from(xp: Namespace, g: Value, dim: int) -> Value:
     """The sum from each element to the end of a dimension."""
+    if type(g) is np.ndarray and g.ndim and g.dtype.char in "fd":
+        return lines.running(g, dim, backwards=True)
     return xp.flip(xp.cumsum(xp.flip(g, (dim,)), dim), (dim,)) if g.ndim else g
 
 
@@ -201,7 +206,8 @@ def shared_by_ties(xp: Namespace, g: Value, a: Value, out: Value, dim: Shape) ->
 
 def _truth(name: str, test: Any, doc: str) -> None:
     def forward(a: Array, dim: Shape, keepdim: bool) -> Array:
-        return test(a, dim, keepdims=keepdim).astype(a.dtype if a.dtype == np.uint8 else bool)
+        found = test(a, dim, bool, None, keepdim)
+        return found.astype(np.uint8) if a.dtype.char == "B" else found
 
     op = RowMajor(name, forward, a=None, options=OVER_DIMS)
 
@@ -211,5 +217,5 @@ def _truth(name: str, test: Any, doc: str) -> None:
     function_and_method(out=True)(named(truth, name, doc))
 
 
-_truth("all", np.all, "Whether all elements are true, over the given dimensions or all.")
-_truth("any", np.any, "Whether any element is true, over the given dimensions or all.")
+_truth("all", np.logical_and.reduce, "Whether all elements are true, over the given dimensions or all.")
+_truth("any", np.logical_or.reduce, "Whether any element is true, over the given dimensions or all.")

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
+from ..backends import lines
 from ..core import dtypes
 from ..core.dtypes import Array
 from ..core.op import Op
@@ -76,13 +75,11 @@ def logcumsumexp(input: Tensor, dim: int) -> Tensor:
     return _logcumsumexp(input, wrap_dim(dim, input.ndim))
 
 
-def _declare_extreme(name: str, pairwise: Any, superlative: str) -> None:
+def _declare_extreme(name: str, superlative: str) -> None:
     def forward(a: Array, dim: int) -> tuple[Array, Array]:
         if not a.ndim:
             return a.copy(), np.zeros((), np.int64)
-        values = pairwise.accumulate(a, dim)
-        records = np.where((a == values) | (a != a), np.indices(a.shape, sparse=True)[dim], 0)
-        return values, np.maximum.accumulate(records, dim)
+        return lines.running_extreme(a, dim, superlative == "largest")
 
     op = Op(name, forward, a=chosen_rule, options=["dim"], extras=["indices"], checks=["a"])
     results = named_results(name, "values", "indices")
@@ -94,5 +91,5 @@ def _declare_extreme(name: str, pairwise: Any, superlative: str) -> None:
     function_and_method(out=True)(named(extreme, name, doc))
 
 
-_declare_extreme("cummax", np.maximum, "largest")
-_declare_extreme("cummin", np.minimum, "smallest")
+_declare_extreme("cummax", "largest")
+_declare_extreme("cummin", "smallest")

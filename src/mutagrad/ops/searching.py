@@ -28,7 +28,7 @@ def _bisect(sequences: Array, values: Array, right: bool) -> Array:
 
 def _places(sequences: Array, values: Array, right: bool) -> Array:
     if sequences.ndim == 1:
-        return np.searchsorted(sequences, values, "right" if right else "left")
+        return sequences.searchsorted(values, "right" if right else "left")
     return _bisect(sequences, values, right) if values.size else np.zeros(values.shape, np.int64)
 
 
@@ -37,6 +37,8 @@ _searchsorted = RowMajor("searchsorted", _places, sequences=None, values=None, o
 
 def _comparable(first: Operand, second: Operand) -> list[Tensor]:
     """Both as tensors of the dtype that they are compared in."""
+    if isinstance(first, Tensor) and isinstance(second, Tensor) and first.dtype is second.dtype:
+        return [first, second]
     dtype = result_type(first, second)
     return [
         item.to(dtype) if isinstance(item, Tensor) else wrap(dtypes.scalar(number(item, "input"), dtype.numpy))

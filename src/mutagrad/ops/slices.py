@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import operator
 from collections.abc import Iterator, Sequence
@@ -145,30 +146,29 @@ def __iter__(input: Tensor) -> Iterator[Tensor]:
     return iter(unbind(input))
 
 
-def _pieces(node: type[SeveralViews], input: Tensor, dim: int, sizes: Sequence[int]) -> tuple[Tensor, ...]:
-    ends = itertools.pairwise(itertools.accumulate(sizes, initial=0))
-    return several_views(node, slice_op, input, [(dim, start, end, 1) for start, end in ends])
+@functools.lru_cache(maxsize=16)
+def _even(dim: int, size: int, step: int) -> list[Shape]:
+    """The options that slice out each piece."""
+    return [(dim, at, min(at + step, size), 1) for at in range(0, size or 1, step or 1)]
 
 
 def _split(input: Tensor, split_size: Any, dim: int) -> tuple[Tensor, ...]:
     dim, size = _sliceable(input, dim, "split")
-    if type(split_size) is int and size and split_size > 0:
-        choices = [(dim, at, min(at + split_size, size), 1) for at in range(0, size, split_size)]
-        return several_views(SplitBackward0, slice_op, input, choices)
-    if is_sequence(split_size):
+    if type(split_size) is not int and is_sequence(split_size):
         sizes = integers((split_size,), "split_sizes")
         if sum(sizes) != size or min(sizes, default=0) < 0:
             raise RuntimeError(
                 f"split_with_sizes expects split_sizes to sum exactly to {size} (input tensor's size at "
                 f"dimension {dim}), with no negative entries, but got split_sizes={list(sizes)}"
             )
-        return _pieces(SplitWithSizesBackward0, input, dim, sizes)
+        ends = itertools.pairwise(itertools.accumulate(sizes, initial=0))
+        return several_views(SplitWithSizesBackward0, slice_op, input, [(dim, start, end, 1) for start, end in ends])
     step = operator.index(split_size)
     if step < 0:
         raise RuntimeError(f"split expects split_size be non-negative, but got split_size={step}")
     if size and not step:
         raise RuntimeError(f"split_size can only be 0 if dimension size is 0, but got dimension size of {size}")
-    return _pieces(SplitBackward0, input, dim, [min(step, size - at) for at in range(0, size or 1, step or 1)])
+    return several_views(SplitBackward0, slice_op, input, _even(dim, size, step))
 
 
 @function()
@@ -191,7 +191,9 @@ def chunk(input: Tensor, chunks: int, dim: int = 0) -> tuple[Tensor, ...]:
     dim, size = _sliceable(input, dim, "chunk")
     if chunks <= 0:
         raise RuntimeError(f"chunk expects `chunks` to be greater than 0, got: {chunks}")
-    return _split(input, -(-size // chunks) if size else [0] * chunks, dim)
+    if not size:
+        return _split(input, [0] * chunks, dim)
+    return several_views(SplitBackward0, slice_op, input, _even(dim, size, -(-size // operator.index(chunks))))
 
 
 @function_and_method()

@@ -154,7 +154,8 @@ def _filling(form: Callable) -> Callable[..., np.ndarray]:
     return fill
 
 
-words, uniform, normal, coins, exponential = map(_filling, (_words, _uniform, _normal, _coins, _exponential))
+words, uniform, normal = _filling(_words), _filling(_uniform), _filling(_normal)
+coins, exponential = _filling(_coins), _filling(_exponential)
 
 
 def permutation(state: np.ndarray, out: np.ndarray) -> np.ndarray:

@@ -6,8 +6,11 @@ import math
 from collections.abc import Sequence
 
 from ... import ops
+from ...backends.runtime import native_for, native_module
+from ...core.dtypes import Array
 from ...core.lines import warn
 from ...core.tensor import Tensor
+from ...ops.fused import Fused
 from ...ops.resampling import neighbour_weights
 from .activations import hardtanh
 from .arguments import check_floating
@@ -78,10 +81,41 @@ def grid_sample(
 
     `mode` is "bilinear", "nearest" or "bicubic". Outside the input are "zeros", its "border" or its "reflection".
     """
+    if mode == "bilinear" and padding_mode in ("zeros", "border") and _suits_kernel(input, grid):
+        return _bilinear.result(input, grid, mode, padding_mode, _aligned(align_corners), _sampled)
     _check_sampling(input, grid, mode, padding_mode)
-    aligned, (batch, channels, *sizes) = _aligned(align_corners), input.shape
+    aligned = _aligned(align_corners)
     if input._array.itemsize < 4:  # too coarse for coordinates
         return grid_sample(input.float(), grid.float(), mode, padding_mode, aligned).to(input.dtype)
+    return _sampled(input, grid, mode, padding_mode, aligned)
+
+
+def _suits_kernel(input: Tensor, grid: Tensor) -> bool:
+    if not (isinstance(input, Tensor) and isinstance(grid, Tensor)):
+        return False
+    image, points = input._array, grid._array
+    fitting = image.ndim == 4 == points.ndim and len(image) == len(points) and points.shape[3] == 2
+    return fitting and bool(native_for(image, points))
+
+
+def _forward(input: Array, grid: Array, mode: str, padding_mode: str, aligned: bool) -> Array:
+    return native_module("sampling").sample(input, grid, aligned, padding_mode == "border")
+
+
+def _gradients(
+    wanted: Sequence[bool], g: Array, input: Array, grid: Array, padding_mode: str, align_corners: bool
+) -> tuple[Array, Array]:
+    return native_module("sampling").sample_grads(g, input, grid, align_corners, padding_mode == "border")
+
+
+_bilinear = Fused(
+    "grid_sampler_2d", _forward, _gradients, ["input", "grid"], options=["mode", "padding_mode", "align_corners"],
+    node="GridSampler2DBackward0",
+)  # fmt: skip
+
+
+def _sampled(input: Tensor, grid: Tensor, mode: str, padding_mode: str, aligned: bool) -> Tensor:
+    batch, channels, *sizes = input.shape
     # Each dimension gains a last place that holds zeros, for all that is outside. A row has a place's channels.
     table = pad(input, (0, 1) * len(sizes)).movedim(1, -1).flatten(0, -2)
     points = grid.reshape(batch, math.prod(grid.shape[1:-1]), len(sizes))

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from ...core import dtypes
-from ...core.shapes import Shape, integers
+from ...core.shapes import Shape
 from ...core.tensor import Tensor, check_tensor
+from ...ops.arguments import as_element, ints_given
 from ...ops.convolution import Margins, border_pads, constant_pad
 
 MODES = ("constant", "reflect", "replicate", "circular")
@@ -18,7 +18,7 @@ def pad(input: Tensor, pad: Sequence[int], mode: str = "constant", value: float 
     A negative amount crops. The new elements are `value`, or "reflect", "replicate" or "circular" copies.
     """
     check_tensor(input, "pad")
-    amounts, shape = integers((pad,), "pad"), input._array.shape
+    amounts, shape = ints_given((pad,), None, "pad"), input._array.shape
     if len(amounts) % 2:
         raise RuntimeError("Padding length must be divisible by 2")
     if len(amounts) > 2 * len(shape):
@@ -31,10 +31,11 @@ def pad(input: Tensor, pad: Sequence[int], mode: str = "constant", value: float 
     margins = tuple(zip(amounts[::2], amounts[1::2]))[::-1]
     if mode == "constant":
         margins = ((0, 0),) * (len(shape) - len(margins)) + margins
-        if any(size + min(before, 0) + min(after, 0) < 0 for size, (before, after) in zip(shape, margins)):
+        crops = amounts and min(amounts) < 0
+        if crops and any(size + min(start, 0) + min(end, 0) < 0 for size, (start, end) in zip(shape, margins)):
             raise RuntimeError(f"narrow(): length must be non-negative, but {list(amounts)} crops all of {list(shape)}")
         fill = value.item() if isinstance(value, Tensor) else value or 0
-        return constant_pad(input, margins, dtypes.scalar(fill, input._array.dtype))
+        return constant_pad(input, margins, as_element(fill, input._array.dtype)._array)
     if value:
         raise RuntimeError(f'Padding mode "{mode}" doesn\'t take in value argument')
     _check_borders(shape, margins, mode)

@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 from types import GeneratorType
+
+import numpy as np
 
 from ... import ops
 from ...autograd.grad_mode import no_grad
 from ...core.lines import warn
-from ...core.tensor import Tensor
+from ...core.state import thread
+from ...core.tensor import PLAIN, Tensor, wrap
+from ...ops.norms import sum_of_squares
 
 Tensors = Tensor | Iterable[Tensor]
 
@@ -21,14 +26,24 @@ def _grads(parameters: Tensors) -> list[Tensor]:
     return [grad for parameter in _listed(parameters) if (grad := parameter.grad) is not None]
 
 
+def _joint_norm(tensors: list[Tensor], order: float) -> Tensor:
+    if not tensors:
+        return ops.tensor(0.0)
+    if order == 2 and not thread.state.intercepted and all(type(tensor) in PLAIN for tensor in tensors):
+        dtype, *others = {tensor._array.dtype for tensor in tensors}
+        if not others and dtype.char in "fd":
+            squares = [thread.state.run(sum_of_squares, tensor._array) for tensor in tensors]
+            return wrap(np.array(math.sqrt(sum(squares)), dtype))
+    return ops.stack([tensor.norm(order) for tensor in tensors]).norm(order)
+
+
 @no_grad()
 def get_total_norm(
     tensors: Tensors, norm_type: float = 2.0, error_if_nonfinite: bool = False, foreach: bool | None = None
 ) -> Tensor:
     """The norm of the norms of the tensors: that of all their elements as one vector."""
     order = float(norm_type)
-    norms = [tensor.norm(order) for tensor in _listed(tensors)]
-    total = ops.stack(norms).norm(order) if norms else ops.tensor(0.0)
+    total = _joint_norm(_listed(tensors), order)
     if error_if_nonfinite and not total.isfinite():
         raise RuntimeError(
             f"The total norm of order {order} for gradients from `parameters` is non-finite, so it cannot be "
@@ -43,8 +58,10 @@ def clip_grads_with_norm_(
 ) -> None:
     """Scale the gradients, whose norm is `total_norm`, down to `max_norm`."""
     scale = (float(max_norm) / (total_norm + 1e-6)).clamp(max=1.0)
-    for grad in _grads(parameters):
-        grad.mul_(scale)
+    state = thread.state
+    if state.strict or state.intercepted or scale.item() != 1:  # strict() counts even a write that changes nothing
+        for grad in _grads(parameters):
+            grad.mul_(scale)
 
 
 def clip_grad_norm_(
