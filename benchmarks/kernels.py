@@ -12,7 +12,8 @@ import torch
 import torch.nn.functional as F
 
 from mutagrad import backends
-from mutagrad.backends import normalization
+from mutagrad.backends import attention, copies, indexed, normalization, recurrent, reductions
+from mutagrad.core.xp import ARRAYS
 
 ROUNDS, SECONDS = 3, 0.04
 rng = np.random.default_rng(0)
@@ -101,10 +102,59 @@ def global_pool(*shape):
     yield f"{name} gradient", ours, partial(torch.div, tg.expand(shape), shape[2] * shape[3]), 0
 
 
+class Bytes(int):
+    """What a row reads and writes, in place of its multiplications."""
+
+
+def elementwise(*shape):
+    (x, tx), (y, ty), size = floats(*shape), floats(*shape), "x".join(map(str, shape))
+    once, twice, thrice = (Bytes(count * x.nbytes) for count in (1, 2, 3))
+    for name in "relu", "exp", "tanh", "sigmoid", "sin", "erf":
+        yield f"{name} {size}", partial(getattr(ARRAYS, name), x), getattr(tx, name), twice
+    yield f"gelu {size}", partial(ARRAYS.gelu, x), partial(F.gelu, tx), twice
+    yield f"add {size}", partial(ARRAYS.add, x, y), partial(tx.add, ty), thrice
+    yield f"add {size} and a row", partial(ARRAYS.add, x, y[0]), partial(tx.add, ty[0]), twice
+    for dims in (0,), (1,), (0, 1):
+        yield f"sum {size} over {dims}", partial(reductions.total, x, dims, False), partial(tx.sum, dims), once
+    yield f"softmax {size}", partial(reductions.softmax, x, (1,), False), partial(tx.softmax, 1), twice
+    yield f"transposing copy {size}", partial(copies.copied, x.T, "C"), tx.T.contiguous, twice
+
+
 def tanh_rule(size):
     (g, tg), (y, ty) = floats(size), floats(size)
     rule = backends.fused(lambda xp, g, out: g * (1 - out * out), np)
     yield f"tanh rule {size}", partial(rule, g, y), partial(torch.ops.aten.tanh_backward, tg, ty), 0
+
+
+def recurrent_layer(mode, batch, steps, size):
+    module, (x, tx), rows = getattr(torch.nn, mode)(size, size), floats(steps, batch, size), steps * batch
+    parameters = [parameter.detach().numpy() for parameter in module.parameters()]
+    x, order, initial = x.reshape(rows, size), ((batch,) * steps, False), [x[0]] * (2 if mode == "LSTM" else 1)
+    name, work = f"{mode} {batch}x{steps}x{size}", 2 * rows * parameters[0].size
+    ours = partial(recurrent.layer, mode, x, initial, parameters, *order)
+    yield f"{name} forward", ours, partial(module, tx.requires_grad_()), work
+    (g, trace), out = ours(), module(tx)[0]
+    ours = partial(recurrent.layer_grads, mode, g, x, parameters[:2], trace, *order, [True] * 5)
+    theirs = partial(torch.autograd.grad, out, [tx, *module.parameters()], out.detach(), retain_graph=True)
+    yield f"{name} gradients", ours, theirs, 2 * work
+
+
+def attend(batch, heads, queries, keys, features, causal):
+    (g, *arrays), (tg, *tensors) = zip(*[floats(batch, heads, n, features) for n in (queries, queries, keys, keys)])
+    name, arguments = f"attention {batch}x{heads}x{queries}x{keys}x{features}", (*arrays, None, causal, features**-0.5)
+    name, work = name + " causal" * causal, g.size * keys // (1 + causal)
+    theirs = partial(F.scaled_dot_product_attention, *tensors, is_causal=causal)
+    yield f"{name} forward", partial(attention.attention, *arguments), theirs, 2 * work
+    leaves = [tensor.requires_grad_() for tensor in tensors]
+    theirs = partial(torch.autograd.grad, theirs(), leaves, tg, retain_graph=True)
+    yield f"{name} gradients", partial(attention.attention_grads, g, *arguments), theirs, 5 * work
+
+
+def table_rows(size, count, width):
+    (table, tt), (values, tv), index = floats(size, width), floats(count, width), rng.integers(0, size, count)
+    name, ti = f"{count} rows of {size}x{width}", torch.tensor(index)
+    yield f"take {name}", lambda: indexed.slices(table, 0, index).take(), partial(tt.index_select, 0, ti), 0
+    yield f"add to {name}", lambda: indexed.slices(table, 0, index).add(values), partial(tt.index_add_, 0, ti, tv), 0
 
 
 def adam(count, size):
@@ -150,8 +200,17 @@ ROWS = [
     normalisation("batch", 256, 512, 1),
     global_pool(16, 32, 32, 32),
     global_pool(32, 512, 7, 7),
+    elementwise(400, 400),
     tanh_rule(16),
     tanh_rule(1_000_000),
+    recurrent_layer("LSTM", 16, 48, 128),
+    recurrent_layer("LSTM", 1, 100, 64),
+    recurrent_layer("GRU", 16, 48, 128),
+    attend(8, 4, 64, 64, 32, True),
+    attend(1, 4, 512, 512, 64, True),
+    attend(2, 4, 197, 197, 64, False),
+    attend(1, 12, 1, 512, 64, False),
+    table_rows(5000, 20000, 32),
     adam(10, 32),
     adam(1, 270_000),
 ]
@@ -176,6 +235,7 @@ def main(words):
             if not words or any(word in name for word in words):
                 ours, theirs = np.min([list(map(best_time, functions)) for _ in range(ROUNDS)], axis=0)
                 rate = f"{2e-9 * multiplications / ours:9.0f}" if multiplications else ""
+                rate = f"{1e-9 * multiplications / ours:9.0f} GB/s" if type(multiplications) is Bytes else rate
                 print(f"{name:48}{ours * 1e6:9.1f} us{theirs * 1e6:10.1f} us{theirs / ours:9.2f}x{rate}")
 
 

@@ -22,6 +22,9 @@ POINTWISE = {
     "sigmoid_": lambda t, x, y: (x * y).sigmoid_(),
     "tanh": lambda t, x, y: x.tanh() * y[0, 0],
     "exp and log": lambda t, x, y: (x.exp() + y[:, :, :1].abs()).log() + x.abs().log1p() + y.expm1(),
+    "waves": lambda t, x, y: x.sin() * (y * 3).cos(),
+    "powers": lambda t, x, y: x**3 + x**4 + sum((y.abs() + 1) ** power for power in (0.5, -0.5, -1, -2)),
+    "addcmul": lambda t, x, y: x.addcmul(x, y[0], value=0.3).addcdiv(y, x.abs() + 1, value=2),
     "erf": lambda t, x, y: x.erf(),
     "gelu": lambda t, x, y: F(t).gelu(x) + F(t).gelu(y, approximate="tanh"),
     "silu and mish": lambda t, x, y: F(t).silu(x) + F(t).mish(y),
@@ -62,7 +65,7 @@ def test_values_and_gradients(name, layout):
     check(name, layout, np.float32, 1)
 
 
-@pytest.mark.parametrize("name", ["sigmoid_", "tanh", "gelu", "quotient", "softmax", "log_softmax"])
+@pytest.mark.parametrize("name", ["sigmoid_", "tanh", "gelu", "waves", "powers", "quotient", "softmax", "log_softmax"])
 def test_third_derivatives(name):
     check(name, "dense", np.float64, 3)
 

@@ -37,6 +37,7 @@ class Fusion:
         self._spent, self._looks = 0.0, 0
         self._fallback = self._watched  # held here, as it may still be running when `call` lets go of it
         self.call: Any = partial(self._fallback)  # can be pointed elsewhere after callers have taken it
+        self.call.fusion = self  # with an attribute, it is not unwrapped by another `partial`
 
     @classmethod
     def of_op(cls, name: str, forward: Callable, xp: Any) -> "Fusion":
@@ -91,7 +92,7 @@ class Fusion:
         if self._add_loop is None:
             period = int(COMPILE_SECONDS / _CALL_SECONDS) | 1
             dispatch, self._add_loop = kernels.dispatch.dispatcher(self._portable, self._fallback, SMALL, period)
-            self.call.__setstate__((dispatch, (), None, None))
+            self.call.__setstate__((dispatch, (), None, vars(self.call)))
         signature = kernels.elementwise.signature(operands, self._updated)
         if not signature or signature in self._signatures:
             return False

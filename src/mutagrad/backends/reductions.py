@@ -9,7 +9,7 @@ from .geometry import Shape
 from .portable import reductions as portable
 from .runtime import native_for
 
-SOFTMAX_SIZE = 4096  # elements from which it is native
+SOFTMAX_SIZE = 1024  # elements from which it is native
 
 
 def _natively(how: str, x: np.ndarray, dims: Shape, keepdim: bool) -> np.ndarray | None:

@@ -145,7 +145,7 @@ def as_one_op(op: Op, rule: Rule) -> Callable[..., Value]:
         if not declared:
             try:
                 declared.append(_declare(op, formula, rule.reads))
-            except (AttributeError, KeyError, TypeError, ValueError):  # it does what stand-ins cannot
+            except (AttributeError, KeyError, NotImplementedError, TypeError, ValueError):  # beyond stand-ins
                 declared.append(None)
         if (call := declared[0]) is None:
             return formula(xp, g, *values)

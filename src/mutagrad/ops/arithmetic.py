@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ..backends import fused
 from ..core import dtypes
 from ..core.dtypes import Array, Number
 from ..core.pointwise import Pointwise
@@ -179,14 +180,16 @@ def _interpolate(a: Array, end: Array, weight: Array) -> Array:
     return np.where(abs(weight) < 0.5, a + weight * (end - a), end - (end - a) * (1 - weight))
 
 
+_plus_product = fused(lambda xp, a, b, c, value: a + value * b * c, np)
+_plus_quotient = fused(lambda xp, a, b, c, value: a + value * b / c, np)
 _addcmul, _addcmul_ = forms(Pointwise(
-    "addcmul", lambda a, b, c, value: a + dtypes.scalar(value, a.dtype) * b * c, options=["value"],
+    "addcmul", lambda a, b, c, value: _plus_product(a, b, c, dtypes.scalar(value, a.dtype)), options=["value"],
     a=same,
     tensor1=lambda xp, g, tensor2, value: g * (tensor2 * value),
     tensor2=lambda xp, g, tensor1, value: g * (tensor1 * value),
 ))  # fmt: skip
 _addcdiv, _addcdiv_ = forms(Pointwise(
-    "addcdiv", lambda a, b, c, value: a + dtypes.scalar(value, a.dtype) * b / c, options=["value"],
+    "addcdiv", lambda a, b, c, value: _plus_quotient(a, b, c, dtypes.scalar(value, a.dtype)), options=["value"],
     validate=_check_quotient, checks=["tensor2"],
     a=same,
     tensor1=lambda xp, g, tensor2, value: g * (value / tensor2),

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from ..core import dtypes
-from ..core.dtypes import Array, Number
-from ..core.pointwise import Pointwise
+from ..core.dtypes import Array
+from ..core.pointwise import Pointwise, as_operand
 from ..core.registry import attach, function, function_and_method, method
 from ..core.shapes import check_fits
 from ..core.tensor import Tensor, check_tensor
@@ -109,15 +109,28 @@ def bounded(a: Array, low: Array | float, high: Array | float, *, out: Array = N
     return np.minimum(np.maximum(a, low), high, out=out)
 
 
-def _check_bounds(a: Array, *bounds: Array | Number) -> None:
-    if a.dtype.kind in "iu" and (dtype := dtypes.common([a, *bounds])).kind in "iu":
-        for bound in bounds:
-            if isinstance(bound, int):
-                dtypes.scalar(bound, dtype)  # refuses one that would wrap around
+class _Clamp(Overloaded):
+    """Refuses an integer bound that would wrap around."""
+
+    def call(self, *operands: Any) -> Tensor:
+        return super().call(*_checked(*operands))
+
+    def write(self, *operands: Any) -> Tensor:
+        return super().write(*_checked(*operands))
+
+
+def _checked(input: Tensor, *bounds: Operand) -> tuple[Operand, ...]:
+    if isinstance(input, Tensor) and input._array.dtype.kind in "iu":
+        values = [value for value in map(as_operand, bounds) if value is not None]
+        if (dtype := dtypes.common([input._array, *values])).kind in "iu":
+            for value in values:
+                if isinstance(value, int):
+                    dtypes.scalar(value, dtype)
+    return input, *bounds
 
 
 # At a bound the gradient goes to the input. If the bounds cross, the upper one is the result.
-_bounding = partial(Pointwise, refuses="c", validate=_check_bounds)
+_bounding = partial(Pointwise, refuses="c")
 _between = _bounding(
     "clamp", bounded,
     a=lambda xp, g, a, min, max: xp.where((a >= min) & (a <= max), g, 0),
@@ -132,9 +145,9 @@ _below = _bounding(
     "clamp_max", np.minimum,
     a=lambda xp, g, a, max: xp.where(a <= max, g, 0), max=lambda xp, g, a, max: xp.where(a > max, g, 0),
 )  # fmt: skip
-_CLAMPS = {op: Overloaded(op, "ClampBackward1", "ClampBackward0") for op in (_between, _above, _below)}
-_clamp_min = Overloaded(_above, "ClampMinBackward0", "ClampMinBackward1")
-_clamp_max = Overloaded(_below, "ClampMaxBackward0", "ClampMaxBackward1")
+_CLAMPS = {op: _Clamp(op, "ClampBackward1", "ClampBackward0") for op in (_between, _above, _below)}
+_clamp_min = _Clamp(_above, "ClampMinBackward0", "ClampMinBackward1")
+_clamp_max = _Clamp(_below, "ClampMaxBackward0", "ClampMaxBackward1")
 
 
 def _bounds(min: Operand | None, max: Operand | None) -> tuple[Overloaded, tuple[Operand, ...]]:

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import numpy as np
 
+from ..backends import fused
 from ..core import dtypes
 from ..core.dtypes import Array, Number
 from ..core.pointwise import Pointwise, as_operand
@@ -22,7 +25,21 @@ def _power(a: Array, b: Array) -> Array:
     return np.where((b < 0) & (abs(a) != 1), 0, np.power(a, abs(b)))
 
 
+# NumPy's general power is many times slower than these.
+_SIMPLE_POWERS: dict[Number, Callable[[Array], Array]] = {
+    2: fused(lambda xp, a: a * a, np),
+    3: fused(lambda xp, a: a * a * a, np),
+    4: fused(lambda xp, a: (a * a) ** 2, np),
+    0.5: fused(lambda xp, a: xp.sqrt(a), np),
+    -0.5: fused(lambda xp, a: 1 / xp.sqrt(a), np),
+    -1: fused(lambda xp, a: 1 / a, np),
+    -2: fused(lambda xp, a: 1 / (a * a), np),
+}
+
+
 def _fixed_power(a: Array, exponent: Number) -> Array:
+    if a.dtype.kind == "f" and exponent in _SIMPLE_POWERS:
+        return _SIMPLE_POWERS[exponent](a)
     if a.dtype.kind in "fc":
         return a * a * a if exponent == 3 else a**exponent
     if exponent.real < 0:
@@ -31,7 +48,7 @@ def _fixed_power(a: Array, exponent: Number) -> Array:
 
 
 def _fixed_power_rule(xp: Namespace, g: Value, a: Value, exponent: Number) -> Value:
-    return xp.zeros_like(g) if exponent == 0 else g * (exponent * a ** (exponent - 1))
+    return xp.zeros_like(g) if exponent == 0 else g * (exponent * xp.pow_fixed(a, exponent - 1))
 
 
 def _base_rule(xp: Namespace, g: Value, a: Value, b: Value) -> Value:

@@ -137,9 +137,8 @@ def _elementwise(
             value = result.value.spread(lanes)
             output[place] = value.choose(code.constant(1, BYTE), 0) if result.kind == "mask" else value
 
-    # An approximation is a long chain, so two registers' worth run side by side.
-    lanes = code.lanes(dtype) * (1 if found.exact else 2)
-    sweep(code, first * BLOCK, (last * BLOCK).at_most(size.pointer()[0]), lanes, emit)
+    ways = 1 if found.exact else 4  # an approximation is a long chain, so several run side by side
+    sweep(code, first * BLOCK, (last * BLOCK).at_most(size.pointer()[0]), code.lanes(dtype), emit, ways)
 
 
 def kernel(formula: Formula, dtype: np.dtype, kinds: Sequence[Kind]) -> int:
@@ -148,13 +147,13 @@ def kernel(formula: Formula, dtype: np.dtype, kinds: Sequence[Kind]) -> int:
     return _elementwise(formula=formula, dtype=dtype, kinds=alike)
 
 
-def sweep(code: Code, start: Value | int, stop: Value, lanes: int, emit: Callable[[Value, int], None]) -> None:
-    """`emit(place, lanes)` for whole vectors, and then with one lane for each element that is left."""
-    whole = stop - (stop - start) % lanes
-    with code.loop(start, whole, lanes) as place:
-        emit(place, lanes)
-    with code.loop(whole, stop) as place:
-        emit(place, 1)
+def sweep(code: Code, start: Value | int, stop: Value, lanes: int, emit: Callable, ways: int = 1) -> None:
+    """`emit(place, width)` for `ways` vectors at a time, then for single vectors, then for each element left."""
+    for width in dict.fromkeys((lanes * ways, lanes, 1)):
+        whole = stop - (stop - start) % width
+        with code.loop(start, whole, width) as place:
+            emit(place, width)
+        start = whole
 
 
 def _refuse_unless(code: Code, condition: Value) -> None:

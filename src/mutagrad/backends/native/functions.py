@@ -1,11 +1,11 @@
 """Elementary functions of a kernel's floats, single or double, with any number of lanes.
 
-Each is within 3 ulps everywhere, subnormals included, and treats infinities and NaN as C does. None branches, so a
-lane's result does not depend on its neighbours. They are long chains: give them two registers' worth of lanes.
+Each is within 3 ulps everywhere, subnormals included, and treats infinities and NaN as C does. A lane's result
+does not depend on its neighbours. They are long chains: give them two to four registers' worth of lanes.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -15,6 +15,7 @@ from llvmlite import ir
 from .values import INT32, SINGLE, WORD, Value
 
 _LN2 = Fraction("0.69314718055994530941723212145817657")
+_HALF_PI = Fraction("1.57079632679489661923132169163975144209858469968755291")
 # Minimax fits of `-log(erfc(x)) / x`, weighted by their effect on `erf`, from 0 to where that rounds to 1.
 _ERF_SINGLE = (
     1.1283791715126072, 0.6366193888829474, 0.10277775190287253, -0.019152730397137618, -0.00016107514474705738,
@@ -45,6 +46,7 @@ class _Format(NamedTuple):
     bias: int  # of the exponent
     exp: Sequence[float]  # (exp(r) - 1 - r) / r**2, for r within log(2) / 2 of 0
     log: Sequence[float]  # (2 * atanh(s) - 2 * s) / s**3, in powers of s**2
+    sin: Sequence[float]  # (sin(r) - r) / r**3, in powers of r**2, for r within pi / 2 of 0
     erf: Sequence[float]
     erf_end: float
 
@@ -53,17 +55,27 @@ class _Format(NamedTuple):
         """A sum with this is rounded to an integer, which lies in its low bits."""
         return 1.5 * 2.0**self.digits
 
-    @property
-    def ln2(self) -> tuple[float, float]:
-        """log(2) in two parts. The first is short enough for its product with any exponent to be exact."""
-        high = Fraction(round(_LN2 * 2 ** (self.digits // 2)), 2 ** (self.digits // 2))
-        return float(high), float(_LN2 - high)
+    def parts(self, number: Fraction, count: int) -> list[float]:
+        """A number near 1 as a sum. All parts but the last have half the digits, so their small multiples are exact."""
+        found = []
+        for place in range(1, count):
+            scale = 2 ** (self.digits // 2 * place)
+            found.append(float(part := Fraction(round(number * scale), scale)))
+            number -= part
+        return [*found, float(number)]
 
 
 _EXP = [1 / math.factorial(power) for power in range(2, 15)]
 _LOG = [2 / power for power in range(3, 25, 2)]
-_SINGLE = _Format(INT32, 23, 127, _economized(_EXP, -0.35, 0.35, 5), _economized(_LOG, 0, 0.03, 3), _ERF_SINGLE, 4)
-_DOUBLE = _Format(WORD, 52, 1023, _economized(_EXP, -0.35, 0.35, 11), _economized(_LOG, 0, 0.03, 7), _ERF_DOUBLE, 6)
+_SIN = [(-1) ** (power // 2) / math.factorial(power) for power in range(3, 27, 2)]
+
+
+def _series(exp: int, log: int, sin: int) -> tuple[list[float], list[float], list[float]]:
+    return _economized(_EXP, -0.35, 0.35, exp), _economized(_LOG, 0, 0.03, log), _economized(_SIN, 0, 2.48, sin)
+
+
+_SINGLE = _Format(INT32, 23, 127, *_series(5, 3, 5), _ERF_SINGLE, 4)
+_DOUBLE = _Format(WORD, 52, 1023, *_series(11, 7, 8), _ERF_DOUBLE, 6)
 
 
 def _format(x: Value) -> _Format:
@@ -95,7 +107,7 @@ def _split_exp(x: Value, offset: int) -> tuple[Value, Value]:
     """`fraction`, and `n + offset` in the low bits of an integer, such that `exp(x) = 2**n * (1 + fraction)`."""
     form = _format(x)
     rounded = _fma(x, 1 / math.log(2), form.rounder + offset)
-    n, (high, low) = rounded - (form.rounder + offset), form.ln2
+    n, (high, low) = rounded - (form.rounder + offset), form.parts(_LN2, 2)
     rest = _fma(n, -low, _fma(n, -high, x))
     return _fma(rest * rest, polynomial(rest, form.exp), rest), rounded.reinterpret(form.integer)
 
@@ -145,6 +157,42 @@ def erf(x: Value) -> Value:
     return _moderate_expm1(-size * polynomial(size, form.erf)).with_sign_of(x)
 
 
+def _rarely(condition: Value, slow: Callable[[], Value], usual: Value) -> Value:
+    """`condition.choose(slow(), usual)`, where `slow` runs only if some lane needs it."""
+    emit, before = usual.emit, usual.emit.block
+    lanes = Value(emit, emit.bitcast(condition.raw, ir.IntType(condition.lanes)))
+    with emit.if_then((lanes != 0).raw, likely=False):
+        mended, within = condition.choose(slow(), usual), emit.block
+    merged = emit.phi(usual.raw.type)
+    merged.add_incoming(usual.raw, before)
+    merged.add_incoming(mended.raw, within)
+    return Value(emit, merged)
+
+
+def _sine(x: Value, quarters: int, name: str) -> Value:
+    """The sine of `x` plus no or one quarter turn. `name` is the C library's function, for large `x`."""
+    form = _format(x)
+    # x = (2 * n - quarters) * pi / 2 + rest
+    rounded = _fma(x, 1 / math.pi, quarters / 2) + form.rounder
+    multiple, rest = _fma(rounded - form.rounder, 2, -quarters), x
+    for part in form.parts(_HALF_PI, 5):
+        rest = _fma(multiple, -part, rest)
+    square = rest * rest
+    sine = _within(_fma(square * rest, polynomial(square, form.sin), rest), -1, 1)
+    odd = rounded.reinterpret(form.integer) << (form.integer.width - 1)
+    result = (sine.reinterpret(form.integer) + odd).reinterpret(x.element)  # which flips the sign bit
+    result = result if quarters else (x == 0).choose(x, result)
+    return _rarely(abs(x) > 2.0 ** (form.digits - form.digits // 2), lambda: x._intrinsic(name), result)
+
+
+def sin(x: Value) -> Value:
+    return _sine(x, 0, "sin")
+
+
+def cos(x: Value) -> Value:
+    return _sine(x, 1, "cos")
+
+
 def _log_plus(x: Value, small: Any) -> Value:
     form = _format(x)
     subnormal = x < 2.0 ** (1 - form.bias)
@@ -155,7 +203,7 @@ def _log_plus(x: Value, small: Any) -> Value:
     f = (bits + one - (biased << form.digits)).reinterpret(x.element) - 1
     n = (biased | _like(x, form.rounder).reinterpret(form.integer)).reinterpret(x.element)
     n = n - subnormal.choose(_like(x, form.rounder + form.bias + form.digits), form.rounder + form.bias)
-    s, (high, low) = f / (2 + f), form.ln2
+    s, (high, low) = f / (2 + f), form.parts(_LN2, 2)
     square = s * s
     correction = _fma(s, _fma(square, polynomial(square, form.log), -f), _fma(n, low, small))
     special = (x == 0).choose(-math.inf, (x < 0).choose(math.nan, x))

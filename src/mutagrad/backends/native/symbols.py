@@ -143,6 +143,7 @@ def _approximation(function: Callable[[Value], Value]) -> Callable:
     return apply
 
 
+_APPROXIMATED = "exp", "expm1", "tanh", "log", "log1p", "sin", "cos"
 _NUMPY: dict[Any, Callable] = {
     np.add: operator.add,
     np.subtract: operator.sub,
@@ -163,9 +164,7 @@ _NUMPY: dict[Any, Callable] = {
     np.minimum: _extreme(Value.at_most),
     np.where: _where,
     np.asarray: lambda x, dtype=None: x if dtype is None else x.astype(dtype),  # reached through `like=`
-    **{
-        getattr(np, name): _approximation(getattr(functions, name)) for name in ("exp", "expm1", "tanh", "log", "log1p")
-    },
+    **{getattr(np, name): _approximation(getattr(functions, name)) for name in _APPROXIMATED},
 }
 
 
