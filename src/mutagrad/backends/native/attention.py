@@ -113,10 +113,15 @@ class _Head:
         self.weights, self.spare, self.short = (self.panel(rows) for rows in (sizes.keys, sizes.keys, sizes.pitch))
         self.zeros = self.panel(1).start  # the bias where there is none
         code.clear(self.zeros, self.width)
-        # Heads that were cut from wide rows crowd into a few sets of the cache, so these are copies.
-        self.key, self.value = self.matrix(sizes.features), self.matrix(sizes.value_features)
-        self.copy(self.key, self.operand(KEY), sizes.keys, sizes.features)
-        self.copy(self.value, self.operand(VALUE), sizes.keys, sizes.value_features)
+        self.key, self.value = self._nearby(KEY, sizes.features), self._nearby(VALUE, sizes.value_features)
+
+    def _nearby(self, index: int, features: Value) -> Grid:
+        """Heads that were cut from wide rows crowd into a few sets of the cache. A copy pays if panels share it."""
+        source, copy, shared = self.operand(index), self.matrix(features), self.sizes.queries > self.width
+        with self.code.when(shared):
+            self.copy(copy, source, self.sizes.keys, features)
+        start = shared.choose(copy.start.address, source.start.address).pointer(ELEMENTS[self.dtype])
+        return Grid(start, shared.choose(1, source.column), shared.choose(features, source.row))
 
     def _taken(self, rows: Any, pitch: Value) -> Grid:
         start, self.free = self.free, self.free + round_up(rows * pitch, self.width)
