@@ -109,13 +109,13 @@ def _function(source: str) -> Callable[..., Value]:
 
 
 def _declare(op: Op, formula: Callable[..., Value], reads: Sequence[str]) -> Callable | None:
-    """The call of an op that computes a rule. None if the rule is as quick op by op."""
+    """The call of an op that computes a rule. None for a short rule, which keeps the nodes that PyTorch shows."""
     graph, arity = Graph(), 1 + sum(name not in op.options for name in reads)
     if any(name in op.options for name in reads[: arity - 1]):
         return None
     parameters = [graph.apply(f"x{position}") for position in range(1 + len(reads))]
     result, seed = formula(graph, *parameters), graph.apply("g")
-    if sum(bool(term.arguments) for term in graph.leading_to(result)) < max(arity, 2):
+    if sum(bool(term.arguments) for term in graph.leading_to(result)) < max(arity, 3):
         return None
     source = graph.source(result, parameters)
     node = op.node_class.__name__.rstrip("0123456789").replace("BackwardBackward", "Backward") + "Backward0"
