@@ -12,7 +12,9 @@ import torch
 import torch.nn.functional as F
 
 from mutagrad import backends
-from mutagrad.backends import attention, copies, indexed, normalization, recurrent, reductions
+from mutagrad.backends import attention, copies, indexed, lines, normalization, recurrent, reductions
+from mutagrad.backends.portable.twister import seeded
+from mutagrad.backends.randomness import twister
 from mutagrad.core.xp import ARRAYS
 
 ROUNDS, SECONDS = 3, 0.04
@@ -120,6 +122,18 @@ def elementwise(*shape):
     yield f"transposing copy {size}", partial(copies.copied, x.T, "C"), tx.T.contiguous, twice
 
 
+def draws_and_walks(*shape):
+    (x, tx), size, state = floats(*shape), "x".join(map(str, shape)), seeded(0)
+    out, once, twice = np.empty(x.size, x.dtype), Bytes(x.nbytes), Bytes(2 * x.nbytes)
+    yield f"uniform {size}", partial(twister().uniform, state, out, 0, 1), tx.clone().uniform_, once
+    yield f"normal {size}", partial(twister().normal, state, out, 0, 1), tx.clone().normal_, once
+    yield f"dropout noise {size}", partial(twister().coins, state, out, 0.9, 1), partial(tx.bernoulli, 0.9), once
+    for dim in 0, 1:
+        yield f"cumsum {size} along {dim}", partial(lines.running, x, dim), partial(tx.cumsum, dim), twice
+    yield f"max with indices {size} along 0", partial(lines.extreme, x, 0, True), partial(tx.max, 0), once
+    yield f"top 5 of {size}", partial(lines.top, x, 5, True), partial(tx.topk, 5), once
+
+
 def tanh_rule(size):
     (g, tg), (y, ty) = floats(size), floats(size)
     rule = backends.fused(lambda xp, g, out: g * (1 - out * out), np)
@@ -201,6 +215,7 @@ ROWS = [
     global_pool(16, 32, 32, 32),
     global_pool(32, 512, 7, 7),
     elementwise(400, 400),
+    draws_and_walks(400, 400),
     tanh_rule(16),
     tanh_rule(1_000_000),
     recurrent_layer("LSTM", 16, 48, 128),

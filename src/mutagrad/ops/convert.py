@@ -98,6 +98,11 @@ def to(
 
     With nothing to change it is the tensor itself, unless `copy` is set.
     """
+    if len(args) == 1 and device is dtype is memory_format is None and not copy:
+        if args[0] is devices.CPU or (type(args[0]) is str and args[0] == "cpu") or args[0] is input.dtype:
+            return input
+        if type(args[0]) is dtypes.dtype and input._array.dtype.kind != "c":
+            return _cast(input, args[0].numpy)
     dtype, flags = parse_to(args, device, dtype)
     result = input
     if dtype is not None and dtype is not input.dtype:

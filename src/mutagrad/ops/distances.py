@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -23,7 +24,7 @@ MODES = ("use_mm_for_euclid_dist_if_necessary", "use_mm_for_euclid_dist", "donot
 
 def _differences(a: Value, b: Value) -> Iterator[tuple[slice, Value]]:
     """Some rows of `a` at a time, less each row of `b`."""
-    step = max(1, BLOCK // max(1, int(np.prod(b.shape))))
+    step = max(1, BLOCK // max(1, math.prod(b.shape)))
     for start in range(0, max(1, a.shape[-2]), step):
         rows = slice(start, start + step)
         yield rows, a[..., rows, None, :] - b[..., None, :, :]
@@ -63,6 +64,7 @@ def cdist(x1: Tensor, x2: Tensor, p: float = 2.0, compute_mode: str = "use_mm_fo
     check_tensors("cdist", x1=x1, x2=x2)
     if compute_mode not in MODES:
         raise ValueError(f"{compute_mode} is not a valid value for compute_mode")
+    first, second = x1._array.shape, x2._array.shape
     for name, points in ("X1", x1), ("X2", x2):
         if points.ndim < 2:
             raise RuntimeError(f"cdist only supports at least 2D tensors, {name} got: {points.ndim}D")
@@ -70,11 +72,11 @@ def cdist(x1: Tensor, x2: Tensor, p: float = 2.0, compute_mode: str = "use_mm_fo
             raise RuntimeError(f"cdist only supports floating-point dtypes, {name} got: {points.dtype.title}")
     if x1.dtype is not x2.dtype:
         raise RuntimeError(f"expected scalar type {x1.dtype.title} but found {x2.dtype.title}")
-    if x1.shape[-1] != x2.shape[-1]:
-        raise RuntimeError(f"X1 and X2 must have the same number of columns. X1: {x1.shape[-1]} X2: {x2.shape[-1]}")
+    if first[-1] != second[-1]:
+        raise RuntimeError(f"X1 and X2 must have the same number of columns. X1: {first[-1]} X2: {second[-1]}")
     if not p >= 0:
         raise RuntimeError("cdist only supports non-negative p values")
-    batch = broadcast(x1.shape[:-2], x2.shape[:-2])
-    a, b = (points if points.shape[:-2] == batch else points.expand(*batch, -1, -1) for points in (x1, x2))
-    many = compute_mode == MODES[1] or (compute_mode == MODES[0] and max(a.shape[-2], b.shape[-2]) > FEW)
+    batch = broadcast(first[:-2], second[:-2])
+    a, b = (points if points._array.shape[:-2] == batch else points.expand(*batch, -1, -1) for points in (x1, x2))
+    many = compute_mode == MODES[1] or (compute_mode == MODES[0] and max(first[-2], second[-2]) > FEW)
     return _cdist(a, b, float(p), p == 2 and many)

@@ -11,6 +11,7 @@ from ..core import dtypes
 from ..core.assignment import assign
 from ..core.dtypes import Array
 from ..core.gradients import Path
+from ..core.history import requires_grad
 from ..core.pointwise import as_operand
 from ..core.registry import method
 from ..core.tensor import Tensor, wrap
@@ -118,9 +119,9 @@ _select, _take_slice = select_op.__call__, slice_op.__call__  # a bound method i
 _BASIC = frozenset({int, slice, type(None), type(...)})
 
 
-def _basic(input: Tensor, key: tuple[Any, ...]) -> Tensor:
-    """What following the path of `_resolve` gives, for a key of basic indices that is not too long."""
-    view, dim, spare = input, 0, input._array.ndim - len(key)
+def _basic(input: Tensor, key: tuple[Any, ...], spare: int) -> Tensor:
+    """What the path of `_resolve` leads to, for basic indices that leave `spare` dimensions to an ellipsis."""
+    view, dim = input, 0
     for item in key:
         if type(item) is int:
             view = _select(view, dim, item)
@@ -128,8 +129,7 @@ def _basic(input: Tensor, key: tuple[Any, ...]) -> Tensor:
         if item is None:
             view = unsqueeze_op(view, dim)
         elif item is ...:
-            if spare >= 0:  # only the first one stands for anything
-                dim, spare = dim + spare + key.count(None) + key.count(...), -1
+            dim, spare = dim + spare, 0
             continue
         elif item != ALL and (bounds := _slice(item, size := view._array.shape[dim])) != (0, size, 1):
             view = _take_slice(view, dim, *bounds)
@@ -145,10 +145,11 @@ def __getitem__(input: Tensor, key: Any) -> Tensor:
             return _select(input, 0, key)
         if type(key) is slice:
             return _take_slice(input, 0, *_slice(key, len(array)))
-        if type(key) is tuple and len(key) <= array.ndim:
+        if type(key) is tuple:
             if _BASIC.issuperset(map(type, key)):
-                return _basic(input, key)
-            if all(map(_lists_places, key)):
+                if (spare := array.ndim - len(key) + key.count(None) + key.count(...)) >= 0:
+                    return _basic(input, key, spare)
+            elif len(key) <= array.ndim and all(map(_lists_places, key)):
                 return index_op(input, key)
         elif _lists_places(key):
             return index_op(input, (key,))
@@ -195,8 +196,8 @@ def _fills_by_mask(input: Tensor, key: Tensor, value: Tensor) -> bool:
     """Whether `masked_fill_` can do the write, which saves listing the places. Its node would be another."""
     array, mask = input._array, key._array
     whole = mask.dtype is dtypes.BOOL and mask.shape == array.shape and array.flags.forc
-    plain = input._node is None and value._node is None and not value._array.ndim and value._array.dtype is array.dtype
-    return whole and plain and key is not input
+    number = value._node is None and not value._array.ndim and value._array.dtype is array.dtype
+    return whole and number and key is not input and not requires_grad(input)
 
 
 def _store(view: Tensor, value: Tensor) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..backends.indexed import within
 from ..core import dtypes
-from ..core.dtypes import Number
+from ..core.dtypes import Array, Number
 from ..core.op import Op
 from ..core.registry import function_and_method, method
 from ..core.shapes import broadcast, wrap_dim
@@ -47,7 +47,7 @@ _reduce = Forms(partial(reduce_along, False), partial(reduce_along, True))
 
 def _checked_dim(function: str, input: Tensor, dim: int, index: Tensor) -> int:
     check_tensor(index, function, "index")
-    if index._array.size and index._array.dtype not in (np.int64, np.int32):
+    if index._array.dtype is not dtypes.INT64 and index._array.size and index._array.dtype not in (np.int64, np.int32):
         raise RuntimeError(f"{function}(): Expected dtype int32/int64 for index, but got {index.dtype}")
     return wrap_dim(dim, input._array.ndim)
 
@@ -78,12 +78,13 @@ def _write(op: Forms, in_place: bool, input: Tensor, *arguments: Any) -> Tensor:
 
 def _check_along(function: str, input: Tensor, dim: int, index: Tensor) -> int:
     dim = _checked_dim(function, input, dim, index)
-    if not index.numel():
+    places, shape = index._array.shape, input._array.shape
+    if 0 in places:
         return dim
-    if max(index.ndim, 1) != max(input.ndim, 1):
+    if (len(places) or 1) != (len(shape) or 1):
         name = "input" if function == "gather" else "self"
         raise RuntimeError(f"Index tensor must have the same number of dimensions as {name} tensor")
-    for d, (wanted, size) in enumerate(zip(index.shape, input.shape)):
+    for d, (wanted, size) in enumerate(zip(places, shape)):
         if d != dim and wanted > size:
             raise RuntimeError(
                 f"Size does not match at dimension {d}. Expected index {list(index.shape)} to be no larger than "
@@ -99,6 +100,8 @@ def gather(input: Tensor, dim: int, index: Tensor, *, sparse_grad: bool = False)
     if sparse_grad:
         raise NotImplementedError("gather(): sparse gradients are not supported")
     dim = _check_along("gather", input, dim, index)
+    if input._array.ndim and index._array.ndim and index._array.size:
+        return _gather(input, index, dim)
     if not index.numel():
         return input.flatten()[:0].reshape(index.shape).clone()
     return _shaped_like(_gather(_at_least_1d(input), _at_least_1d(index), dim), index)
@@ -106,7 +109,7 @@ def gather(input: Tensor, dim: int, index: Tensor, *, sparse_grad: bool = False)
 
 def _scatter_arguments(input: Tensor, dim: int, index: Tensor, src: Any) -> tuple[Tensor, Tensor, int]:
     dim = _check_along("scatter", input, dim, index)
-    if not index.numel():
+    if not index._array.size:
         return index.new_zeros((0,) * max(input.ndim, 1), dtype=dtypes.int64), fill_value(input, 0, "scatter"), dim
     index = _at_least_1d(index)
     if not isinstance(src, Tensor):
@@ -114,11 +117,13 @@ def _scatter_arguments(input: Tensor, dim: int, index: Tensor, src: Any) -> tupl
     if src.dtype is not input.dtype:
         raise RuntimeError("scatter(): Expected self.dtype to be equal to src.dtype")
     src = _at_least_1d(src)
+    if src._array.shape == index._array.shape:
+        return index, src, dim
     if src.ndim != index.ndim:
         raise BadIndex("Index tensor must have the same number of dimensions as src tensor")
     if any(wanted > size for wanted, size in zip(index.shape, src.shape)):
         raise RuntimeError(f"Expected index {list(index.shape)} to be no larger size than src {list(src.shape)}")
-    return index, src if src.shape == index.shape else src[tuple(map(slice, index.shape))], dim
+    return index, src[tuple(map(slice, index.shape))], dim
 
 
 def _scatter_any(
@@ -205,17 +210,17 @@ def scatter_reduce_(
 
 def _row_index(function: str, input: Tensor, dim: int, index: Tensor, from_end: bool = False) -> tuple[Tensor, int]:
     dim = _checked_dim(function, input, dim, index)
-    if index.ndim > 1:
+    if index._array.ndim > 1:
         raise BadIndex(f"{function}(): Index is supposed to be a vector, but got shape {list(index.shape)}")
     _check_range(function, input, dim, index, from_end)
-    return _at_least_1d(index if index.numel() else index.long()), dim
+    return _at_least_1d(index if index._array.size else index.long()), dim
 
 
 @function_and_method(out=True)
 def index_select(input: Tensor, dim: int, index: Tensor) -> Tensor:
     """The slices at `index` along a dimension."""
     index, dim = _row_index("index_select", input, dim, index)
-    if not input.ndim and len(index) != 1:
+    if not input._array.ndim and len(index) != 1:
         raise RuntimeError(f"index_select(): Index to scalar can have only 1 value, got {len(index)} value(s)")
     return _shaped_like(_index_select(_at_least_1d(input), index, dim), input)
 
@@ -310,7 +315,19 @@ def index_fill_(input: Tensor, dim: int, index: Tensor, value: Operand) -> Tenso
     return _fill(True, input, dim, index, value)
 
 
-_nonzero = Op("nonzero", np.argwhere, a=None)
+def _places_of(a: Array) -> Array:
+    if a.size < 1024 or a.ndim < 2:
+        return np.array(a.nonzero()).T if a.ndim else np.argwhere(a)
+    flat = a.ravel().nonzero()[0]  # several times quicker than in more dimensions
+    places = np.empty((a.ndim, len(flat)), np.int64)
+    for dim in range(a.ndim - 1, 0, -1):
+        whole = flat // a.shape[dim]
+        places[dim], flat = flat - whole * a.shape[dim], whole
+    places[0] = flat
+    return places.T
+
+
+_nonzero = Op("nonzero", _places_of, a=None)
 
 
 @function_and_method(out=True)

@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import math
+import operator
+
+import numpy as np
 
 from ... import ops
 from ...core import dtypes
@@ -47,16 +50,19 @@ def one_hot(input: Tensor, num_classes: int = -1) -> Tensor:
     check_tensor(input, "one_hot")
     if input.dtype is not dtypes.int64:
         raise RuntimeError("one_hot is only applicable to index tensor of type LongTensor.")
-    if not input.numel():
-        if num_classes <= 0:
+    classes, count = input._array.ravel(), operator.index(num_classes)
+    if not classes.size:
+        if count <= 0:
             raise RuntimeError("Can not infer total number of classes from empty tensor.")
-    elif input.min() < 0:
+    elif classes.item(classes.argmin()) < 0:
         raise RuntimeError("Class values must be non-negative.")
-    elif num_classes == -1:
-        num_classes = int(input.max()) + 1
-    elif input.max() >= num_classes:
+    elif count == -1:
+        count = classes.item(classes.argmax()) + 1
+    elif classes.item(classes.argmax()) >= count:
         raise RuntimeError("Class values must be smaller than num_classes.")
-    return (input.unsqueeze(-1) == ops.arange(num_classes)).long()
+    result = input.new_zeros((*input._array.shape, count))
+    result._array.put(np.arange(0, classes.size * count, count) + classes, 1)
+    return result
 
 
 def normalize(input: Tensor, p: float = 2.0, dim: Dims = 1, eps: float = 1e-12, out: Tensor | None = None) -> Tensor:

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import math
 
+from ...backends.copies import copied
 from ...backends.geometry import Window, pool_window
-from ...core.devices import memory_format
+from ...core.dtypes import Array
+from ...core.op import Op
 from ...core.shapes import Shape
 from ...core.tensor import Tensor, check_tensor
+from ...core.xp import Namespace, Value
 from ...ops.patches import col2im, im2col
 from .arguments import Sizes, check_floating, per_dimension
 
@@ -55,9 +58,16 @@ def fold(
     return col2im(input, window)
 
 
-def _shuffled(input: Tensor, split: Shape, order: Shape, shape: Shape) -> Tensor:
+def _shuffle(a: Array, split: Shape, order: Shape, shape: Shape) -> Array:
     """A contiguous copy, with the dimensions of `split` in a new order."""
-    return input.reshape(split).permute(order).clone(memory_format=memory_format.contiguous_format).view(shape)
+    return copied(a.reshape(split).transpose(order), "C").reshape(shape)
+
+
+def _shuffle_back(xp: Namespace, g: Value, split: Shape, order: Shape, a_shape: Shape) -> Value:
+    return xp.shuffle(g, tuple([split[dim] for dim in order]), tuple(map(order.index, range(len(order)))), a_shape)
+
+
+_shuffled = Op("shuffle", _shuffle, a=_shuffle_back, options=["split", "order", "shape"], fresh=True, moves=True)
 
 
 def _check_shuffle(function: str, input: Tensor, name: str, factor: int) -> None:
