@@ -18,6 +18,7 @@ NEW_LIKE_ARRAY, SET_HANDLER, DEFAULT_HANDLER = 277, 304, 306  # places in NumPy'
 _FASTCALL, _KEYWORDS = 0x80, 0x2
 
 
+@cache
 def python_function(function: str | int, result: Any, *parameters: Any) -> Callable:
     """A C function that needs the GIL, by its name or address."""
     return ctypes.PYFUNCTYPE(result, *parameters)(symbol(function) if isinstance(function, str) else function)

@@ -15,7 +15,7 @@ Table = Annotated[Any, "table"]
 
 
 def _width(kind: Any) -> int:
-    return 1 if kind in (Word, Table) else sum(map(_width, kind.__annotations__.values()))
+    return 1 if kind is Word or kind is Table else sum(map(_width, kind.__annotations__.values()))
 
 
 def pack(*records: tuple) -> np.ndarray:
@@ -25,9 +25,9 @@ def pack(*records: tuple) -> np.ndarray:
 
     def write(record: tuple) -> None:
         for kind, field in zip(type(record).__annotations__.values(), record):
-            if kind == Word:
+            if kind is Word:
                 words.append(field)
-            elif kind == Table:
+            elif kind is Table:
                 tables[len(words)] = field
                 words.append(0)
             else:
@@ -35,6 +35,8 @@ def pack(*records: tuple) -> np.ndarray:
 
     for record in records:
         write(record)
+    if not tables:
+        return np.array(words, np.int64)
     end = len(words)
     for place, table in tables.items():
         words[place] = end - place  # relative, so that the words can live anywhere
@@ -48,7 +50,7 @@ def unpack(record: type[R], words: Pointer) -> R:
     place = 0
     for kind in record.__annotations__.values():
         at = words + place
-        fields.append(at.load() if kind == Word else at + at.load() if kind == Table else unpack(kind, at))
+        fields.append(at.load() if kind is Word else at + at.load() if kind is Table else unpack(kind, at))
         place += _width(kind)
     return record(*fields)
 
