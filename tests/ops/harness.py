@@ -190,6 +190,15 @@ def layouts(entry):
                 _right_derivatives(sample)
 
 
+def exact_results(entry):
+    """Integer and Boolean results have no history, whatever the operands require."""
+    for dtype in "float32", "float64":
+        sample = Sample(entry, dtype)
+        if not isinstance(result := attempt(lambda m, s=sample: s.run(m, *s.leaves(m)), mutagrad), Exception):
+            tracked = [out for out in outputs(result) if getattr(out, "requires_grad", False)]
+            assert all(out.is_floating_point() or out.is_complex() for out in tracked), dtype
+
+
 def forward_mode(entry):
     """Forward mode agrees with backward: weights times (J v) is (weights times J) v."""
     for dtype in "float64", "complex128":
@@ -304,7 +313,7 @@ def trials(cases):
         pytest.param(check, entry, id=f"{entry.name}-{check.__name__}")
         for entry in cases
         for check, applies in {
-            dtypes: True, layouts: True, grad_fn: True, overwrites: True, forward_mode: True,
+            dtypes: True, layouts: True, grad_fn: True, exact_results: True, overwrites: True, forward_mode: True,
             in_place: entry.in_place, method: entry.method, out: entry.with_out,
         }.items()
         if applies and check.__name__ not in entry.but

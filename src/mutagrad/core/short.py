@@ -103,7 +103,9 @@ def unary_call(op: Op, general: Callable[..., Tensor]) -> Callable[[Tensor], Ten
         result._saved = state.blank
         result._node = result._storage = result._view = result._meta = None
         edge = a._node
-        if edge is None or not state.recording or (edge is DERIVED and (edge := edge_of(a)) is None):
+        if edge is None or not state.recording or out.dtype is not dtype:  # a test such as isnan has no gradient
+            return result
+        if edge is DERIVED and (edge := edge_of(a)) is None:
             return result
         result._node = node = node_class()
         node._edges, node._out_shape, node._out_dtype, node._extras = (edge,), out.shape, dtype, None
