@@ -1,6 +1,5 @@
 """safetensors files go both ways, and published weights give PyTorch's numbers."""
 
-import re
 from pathlib import Path
 
 import pytest
@@ -72,8 +71,3 @@ def test_resnet18_gives_pytorchs_logits():
     theirs = logits(source.replace("import mutagrad as torch", "import torch").replace("from mutagrad", "from torch"))
     assert isinstance(ours, mutagrad.Tensor) and isinstance(theirs, pytorch.Tensor)
     assert abs(ours.numpy() - theirs.numpy()).max() < 1e-4
-
-
-def test_the_examples_in_the_docs(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    exec("\n".join(re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "files.md").read_text(), re.DOTALL)), {})

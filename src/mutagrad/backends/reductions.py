@@ -23,7 +23,7 @@ def _natively(how: str, x: np.ndarray, dims: Shape, keepdim: bool) -> np.ndarray
         if not (in_order := x.transpose(order)).flags.c_contiguous:
             return None
         out = kernels.reductions.reduced(how, in_order, tuple(map(order.index, dims)))
-        out = out.reshape([kept[dim] for dim in order]).transpose(np.argsort(order))
+        out = out.reshape([kept[dim] for dim in order]).transpose([*map(order.index, range(x.ndim))])
     return out if keepdim else out.squeeze(dims)
 
 

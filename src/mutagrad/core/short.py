@@ -13,8 +13,9 @@ from weakref import ref
 
 import numpy as np
 
-from .dtypes import FLOAT32, FLOAT64
-from .gradients import fit
+from ..backends.fusion import LARGE
+from .dtypes import FLOAT32, FLOAT64, Array
+from .gradients import Partial, fit
 from .history import edge_of
 from .lines import user_line
 from .node import DeadEnd, Edges, Freed, next_order
@@ -29,6 +30,13 @@ from .tensor import DERIVED, PLAIN, Tensor, new
 from .xp import ARRAYS, Namespace
 
 ndarray = np.ndarray
+
+
+def _handed(grad: Array, g: Array) -> Any:
+    """A large array that a rule has just made from `g` belongs to the engine, so `.grad` need not copy it."""
+    if grad is g or grad.base is not None:
+        return grad
+    return Partial(ARRAYS, grad.shape, grad.dtype, grad, True)
 
 
 @cache
@@ -51,7 +59,9 @@ def _node_class(op: Op) -> Any:
             grad = rule_a(*pick_a((g, a, out)))
         else:
             grad = rule_a(g)
-        return (grad if grad.dtype is node._out_dtype else fit(xp, grad, edges[0]),)
+        if grad.dtype is not node._out_dtype:
+            return (fit(xp, grad, edges[0]),)
+        return (_handed(grad, g) if edges[0]._takes_partial and grad.size >= LARGE else grad,)
 
     def binary(node: OpNode, xp: Namespace, g: Any, edges: Edges) -> Sequence[Any]:
         kept = node._kept
@@ -70,10 +80,14 @@ def _node_class(op: Op) -> Any:
             grad_a = g if rule_a is None else rule_a(*pick_a(values))
             if edge_a._out_shape != node._out_shape or grad_a.dtype is not edge_a._out_dtype:
                 grad_a = fit(xp, grad_a, edge_a)
+            elif edge_a._takes_partial and grad_a.size >= LARGE:
+                grad_a = _handed(grad_a, g)
         if edge_b is not None:
             grad_b = g if rule_b is None else rule_b(*pick_b(values))
             if edge_b._out_shape != node._out_shape or grad_b.dtype is not edge_b._out_dtype:
                 grad_b = fit(xp, grad_b, edge_b)
+            elif edge_b._takes_partial and grad_b.size >= LARGE:
+                grad_b = _handed(grad_b, g)
         return grad_a, grad_b
 
     members = {"_backward": unary if op.arity == 1 else binary, "_compute": None, "_in_place": False, "_options": ()}

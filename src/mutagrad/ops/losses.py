@@ -53,14 +53,22 @@ mse_loss = _elementwise(
 )
 
 
-def _huber(a: Array, target: Array, delta: float, scale: float) -> Array:
-    distance = np.abs(a - target)
-    return np.where(distance < delta, 0.5 * distance * distance, delta * (distance - 0.5 * delta)) * scale
+def _huber_of(xp: Namespace, a: Value, target: Value, delta: float, scale: float) -> Value:
+    distance = xp.abs(a - target)
+    return xp.where(distance < delta, 0.5 * distance * distance, delta * (distance - 0.5 * delta)) * scale
+
+
+def _bounded_error_of(xp: Namespace, a: Value, target: Value, delta: float, scale: Value) -> Value:
+    error = a - target
+    return xp.where(error > delta, delta, xp.where(error < -delta, -delta, error)) * scale
+
+
+_huber, _bounded_error = fused(_huber_of, np), fused(_bounded_error_of, np)
 
 
 def _huber_rule(xp: Namespace, g: Value, a: Value, target: Value, delta: float, scale: float, reduction: str) -> Value:
-    error = a - target
-    return xp.where(error > delta, delta, xp.where(error < -delta, -delta, error)) * _share(g, a, reduction, scale)
+    operands = a, target, delta, _share(g, a, reduction, scale)
+    return _bounded_error(*operands) if xp is ARRAYS else _bounded_error_of(xp, *operands)
 
 
 huber_loss, smooth_l1_loss = (

@@ -1,6 +1,6 @@
 """Maximum and average pooling in any number of dimensions."""
 
-from functools import reduce
+from functools import lru_cache, reduce
 from math import prod
 
 import numpy as np
@@ -33,8 +33,9 @@ def max_pool_grad(g: np.ndarray, indices: np.ndarray, input_shape: Shape) -> np.
     return out.reshape(input_shape)
 
 
+@lru_cache(16)
 def divisors(window: Window, count_include_pad: bool, divisor_override: int | None) -> np.ndarray:
-    """What the sum over each window is divided by."""
+    """What the sum over each window is divided by, to be read only."""
     if divisor_override is not None:
         return np.full(window.out, divisor_override)
     counts = []
