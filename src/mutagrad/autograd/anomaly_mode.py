@@ -149,7 +149,7 @@ def watch(op: Any, call: Callable[..., Any], args: tuple[Any, ...]) -> Any:
     is_new = bool(taken_in and _kind(tensor._array[~np.any(np.broadcast_arrays(tensor._array, *taken_in)[1:], 0)]))
     edge = None if writes else last_edge(tensor)
     numbers = [arg for arg in args if isinstance(arg, float) or (isinstance(arg, np.ndarray) and not arg.ndim)]
-    given = not np.isfinite(numbers).all()
+    given = not all(map(np.isfinite, numbers))
     _note(tensor, errors.op_name(edge) if edge else op.name, sum(births, ()), is_new, given)
     return result
 

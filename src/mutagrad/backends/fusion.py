@@ -37,7 +37,7 @@ class Fusion:
         self._spent, self._looks = 0.0, 0
         self._fallback = self._watched  # held here, as it may still be running when `call` lets go of it
         self.call: Any = partial(self._fallback)  # can be pointed elsewhere after callers have taken it
-        self.call.fusion = self  # with an attribute, it is not unwrapped by another `partial`
+        vars(self.call)["fusion"] = self  # with an attribute, it is not unwrapped by another `partial`
 
     @classmethod
     def of_op(cls, name: str, forward: Callable, xp: Any) -> "Fusion":

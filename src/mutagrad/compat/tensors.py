@@ -234,8 +234,9 @@ def _data_recipe(tensor: Tensor, requires_grad: bool, storages: dict[int, Outgoi
 def recipe(tensor: Tensor, storages: dict[int, Outgoing]) -> Recipe:
     """The call that rebuilds a tensor. Its storage joins `storages`."""
     if tensor.is_sparse:
-        values = tensor._values().detach().requires_grad_(tensor.requires_grad)
-        parts = tensor.layout, (tensor._indices(), values, tensor.shape, tensor.is_coalesced())
+        sparse: Any = tensor
+        values = sparse._values().detach().requires_grad_(tensor.requires_grad)
+        parts = tensor.layout, (sparse._indices(), values, tensor.shape, sparse.is_coalesced())
         if vars(tensor):
             return rebuild_from_type, (rebuild_sparse, Tensor, parts, vars(tensor))
         return rebuild_sparse, parts

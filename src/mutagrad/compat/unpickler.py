@@ -47,7 +47,8 @@ def _too_deep() -> BadFile:
 
 def _check_depth(value: Any) -> None:
     """Refuse nesting that would overflow the stack of whatever walks it next."""
-    level, seen = [value], set()
+    level = [value]
+    seen: set[int] = set()
     for _ in range(DEEPEST):
         found = {id(item): item for item in level if isinstance(item, list | tuple | dict) and id(item) not in seen}
         if not found:
@@ -95,7 +96,7 @@ class Checked(pickle._Unpickler):
                 raise corrupt("its pickle holds nested tuples that unfold to far more than the file could hold")
             self.nested[id(made)] = depth, visits, made
 
-    dispatch: ClassVar[Steps] = (  # type: ignore[assignment]
+    dispatch: ClassVar[Steps] = (
         Steps(pickle._Unpickler.dispatch)
         .without(pickle.EXT1, pickle.EXT2, pickle.EXT4)  # their cache would bypass `find_class`
         .wrapped(_bytearray, pickle.BYTEARRAY8)
@@ -106,7 +107,8 @@ class Checked(pickle._Unpickler):
 class Unpickler(Checked):
     """Builds whatever the file asks for, with our classes in place of PyTorch's."""
 
-    damage = (pickle.UnpicklingError, LookupError, struct.error, UnicodeError)  # others come from the user's code
+    # Other errors come from the user's code.
+    damage: tuple[type[Exception], ...] = (pickle.UnpicklingError, LookupError, struct.error, UnicodeError)
 
     def __init__(
         self,

@@ -85,4 +85,4 @@ def tree_map(func: Callable[..., Any], tree: Any, *rests: Any, is_leaf: Callable
     others = [spread(rest, spec) for rest in rests]
     if any(other is None for other in others):
         raise ValueError("the trees have different structures")
-    return tree_unflatten(map(func, leaves, *others), spec)  # type: ignore[arg-type]
+    return tree_unflatten(map(func, leaves, *others), spec)

@@ -108,7 +108,7 @@ class RNNBase(_Recurrent):
             inputs = (proj_size or hidden_size) * (2 if bidirectional else 1) if layer else input_size
             for suffix in self._suffixes(layer):
                 self._all_weights.append(self._create_weights(suffix, GATES[mode], inputs, proj_size, device, dtype))
-        self._flat_weights_names = [name for names in self._all_weights for name in names]
+        self._flat_weights_names: list[str] = [name for names in self._all_weights for name in names]
         self.reset_parameters()
 
     def _check_settings(self) -> None:
