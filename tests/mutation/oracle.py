@@ -16,11 +16,15 @@ class History:
 
 
 class Oracle:
-    def __init__(self, seed):
+    def __init__(self, seed, nudge=None):
+        """With a generator as `nudge`, each input moves to a neighbouring float."""
         self.globals = Machine(torch, seed).names
         self.found = self.globals["found"]
         self.places = {}
         for name in "xwc":
+            if nudge is not None:
+                values = self.globals[name].detach().numpy()
+                np.nextafter(values, nudge.choice([-np.inf, np.inf], values.shape), out=values)
             self.adopt(name, self.globals[name], self.globals[name].stride())
 
     def adopt(self, name, value, strides):

@@ -4,6 +4,7 @@ MUTAGRAD_PROGRAMS sets how many of each kind are run.
 """
 
 import os
+from functools import partial
 
 import numpy as np
 import pytest
@@ -16,6 +17,7 @@ from mutagrad.core import protection
 
 COUNT = int(os.environ.get("MUTAGRAD_PROGRAMS", 600))
 BATCHES = [range(start, COUNT, 4) for start in range(4)]
+ILL_CONDITIONED = [81209, 96754]
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 
@@ -23,19 +25,26 @@ def listing(seed, statements):
     return f"seed {seed}:\n" + "\n".join(statement.source for statement in statements)
 
 
+def meaning(seed, statements, names, nudge=None):
+    oracle = Oracle(seed, nudge)
+    for statement in statements:
+        oracle.run(statement)
+    return [value.detach().numpy() for value in (*(oracle[name] for name in names), *oracle.found)]
+
+
 def check_values(seed):
     writer, statements = Writer(seed), []
     try:
         with mutagrad.allow_stale_parameters():
             statements.extend(writer.write(6 + seed % 20))
-        oracle = Oracle(seed)
-        for statement in statements:
-            oracle.run(statement)
-        ours = [*(writer[name] for name in writer.tensors), *writer["found"]]
-        right = [*(oracle[name] for name in writer.tensors), *oracle.found]
-        for position, (a, b) in enumerate(zip(ours, right, strict=True)):
-            a, b = np.array(a.tolist()), b.detach().numpy()
-            assert a.shape == b.shape and np.allclose(a, b, rtol=1e-6, atol=1e-7 * (1 + abs(b).max())), position
+        ours = [np.array(value.tolist()) for value in (*(writer[name] for name in writer.tensors), *writer["found"])]
+        right = partial(meaning, seed, statements, writer.tensors)
+        for position, (a, b) in enumerate(zip(ours, right(), strict=True)):
+            assert a.shape == b.shape, position
+            if not np.allclose(a, b, rtol=1e-6, atol=1e-7 * (1 + abs(b).max())):
+                # The sine of a huge number magnifies rounding. The oracle's own scatter shows by how much.
+                scatter = max(abs(right(np.random.default_rng(n))[position] - b).max() for n in range(8))
+                assert abs(a - b).max() <= 4 * scatter, position
     except Exception as error:
         error.add_note(listing(seed, statements))
         raise
@@ -69,7 +78,7 @@ def check_refusals(seed):
     return our_error is not None
 
 
-@pytest.mark.parametrize("seeds", BATCHES)
+@pytest.mark.parametrize("seeds", [*BATCHES, ILL_CONDITIONED])
 def test_values_and_two_derivatives_are_those_of_the_program_without_mutation(seeds):
     for seed in seeds:
         check_values(seed)

@@ -31,7 +31,7 @@ PROGRAMS = """
     torch.asarray(x).data_ptr() == x.data_ptr(), torch.asarray(x, copy=True).data_ptr() == x.data_ptr()
     torch.asarray([1.0], requires_grad=True).requires_grad, torch.asarray(np.arange(3), copy=False)
     x.get_device(), x.is_pinned(), x.is_mps, x.is_xpu, x.is_meta, x.is_cpu, x.is_conj(), x.is_neg()
-    torch.get_default_device().type == "cpu", torch.set_default_device("cpu") is None
+    torch.get_default_device().type == "cpu", torch.set_default_device("cpu"), torch.set_default_device(None)
     [getattr(torch, f"{name}_window")(n) for name in ("hann", "hamming", "bartlett", "kaiser") for n in (0, 1, 6)]
     torch.blackman_window(5, False), torch.hamming_window(5, True, 0.6, 0.3), torch.kaiser_window(5, False, 3.0)
     [getattr(windows, name)(6, sym=sym) for name in windows.__all__ if "l_cos" not in name for sym in (True, False)]

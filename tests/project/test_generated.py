@@ -17,9 +17,8 @@ def test_a_generated_file_is_current(tool):
     assert (done.returncode, done.stdout.strip()) == (0, ""), f"run tools/{tool}.py\n{done.stderr}"
 
 
-def test_a_type_checker_knows_the_methods():
+def test_a_type_checker_knows_the_methods(tmp_path):
     program = "import mutagrad as torch\nreveal_type(torch.ones(2).tanh_().sum(dim=0).numel())\ntorch.ones(2).tanhh()"
-    output = subprocess.run(
-        [sys.executable, "-m", "mypy", "-c", program], cwd=ROOT, capture_output=True, text=True
-    ).stdout
+    (path := tmp_path / "program.py").write_text(program)
+    output = subprocess.run([sys.executable, "-m", "mypy", path], cwd=ROOT, capture_output=True, text=True).stdout
     assert 'int"' in output and 'has no attribute "tanhh"' in output and "Found 1 error" in output
