@@ -19,6 +19,8 @@ class Oracle:
     def __init__(self, seed, nudge=None):
         """With a generator as `nudge`, each input moves to a neighbouring float."""
         self.globals = Machine(torch, seed).names
+        # The second derivative of PyTorch's own is NaN where the operands are far apart.
+        self.globals["logaddexp"] = lambda a, b: torch.stack(torch.broadcast_tensors(a, b)).logsumexp(0)
         self.found = self.globals["found"]
         self.places = {}
         for name in "xwc":
@@ -50,6 +52,8 @@ class Oracle:
             self.places[name] = history, eval(statement.pure, {source: positions[...]})
         elif kind == "alias":
             history, positions = self.places[statement.of]
+            if "from_numpy" in statement.pure:  # its storage offsets count from its own first element
+                positions = torch.from_numpy(positions.numpy())
             self.places[name] = History(history.flat.detach(), history.family), positions
         else:
             self.write(name, eval(statement.pure, self.globals, Scope(self)), recorded=kind == "write")

@@ -8,6 +8,7 @@ import numpy as np
 import mutagrad
 
 PRELUDE = """
+logaddexp = torch.logaddexp
 x = torch.tensor(X, requires_grad=True)
 w = torch.tensor(W, requires_grad=True)
 c = torch.tensor(C)
@@ -53,7 +54,7 @@ def last(index):
 
 COMPUTE = [
     "{t} * 1", "{t} + 0.5", "{t}.sin()", "{t}.tanh()", "{t}.sigmoid()", "{t} * {a}", "{t} - {a}", "{t}.clone()",
-    "{t} / ({a} * {a} + 1)", "{t}.softmax(-1)", "{t}.sum(0)", "{t} * {t}", "torch.logaddexp({t}, {a})",
+    "{t} / ({a} * {a} + 1)", "{t}.softmax(-1)", "{t}.sum(0)", "{t} * {t}", "logaddexp({t}, {a})",
     "torch.zeros_like({t})", "torch.where({t} > 0.123, {t}, {a})", "torch.stack([{t}, {t}.cos()])",
 ]  # fmt: skip
 COMPUTE_ON_ROWS = ["{t}[{index}]", "{t}.index_select(0, torch.tensor({index}))", "{t}[{t} > 0.123].sum()"]

@@ -17,7 +17,7 @@ from mutagrad.core import protection
 
 COUNT = int(os.environ.get("MUTAGRAD_PROGRAMS", 600))
 BATCHES = [range(start, COUNT, 4) for start in range(4)]
-ILL_CONDITIONED = [81209, 96754]
+HARD_TO_JUDGE = [2774, 4858, 81209, 96754]
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 
@@ -78,7 +78,7 @@ def check_refusals(seed):
     return our_error is not None
 
 
-@pytest.mark.parametrize("seeds", [*BATCHES, ILL_CONDITIONED])
+@pytest.mark.parametrize("seeds", [*BATCHES, HARD_TO_JUDGE])
 def test_values_and_two_derivatives_are_those_of_the_program_without_mutation(seeds):
     for seed in seeds:
         check_values(seed)
