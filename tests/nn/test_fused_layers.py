@@ -108,3 +108,21 @@ def test_an_index_out_of_range_is_refused(name, bad):
     index[0, 0, 0] = bad
     with pytest.raises(IndexError):
         INDEXING[name](mutagrad, mutagrad.zeros(30, 20, 21), mutagrad.zeros(index.shape), index)
+
+
+@pytest.mark.parametrize("shape", [(4,), (3, 4), (2, 3, 4), (0, 4), (40, 50, 4)])
+@pytest.mark.parametrize("bias", [None, (), (5,), (1, 5)])
+@pytest.mark.parametrize("mode", ["no_grad", "inference_mode"])
+def test_linear_with_no_graph(shape, bias, mode):
+    def run(library):
+        library.manual_seed(0)
+        x, weight = library.randn(shape[::-1]).permute(*range(len(shape))[::-1]), library.randn(5, 4).requires_grad_()
+        with getattr(library, mode)():
+            out = library.nn.functional.linear(x, weight, None if bias is None else library.randn(bias))
+        return out.numpy(), (out.requires_grad, out.is_inference())
+
+    if len(shape) == 1 and bias == (1, 5):
+        shape = (1, *shape)  # PyTorch refuses a bias with more dimensions than the result
+    (ours, our_flags), (theirs, their_flags) = run(mutagrad), run(torch)
+    np.testing.assert_allclose(ours, theirs, atol=1e-5, strict=True)
+    assert our_flags == their_flags

@@ -6,11 +6,12 @@ import math
 
 from .. import backends
 from ..core import dtypes
-from ..core.dtypes import Array, Number
+from ..core.dtypes import FLOAT32, FLOAT64, Array, Number
 from ..core.op import Op
 from ..core.registry import attach, function_and_method, method
 from ..core.shapes import broadcast
-from ..core.tensor import Tensor, check_tensor
+from ..core.state import thread
+from ..core.tensor import PLAIN, Tensor, check_tensor, wrap
 from ..core.xp import Namespace, Value, provide
 from .arguments import number
 from .declare import forms
@@ -91,6 +92,23 @@ _dot = Op(
     "dot", lambda a, tensor: _product(a[None], tensor[:, None]).reshape(()),
     a=lambda xp, g, tensor: g * tensor, tensor=lambda xp, g, a: g * a,
 )  # fmt: skip
+
+
+def unrecorded_linear(input: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor | None:
+    """`linear` with none of the views that its graph would need, or None if anything about it is unusual."""
+    state = thread.state
+    if not state.plain or state.strict or type(input) not in PLAIN or type(weight) not in PLAIN:
+        return None
+    x, matrix = input._array, weight._array
+    dtype, shape = x.dtype, x.shape
+    if (dtype is not FLOAT32 and dtype is not FLOAT64) or matrix.ndim != 2 or len(shape) < 2 or not x.size:
+        return None
+    if bias is not None and (
+        type(bias) not in PLAIN or bias._array.dtype is not dtype or bias._array.shape != matrix.shape[:1]
+    ):
+        return None
+    out = state.fresh_context().run(_product, x.reshape(-1, shape[-1]), matrix.T, None if bias is None else bias._array)
+    return wrap(out.reshape(*shape[:-1], len(matrix)))
 
 
 def _matrices(a: Tensor, b: Tensor) -> Tensor:
