@@ -17,7 +17,7 @@ class History:
 
 class Oracle:
     def __init__(self, seed, nudge=None):
-        """With a generator as `nudge`, each input moves to a neighbouring float."""
+        """With a generator as `nudge`, each input moves by up to 4 units in its last place."""
         self.globals = Machine(torch, seed).names
         # The second derivative of PyTorch's own is NaN where the operands are far apart.
         self.globals["logaddexp"] = lambda a, b: torch.stack(torch.broadcast_tensors(a, b)).logsumexp(0)
@@ -26,7 +26,7 @@ class Oracle:
         for name in "xwc":
             if nudge is not None:
                 values = self.globals[name].detach().numpy()
-                np.nextafter(values, nudge.choice([-np.inf, np.inf], values.shape), out=values)
+                values += np.spacing(values) * nudge.integers(-4, 5, values.shape)
             self.adopt(name, self.globals[name], self.globals[name].stride())
 
     def adopt(self, name, value, strides):

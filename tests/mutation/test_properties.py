@@ -17,7 +17,7 @@ from mutagrad.core import protection
 
 COUNT = int(os.environ.get("MUTAGRAD_PROGRAMS", 600))
 BATCHES = [range(start, COUNT, 4) for start in range(4)]
-HARD_TO_JUDGE = [2774, 4858, 81209, 96754]
+HARD_TO_JUDGE = [2774, 4858, 13117, 81209, 96754]
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 
