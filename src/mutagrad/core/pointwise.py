@@ -87,15 +87,15 @@ class Pointwise(Op):
         return (self.validate is None and self._alike(args)) or self._promoted(args[: self.arity], args[self.arity :])
 
     def _alike(self, args: tuple[Any, ...]) -> tuple[list[Any], None, type[Tensor]] | None:
-        """The common case: tensors of one float dtype and one shape, masks of that shape, and Python floats."""
-        values, dtype, shape, numbers = list(args), None, None, False
+        """The common case: masks and tensors of one dtype, 0-d or of one shape. With floats, Python numbers too."""
+        values, dtype, shape, numbers = list(args), None, (), False
         for slot in self.operand_slots:
             operand = args[slot]
             if type(operand) in PLAIN:
                 values[slot] = array = operand._array
-                if shape is None:
+                if not shape:
                     shape = array.shape
-                elif array.shape != shape:
+                elif array.shape != shape and array.ndim:
                     return None
                 if slot in self.promoted:
                     if dtype is not None and array.dtype is not dtype:
@@ -105,7 +105,9 @@ class Pointwise(Op):
                 numbers = True
             else:
                 return None
-        if (dtype is not FLOAT32 and dtype is not FLOAT64) or "f" in self.refuses:
+        if dtype is None or dtype.kind in self.refuses:
+            return None
+        if dtype is not FLOAT32 and dtype is not FLOAT64 and (numbers or self.floating or dtype.kind not in "biu"):
             return None
         for slot in self.promoted if numbers else ():
             if type(values[slot]) is not ndarray:
