@@ -8,6 +8,8 @@ from functools import cached_property, partial
 from heapq import heappop, heappush
 from typing import Any
 
+from numpy import ndarray
+
 from ..core.gradients import Partial
 from ..core.leaves import HOOKED, AccumulateGrad
 from ..core.lines import user_line
@@ -98,7 +100,7 @@ class Backward:
                 wanted[node] = node._edges if edges == node._edges else edges
 
     def _visit_all(self, roots: Sequence[tuple[Node, Any]]) -> None:
-        xp, freed = self.xp, self.freed
+        xp, freed, add = self.xp, self.freed, ARRAYS.add
         # What `_extras` is on a node that needs no care. When pruning or looking for NaN, there is no such node.
         ordinary = ... if self.trail is not None or self.targets else None
         schedule: Any = partial(_schedule_early, _earliest_turns(self._reached)) if HOOKED else heappush
@@ -111,7 +113,9 @@ class Backward:
                 if grad is None:  # as it is wherever the edge is
                     continue
                 if edge in pending:
-                    pending[edge] = pending.pop(edge) + grad  # NumPy adds into a large array that nothing else holds
+                    total = pending[edge]
+                    pending[edge] = add(total, grad) if type(total) is type(grad) is ndarray else total + grad
+                    del total  # or it would outlive its node
                 else:
                     pending[edge] = grad
                     schedule(heap, (edge._order, edge))

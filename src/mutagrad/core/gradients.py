@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from ..backends.fusion import LARGE
 from . import geometry
 from .shapes import Shape
 from .xp import ARRAYS, Namespace, Value
@@ -80,11 +81,13 @@ class Partial:
     def _add_dense(self, dense: Value) -> None:
         if self.dense is None:
             self.dense = dense
-        elif self.owned:
-            self.dense += dense
-        else:
-            total = self.dense + dense
+        elif not self.owned:
+            total = self.xp.add(self.dense, dense)
             self.dense, self.owned = np.asarray(total) if self.xp is ARRAYS else total, True
+        elif self.xp is ARRAYS and dense.size >= LARGE:  # the kernel uses every thread, where `+=` would use one
+            ARRAYS.add(self.dense, dense, out=self.dense)
+        else:
+            self.dense += dense
 
     def add_to(self, target: Value) -> None:
         if self.dense is not None:

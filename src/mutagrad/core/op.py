@@ -15,6 +15,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from ..backends.copies import copied
 from . import bfloat16, dtypes
 from .dtypes import Array
 from .history import edge_of
@@ -203,7 +204,7 @@ class Op:
         for slot in operands:
             operand = args[slot]
             if in_place and not slot:  # PyTorch clones it too, so even strict() has nothing to refuse
-                kept[slot] = keep(wrap(thread.state.run(np.copy, out)))
+                kept[slot] = keep(wrap(thread.state.run(copied, out, "K")))
             elif isinstance(operand, Tensor):
                 kept[slot] = keep(operand)
             elif type(operand) is tuple:

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ..backends.copies import copied
 from . import bfloat16, dtypes, errors, geometry
 from .dtypes import Array
 from .gradients import Partial, Path, as_partial, fit
@@ -73,7 +74,7 @@ class CopySlices(Node):
         elif inner._takes_partial:
             local = as_partial(xp, region, owned=True)  # it edits the region itself
         else:
-            local = region.copy() if xp is ARRAYS else region.clone()
+            local = copied(region, "C") if xp is ARRAYS else region.clone()
         wanted = list(edges[1:])
         wanted.insert(position, None if edges[0] is None or inner._overwrites else inner._edges[position])
         grads = list(inner._backward(xp, local, wanted))
