@@ -15,7 +15,7 @@ import numpy as np
 
 from ..backends.fusion import LARGE
 from .dtypes import FLOAT32, FLOAT64, Array
-from .gradients import Partial, fit
+from .gradients import as_partial, fit
 from .history import edge_of
 from .lines import user_line
 from .node import DeadEnd, Edges, Freed, next_order
@@ -36,7 +36,7 @@ def _handed(grad: Array, g: Array) -> Any:
     """A large array that a rule has just made from `g` belongs to the engine, so `.grad` need not copy it."""
     if grad is g or grad.base is not None:
         return grad
-    return Partial(ARRAYS, grad.shape, grad.dtype, grad, True)
+    return as_partial(ARRAYS, grad, owned=True)
 
 
 @cache

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..autograd.differentiate import grad
 from ..autograd.duals import levels
-from ..core.gradients import Partial
+from ..core.gradients import as_partial
 from ..core.node import Edges
 from ..core.op import Op
 from ..core.rules import OpNode
@@ -26,7 +26,7 @@ class _FusedNode(OpNode):
         grads: list[Any] = []
         for edge, each in zip(edges, op.rules[0].formula(wanted, *op.rules[0].pick(values))):
             owned = edge is not None and edge._takes_partial
-            grads.append(Partial(xp, each.shape, each.dtype, each, True) if owned else None if edge is None else each)
+            grads.append(as_partial(xp, each, owned=True) if owned else None if edge is None else each)
         return grads
 
 

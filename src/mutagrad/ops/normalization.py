@@ -14,7 +14,7 @@ import numpy as np
 
 from ..backends import normalization as kernels
 from ..core.dtypes import FLOAT32, Array
-from ..core.gradients import Partial, fit
+from ..core.gradients import as_partial, fit
 from ..core.node import Edges
 from ..core.op import Op
 from ..core.rules import OpNode, Rule
@@ -38,7 +38,7 @@ def _handed(grad: Array, edge: Any) -> Any:
     grad = grad.reshape(edge._out_shape)
     if grad.dtype is not edge._out_dtype:
         grad = fit(ARRAYS, grad, edge)
-    return Partial(ARRAYS, grad.shape, grad.dtype, grad, True) if edge._takes_partial else grad
+    return as_partial(ARRAYS, grad, owned=True) if edge._takes_partial else grad
 
 
 class _Norm(Op):
