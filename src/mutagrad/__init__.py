@@ -79,6 +79,7 @@ if _typing.TYPE_CHECKING:
     from . import (
         accelerator,
         amp,
+        distributed,
         distributions,
         fft,
         func,
