@@ -51,7 +51,8 @@ def row(op):
 
 def files():
     for module in pkgutil.walk_packages(mutagrad.__path__, "mutagrad."):
-        importlib.import_module(module.name)  # some ops are declared on first use
+        if module.name != "mutagrad.as_torch":  # importing that one turns the alias on
+            importlib.import_module(module.name)  # some ops are declared on first use
     return {PAGE: INTRODUCTION + "".join(sorted((row(op) for op in OPS.values() if op.rules), key=str.lower))}
 
 
