@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from ..core.shapes import Dims, Shape, wrap_dim, wrap_dims
 from ..core.tensor import Tensor
 from ..core.xp import ARRAYS, Namespace, Value
 from .declare import RowMajor
+from .fused import Joint
 from .reductions import OVER_DIMS, converted, kept
 
 
@@ -25,11 +26,11 @@ def _normalising(name: str, log: bool, rule: Callable[..., Value]) -> Op:
         wide = a.astype(FLOAT32) if a.dtype is FLOAT16 else a
         return np.asarray(reductions.softmax(wide, dim, log), a.dtype, order="C")
 
-    def fused_rule(xp: Namespace, g: Value, out: Value, dim: Shape) -> Value:
-        grad = reductions.softmax_grad(g, out, dim, log) if xp is ARRAYS else None
-        return rule(xp, g, out, dim) if grad is None else grad
+    def gradients(wanted: Sequence[bool], g: Array, out: Array, dim: Shape) -> list[Array] | None:
+        grad = reductions.softmax_grad(g, out, dim, log)
+        return None if grad is None else [grad]
 
-    return Op(name, forward, a=fused_rule, options=["dim"])
+    return Joint(name, forward, gradients, a=rule, options=["dim"])
 
 
 def _logsumexp(a: Array, dim: Shape, keepdim: bool) -> Array:

@@ -7,27 +7,63 @@ from typing import Any
 
 from ..autograd.differentiate import grad
 from ..autograd.duals import levels
-from ..core.gradients import as_partial
+from ..core.gradients import Partial, fit
 from ..core.node import Edges
 from ..core.op import Op
-from ..core.rules import OpNode
+from ..core.rules import OpNode, Rule
 from ..core.state import modes, thread
 from ..core.tensor import Tensor
 from ..core.xp import ARRAYS, Namespace
 
 
-class _FusedNode(OpNode):
+class _JointNode(OpNode):
     __slots__ = ()
 
     def _backward(self, xp: Namespace, grad: Any, edges: Edges) -> Sequence[Any]:
-        op, values, wanted = self._op, self._values(xp, grad, edges), [edge is not None for edge in edges]
-        if xp is not ARRAYS:
-            return _through_definition(op, grad, [*values[1 : 1 + op.arity], *self._options], wanted)
-        grads: list[Any] = []
-        for edge, each in zip(edges, op.rules[0].formula(wanted, *op.rules[0].pick(values))):
-            owned = edge is not None and edge._takes_partial
-            grads.append(as_partial(xp, each, owned=True) if owned else None if edge is None else each)
-        return grads
+        if xp is ARRAYS:
+            op: Any = self._op
+            wanted = [edge is not None for edge in edges]
+            grads = op.gradients.formula(wanted, *op.gradients.pick(self._values(xp, grad, edges)))
+            if grads is not None:
+                return [None if edge is None else _handed(each, edge) for each, edge in zip(grads, edges)]
+        return self._separately(xp, grad, edges)
+
+    _separately = OpNode._backward
+
+
+def _handed(grad: Any, edge: Any) -> Any:
+    """A new array, as the node at `edge` takes it."""
+    if grad.shape != edge._out_shape:
+        grad = grad.reshape(edge._out_shape)
+    if grad.dtype is not edge._out_dtype:
+        grad = fit(ARRAYS, grad, edge)
+    return Partial(ARRAYS, edge._out_shape, edge._out_dtype, grad, True) if edge._takes_partial else grad
+
+
+class Joint(Op):
+    """An op whose gradients all come from one call on arrays, in an ordinary backward. Its rules serve the others.
+
+    `gradients(wanted, g, ...)` names what it reads, as a rule does, and gets None for what no wanted rule has saved.
+    It returns a new array with the right number of elements for each wanted gradient. It may instead return None, from
+    shapes, dtypes and what is missing alone, and then the rules run.
+    """
+
+    node_base: type[OpNode] = _JointNode
+
+    def __init__(
+        self, name: str, forward: Callable[..., Any], gradients: Callable[..., Any], **declaration: Any
+    ) -> None:
+        super().__init__(name, forward, **declaration)
+        self.gradients = Rule(gradients, self.names)
+
+
+class _FusedNode(_JointNode):
+    __slots__ = ()
+
+    def _separately(self, xp: Namespace, grad: Any, edges: Edges) -> Sequence[Any]:
+        op, values = self._op, self._values(xp, grad, edges)
+        arguments = [*values[1 : 1 + op.arity], *self._options]
+        return _through_definition(op, grad, arguments, [edge is not None for edge in edges])
 
 
 def _through_definition(op: Op, g: Tensor, arguments: list[Any], wanted: list[bool]) -> list[Tensor | None]:
@@ -41,12 +77,11 @@ def _through_definition(op: Op, g: Tensor, arguments: list[Any], wanted: list[bo
     return [next(found) if needed else None for needed in wanted]
 
 
-class Fused(Op):
-    """An op whose last option is its `definition`: a function of the other arguments that is made of simpler ops.
+class Fused(Joint):
+    """A joint op with no rules. Its last option is its `definition`: a function of the other arguments, in simpler ops.
 
-    That runs in forward mode, and is differentiated in a backward that may be differentiated again. An ordinary
-    backward calls `gradients(wanted, g, ...)`, which returns new arrays. Like a rule, it names what it reads, and that
-    must include every operand.
+    That runs in forward mode, and is differentiated in a backward that may be differentiated again. `gradients` must
+    read every operand, and never returns None.
     """
 
     node_base = _FusedNode
@@ -63,7 +98,8 @@ class Fused(Op):
         **declaration: Any,
     ) -> None:
         declaration |= dict.fromkeys(operands, gradients) | dict.fromkeys(constants)
-        super().__init__(name, lambda *values: forward(*values[:-1]), options=[*options, "definition"], **declaration)
+        options = [*options, "definition"]
+        super().__init__(name, lambda *values: forward(*values[:-1]), gradients, options=options, **declaration)
 
     def result(self, *arguments: Any) -> Tensor:
         """The op's result, without its by-products."""

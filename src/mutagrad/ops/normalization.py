@@ -7,58 +7,16 @@ differentiated computes the statistics again from the input, since by-products h
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from ..backends import normalization as kernels
 from ..core.dtypes import FLOAT32, Array
-from ..core.gradients import as_partial, fit
-from ..core.node import Edges
-from ..core.op import Op
-from ..core.rules import OpNode, Rule
 from ..core.shapes import Shape
-from ..core.xp import ARRAYS, Namespace, Value
-
-
-class _NormNode(OpNode):
-    __slots__ = ()
-
-    def _backward(self, xp: Namespace, grad: Any, edges: Edges) -> Sequence[Any]:
-        op: Any = self._op
-        if xp is not ARRAYS or None in edges[: op.leading]:
-            return super()._backward(xp, grad, edges)
-        grads = op.gradients(xp, self._values(xp, grad, edges))
-        return [None if edge is None else _handed(each, edge) for each, edge in zip(grads, edges)]
-
-
-def _handed(grad: Array, edge: Any) -> Any:
-    """A new array, as the node at `edge` takes it."""
-    grad = grad.reshape(edge._out_shape)
-    if grad.dtype is not edge._out_dtype:
-        grad = fit(ARRAYS, grad, edge)
-    return as_partial(ARRAYS, grad, owned=True) if edge._takes_partial else grad
-
-
-class _Norm(Op):
-    """`gradients` is written like a rule, and gives the gradients of the input, the weight and the bias together.
-
-    It runs if the `leading` operands all want theirs, since only then is everything saved that it reads.
-    """
-
-    node_base = _NormNode
-
-    def __init__(
-        self,
-        name: str,
-        forward: Callable[..., Any],
-        gradients: Callable[..., Any],
-        leading: int = 1,
-        **declaration: Any,
-    ) -> None:
-        super().__init__(name, forward, fresh=True, **declaration)
-        self.gradients, self.leading = Rule(gradients, self.names), leading
+from ..core.xp import Namespace, Value
+from .fused import Joint
 
 
 def _widened(array: Array | None, shape: Shape = (-1,)) -> Array | None:
@@ -97,8 +55,10 @@ def _layer_norm(a: Array, weight: Array | None, bias: Array | None, rank: int, e
 
 
 def _layer_gradients(
-    xp: Namespace, g: Array, a: Array, weight: Array | None, mean: Array, var: Array, rank: int, eps: float
+    wanted: Sequence[bool], g: Array, a: Array, weight: Array | None, mean: Array, var: Array, rank: int, eps: float
 ) -> Any:
+    if a is None:  # only the bias wants one
+        return None
     return kernels.layer_norm_grads(_rows(g, rank), _rows(a, rank), _widened(weight), mean, var, eps)
 
 
@@ -109,19 +69,13 @@ def _layer_input_rule(
 
 
 def _layer_weight_rule(xp: Namespace, g: Value, a: Value, mean: Value, var: Value, rank: int, eps: float) -> Value:
-    if xp is ARRAYS:
-        return _layer_gradients(xp, g, a, None, mean, var, rank, eps)[1].reshape(a.shape[-rank:])
     return g * _standardised(xp, a, _last(a, rank), eps)[0]
 
 
-def _layer_bias_rule(xp: Namespace, g: Value, rank: int) -> Value:
-    return xp.sum(g[None], tuple(range(g.ndim + 1 - rank)), False) if xp is ARRAYS else g
-
-
 # It normalises over the last `rank` dimensions.
-layer_norm = _Norm(
+layer_norm = Joint(
     "native_layer_norm", _layer_norm, _layer_gradients, options=["rank", "eps"], checks=["a", "weight", "bias"],
-    a=_layer_input_rule, weight=_layer_weight_rule, bias=_layer_bias_rule, extras=["mean", "var"],
+    a=_layer_input_rule, weight=_layer_weight_rule, bias=lambda xp, g: g, extras=["mean", "var"],
 )  # fmt: skip
 
 
@@ -145,8 +99,10 @@ def _batch_norm(a: Array, weight: Array | None, bias: Array | None, _: Any, __: 
 
 
 def _batch_gradients(
-    xp: Namespace, g: Array, a: Array, weight: Array | None, mean: Array, var: Array, eps: float
+    wanted: Sequence[bool], g: Array, a: Array, weight: Array | None, mean: Array, var: Array, eps: float
 ) -> Any:
+    if a is None:  # only the bias wants one
+        return None
     return kernels.batch_norm_grads(_channels(g), _channels(a), _widened(weight), mean, var, eps)
 
 
@@ -155,8 +111,6 @@ def _batch_input_rule(xp: Namespace, g: Value, a: Value, weight: Value, mean: Va
 
 
 def _batch_weight_rule(xp: Namespace, g: Value, a: Value, mean: Value, var: Value, eps: float) -> Value:
-    if xp is ARRAYS:
-        return _batch_gradients(xp, g, a, None, mean, var, eps)[1]
     return xp.sum(g * _standardised(xp, a, _across(a), eps)[0], _across(a), False)
 
 
@@ -166,11 +120,12 @@ _BATCH: dict[str, Any] = {
     "bias": lambda xp, g: xp.sum(g, _across(g), False),
     "running_mean": None,
     "running_var": None,
+    "fresh": True,
     "options": ["eps"],
     "checks": ["a", "weight", "running_mean", "running_var"],
     "node": "NativeBatchNormBackward0",
 }
-batch_norm = _Norm(
+batch_norm = Joint(
     "native_batch_norm",
     _batch_norm,
     _batch_gradients,
@@ -187,8 +142,10 @@ def _frozen(a: Array, *rest: Any) -> Array:
 
 
 def _frozen_gradients(
-    xp: Namespace, g: Array, a: Array, weight: Array, running_mean: Array, running_var: Array, eps: float
+    wanted: Sequence[bool], g: Array, a: Array, weight: Array, running_mean: Array, running_var: Array, eps: float
 ) -> Any:
+    if not (wanted[0] and wanted[1]):  # then not all of these were saved
+        return None
     scale, mean, var = (np.asarray(_widened(each)) for each in (weight, running_mean, running_var))
     return kernels.batch_norm_grads(_channels(g), _channels(a), scale, mean, var, eps, frozen=True)
 
@@ -204,11 +161,10 @@ def _frozen_weight_rule(
     return xp.sum(g * (a - by_channel(running_mean, a)), _across(a), False) * xp.rsqrt(running_var + eps)
 
 
-frozen_batch_norm = _Norm(
+frozen_batch_norm = Joint(
     "frozen_batch_norm",
     _frozen,
     _frozen_gradients,
-    leading=2,
     a=_frozen_input_rule,
     weight=_frozen_weight_rule,
     **_BATCH,
