@@ -11,6 +11,7 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 
+import mutagrad
 from mutagrad import backends
 from mutagrad.backends import attention, copies, indexed, lines, normalization, recurrent, reductions
 from mutagrad.backends.portable.twister import seeded
@@ -175,10 +176,10 @@ def adam(count, size):
     (params, tensors), (grads, tensor_grads) = (zip(*[floats(size) for _ in range(count)]) for _ in range(2))
     for tensor, grad in zip(tensors, tensor_grads):
         tensor.grad = grad
-    means, squares = ([np.zeros_like(param) for param in params] for _ in range(2))
-    options = {"lr": 1e-3, "beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "weight_decay": 0}
-    arguments = params, grads, means, squares, None, [9.0] * count
-    ours = partial(backends.adam_step, *arguments, decoupled=False, maximize=False, **options)
+    own = list(map(mutagrad.tensor, params))
+    for param, grad in zip(own, grads):
+        param.grad = mutagrad.tensor(grad)
+    ours = mutagrad.optim.Adam(own).step
     yield f"adam {count} of {size}", ours, torch.optim.Adam(tensors).step, 0
 
 

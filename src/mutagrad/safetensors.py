@@ -10,6 +10,7 @@ import safetensors
 
 from .compat.streams import BadFile
 from .core import dtypes, geometry
+from .core.capture import refuse
 from .core.devices import DeviceLike, check_device, layout
 from .core.files import FilePath, write_whole
 from .core.tensor import Tensor, wrap
@@ -47,6 +48,7 @@ def _check(tensors: Mapping[str, Tensor]) -> None:
 def save(tensors: Mapping[str, Tensor], metadata: dict[str, str] | None = None) -> bytes:
     """The bytes of a file that holds these contiguous tensors, and any text in `metadata`."""
     _check(tensors)
+    refuse("it saves tensors")
     specs = {
         name: safetensors.TensorSpec(
             dtype=tensor.dtype.name,

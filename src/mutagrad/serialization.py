@@ -16,6 +16,7 @@ from .compat.restricted import Restricted
 from .compat.streams import Source, Truncated, foreign
 from .compat.tensors import LoadedStorage
 from .compat.unpickler import Unpickler
+from .core.capture import refuse
 from .core.devices import device
 from .core.files import FilePath, replacing
 
@@ -76,6 +77,7 @@ def save(
 
     Tensors that share memory still do when loaded. A path is replaced in one step, or not at all.
     """
+    refuse("it saves a file")
     target: contextlib.AbstractContextManager[Any]
     if isinstance(f, str | os.PathLike):
         folder = os.path.dirname(f)

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+import mutagrad
 from mutagrad import backends
 from mutagrad.backends import fusion, settings
 
@@ -102,17 +103,22 @@ def test_little_work_compiles_nothing(launches, monkeypatch):
 
 
 def optimize(dtype, extras):
-    rng, context = np.random.default_rng(1), backends.kernel_context()
-    params, *state = ([np.full(size, 0.5, dtype) for size in (3, 1, 20_003)] for _ in range(5))
+    rng, found = np.random.default_rng(1), []
     shared = {"lr": 0.1, "weight_decay": 0.1 * extras, "maximize": extras}
-    for step in range(1, 3):
-        grads = [awkward(rng, len(param), dtype) for param in params]
-        options = {"momentum": 0.9, "dampening": 0.1, "nesterov": extras, "first": False}
-        context.run(backends.sgd_step, params, grads, state[0], **options, **shared)
-        options = {"beta1": 0.9, "beta2": 0.99, "eps": 1e-8, "decoupled": dtype == np.float32}
-        moments = state[1], state[2], state[3] if extras else None, [step] * 3
-        context.run(backends.adam_step, params, grads, *moments, **options, **shared)
-    return np.concatenate([array for arrays in (params, *state) for array in arrays])
+    adam = mutagrad.optim.AdamW if dtype == np.float32 else mutagrad.optim.Adam
+    params = [mutagrad.tensor(np.full(size, 0.5, dtype)) for size in (3, 1, 20_003)]
+    optimizers = [
+        mutagrad.optim.SGD(params, momentum=0.9, dampening=0.1 * (not extras), nesterov=extras, **shared),
+        adam(params, betas=(0.9, 0.99), amsgrad=extras, **shared),
+    ]
+    for _ in range(2):
+        for param in params:
+            param.grad = mutagrad.tensor(awkward(rng, len(param), dtype))
+        for optimizer in optimizers:
+            optimizer.step()
+    for optimizer in optimizers:
+        found += [tensor.reshape(-1).numpy() for state in optimizer.state.values() for tensor in state.values()]
+    return np.concatenate([*found, *(param.numpy() for param in params)])
 
 
 @pytest.mark.parametrize(("dtype", "extras"), [(np.float32, False), (np.float32, True), (np.float64, True)])

@@ -5,11 +5,10 @@ import pytest
 from backends import cases
 
 from mutagrad import backends
+from mutagrad.backends import fusion
 
 PLAIN = (1, 1), (0, 0), (1, 1), 1
 HALVING = (2, 2), (2, 2), (0, 0)
-SGD = {"lr": 1, "momentum": 0, "dampening": 0, "weight_decay": 0}
-SGD |= {"nesterov": False, "maximize": False, "first": False}
 
 
 def ones(*shape):
@@ -55,14 +54,15 @@ def test_pooling_indices_are_checked(dtype, index):
 
 
 def test_a_compiled_update_still_checks_its_operands(eager_fusion):
+    update = fusion.fused_update(lambda xp, g, p, lr: (p - lr * g,), 1)
     for _ in range(2):
-        backends.sgd_step([ones(9)], [ones(9)], None, **SGD)
+        update(ones(9), ones(9), 0.1)
     with pytest.raises(ValueError, match="does not fit"):
-        backends.sgd_step([ones(9)], [ones(8)], None, **SGD)
+        update(ones(8), ones(9), 0.1)
     frozen = ones(9)
     frozen.flags.writeable = False
     with pytest.raises(ValueError, match="read-only"):
-        backends.sgd_step([frozen], [ones(9)], None, **SGD)
+        update(ones(9), frozen, 0.1)
 
 
 def unaligned(array):

@@ -8,6 +8,7 @@ import torch
 import torch.nn.functional as F
 from backends import cases
 
+import mutagrad
 from mutagrad import backends
 
 pytestmark = pytest.mark.usefixtures("portable")
@@ -59,48 +60,31 @@ def test_a_small_product_keeps_nan():
     assert np.isnan(backends.matmul(np.zeros((3, 1)), np.array([[np.nan, 1]]))[:, 0]).all()
 
 
-def train(rng, dtype, make_optimizer, step):
-    """Three steps in PyTorch, and three of `step(params, grads, number)`, from the same start."""
-
-    def draw():
-        values = rng.standard_normal((2, 5, 3))
-        return (values[0] + 1j * values[1] if dtype == np.complex128 else values[0]).astype(dtype)
-
-    param = draw()
-    tensor = torch.tensor(param, requires_grad=True)
-    optimizer = make_optimizer([tensor])
-    for number in range(1, 4):
-        grad = draw()
-        tensor.grad = torch.tensor(grad)
-        optimizer.step()
-        step([param], [grad], number)
-    cases.assert_close([param], as_arrays(tensor))
+def train(rng, dtype, make):
+    """Three steps on each library."""
+    arrays = [(rng.normal(size=(5, 3)) + (dtype == np.complex128) * 1j * rng.normal(size=(5, 3))) for _ in range(4)]
+    start, *grads = (array if dtype == np.complex128 else array.real.astype(dtype) for array in arrays)
+    found = []
+    for library in mutagrad, torch:
+        optimizer = make(library.optim, [param := library.tensor(start)])
+        for grad in grads:
+            param.grad = library.tensor(grad)
+            optimizer.step()
+        found.append([param.numpy()])
+    cases.assert_close(*found)
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.complex128])
 @pytest.mark.parametrize(("momentum", "dampening", "nesterov"), [(0, 0, False), (0.9, 0.2, False), (0.8, 0, True)])
-def test_sgd(dtype, momentum, dampening, nesterov, rng):
-    for weight_decay, maximize in itertools.product([0, 0.1], [False, True]):
-        options = {"momentum": momentum, "dampening": dampening, "nesterov": nesterov}
-        options |= {"lr": 0.1, "weight_decay": weight_decay, "maximize": maximize}
-        buffers = [np.full((5, 3), np.nan, dtype)] if momentum else None
-
-        def step(params, grads, number, buffers=buffers, options=options):
-            backends.sgd_step(params, grads, buffers, first=number == 1, **options)
-
-        train(rng, dtype, lambda params, options=options: torch.optim.SGD(params, **options), step)
+@pytest.mark.parametrize(("weight_decay", "maximize"), [*itertools.product([0, 0.1], [False, True])])
+def test_sgd(dtype, momentum, dampening, nesterov, weight_decay, maximize, rng):
+    options = {"lr": 0.1, "weight_decay": weight_decay, "maximize": maximize, "nesterov": nesterov}
+    train(rng, dtype, lambda optim, params: optim.SGD(params, momentum=momentum, dampening=dampening, **options))
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.complex128])
-@pytest.mark.parametrize(("weight_decay", "decoupled"), [(0, False), (0.1, False), (0.1, True)])
+@pytest.mark.parametrize(("weight_decay", "name"), [(0, "Adam"), (0.1, "Adam"), (0.1, "AdamW")])
 @pytest.mark.parametrize(("amsgrad", "maximize"), [(False, False), (True, True)])
-def test_adam(dtype, weight_decay, decoupled, amsgrad, maximize, rng):
-    options = {"lr": 0.1, "eps": 1e-3, "weight_decay": weight_decay, "maximize": maximize}
-    means, squares, peaks = ([np.zeros((5, 3), dtype)] for _ in range(3))
-
-    def step(params, grads, number):
-        state = means, squares, peaks if amsgrad else None, [number]
-        backends.adam_step(params, grads, *state, beta1=0.8, beta2=0.6, decoupled=decoupled, **options)
-
-    kind = torch.optim.AdamW if decoupled else torch.optim.Adam
-    train(rng, dtype, lambda params: kind(params, betas=(0.8, 0.6), amsgrad=amsgrad, **options), step)
+def test_adam(dtype, weight_decay, name, amsgrad, maximize, rng):
+    options = {"lr": 0.1, "eps": 1e-3, "weight_decay": weight_decay, "maximize": maximize, "amsgrad": amsgrad}
+    train(rng, dtype, lambda optim, params: getattr(optim, name)(params, betas=(0.8, 0.6), **options))

@@ -11,7 +11,8 @@ import mutagrad
 PACKAGE = Path(mutagrad.__file__).parent
 # From the bottom up. Whatever is not listed belongs to the training library.
 LAYERS = [
-    {"lazy"}, {"backends"}, {"core"}, {"autograd"}, {"ops"}, {"library"}, {"diagnostics", "viz"},
+    {"lazy"}, {"backends"}, {"core"}, {"autograd"}, {"ops"}, {"library"}, {"compiler"},
+    {"diagnostics", "viz"},
     {"compat", "safetensors", "serialization"}, {"alias", "as_torch"}, {"cli", "__main__"},
 ]  # fmt: skip
 

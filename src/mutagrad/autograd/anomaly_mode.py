@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..core import errors
+from ..core.capture import refuse
 from ..core.dtypes import Array
 from ..core.gradients import Bundle, Partial
 from ..core.history import last_edge
@@ -34,6 +35,7 @@ class set_detect_anomaly:
 
     def __init__(self, mode: bool, check_nan: bool = True) -> None:
         global _enabled, _check_nan
+        refuse("it switches anomaly mode")
         self._before = _enabled, _check_nan
         _enabled, _check_nan = mode, check_nan
         watch_all(watch if mode and check_nan else None)

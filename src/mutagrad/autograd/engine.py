@@ -10,7 +10,7 @@ from typing import Any
 
 from numpy import ndarray
 
-from ..core.gradients import Partial
+from ..core.gradients import Partial, as_partial
 from ..core.leaves import HOOKED, AccumulateGrad
 from ..core.lines import user_line
 from ..core.node import Edges, Freed, Node, reachable
@@ -36,7 +36,7 @@ class Backward:
     ) -> None:
         state = thread.state
         self.create_graph = create_graph
-        self.xp = TENSORS if create_graph or state.interceptor is not None else ARRAYS
+        self.xp = TENSORS if create_graph or state.interceptor is not None or state.capture is not None else ARRAYS
         self.freed = None if retain_graph else Freed(user_line())
         self.targets, self.capture = targets, capture
         self.captured: dict[Node, Tensor] = {}
@@ -63,6 +63,8 @@ class Backward:
     def _run_here(self, roots: Sequence[tuple[Node, Any]]) -> None:
         state = thread.state
         self.roots = [edge for edge, _ in roots]
+        if state.capture is not None:
+            state.capture.backward(self)
         if self.freed is not None:
             mark_backward()
         if self.targets:
@@ -73,6 +75,8 @@ class Backward:
         during = self.create_graph, self.create_graph and not state.inference, self, copy_context()
         try:
             state.grad_enabled, state.recording, state.backward, state.caller = during
+            if self.xp is TENSORS and state.only_captured:  # copies, as on arrays
+                roots = [(edge, as_partial(TENSORS, grad.clone(), owned=True)) for edge, grad in roots]
             state.fresh_context().run(self._visit_all, roots)
             for callback in self.callbacks:
                 call_user(callback)
@@ -144,7 +148,7 @@ class Backward:
         if self.trail is not None:
             self.trail.arrive(node, grad, is_result=type(node) is AccumulateGrad or node in self.targets)
         if self.capture and node in self.targets:
-            self.captured[node] = hooks.to_user(xp, grad, private=xp is ARRAYS)
+            self.captured[node] = hooks.to_user(xp, grad, private=xp is ARRAYS or thread.state.only_captured)
             if not any(edges):
                 return (), ()
             grad = hooks.from_user(xp, self.captured[node])

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..core import geometry
+from ..core.capture import refuse
 from ..core.dtypes import Array
 from ..core.lines import warn
 from ..core.state import modes
@@ -150,6 +151,7 @@ def gradcheck(
         raise NotImplementedError("gradcheck checks dense tensors only")
     if not (check_forward_ad or check_backward_ad):
         raise ValueError("Expected at least one of check_forward_ad or check_backward_ad to be True")
+    refuse("it runs gradcheck")
     arguments = _as_tuple(inputs)
     tensors = {i: a for i, a in enumerate(arguments) if isinstance(a, Tensor) and a.requires_grad}
     if not tensors:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from ..core import dtypes, history
+from ..core.capture import refuse
 from ..core.history import edge_of, grad_fn_of, is_parameter, set_edge, set_requires_grad
 from ..core.hooks import RemovableHandle, register
 from ..core.leaves import forget_accumulator, meta_of, set_grad
@@ -214,6 +215,7 @@ def _replace_data(self: Tensor, value: Tensor) -> None:
             )
         forget_accumulator(self)
     refuse_dual(self, "an assignment to .data")
+    refuse("it gives a tensor other memory, by assigning to .data")
     announce_swap(self)
     if self._view is not None and storage_of(value) is self._storage and old.dtype == new.dtype:
         self._array, self._view.block = new, None  # still a view of its base, by a path that has to be found anew

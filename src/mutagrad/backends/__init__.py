@@ -9,14 +9,12 @@ from ..lazy import on_first_use
 from .convolution import conv, conv_bias_grad, conv_input_grad, conv_weight_grad
 from .fusion import Fusion, fused
 from .geometry import pooled_size
-from .optimizers import adam_step, sgd_step
 from .pooling import avg_pool, avg_pool_grad, max_pool, max_pool_grad
 from .products import matmul
 from .runtime import get_num_threads, kernel_context, set_num_threads
 
 __all__ = [
     "Fusion",
-    "adam_step",
     "avg_pool",
     "avg_pool_grad",
     "conv",
@@ -31,7 +29,6 @@ __all__ = [
     "max_pool_grad",
     "pooled_size",
     "set_num_threads",
-    "sgd_step",
 ]
 
 if TYPE_CHECKING:  # the switches that PyTorch keeps under this name

@@ -14,6 +14,7 @@ from .lines import Line
 from .lock import LOCK
 from .node import Edges, Node, next_order
 from .protection import announce_write
+from .state import thread
 from .storage import gone
 from .tensor import Tensor, wrap
 from .xp import ARRAYS, Namespace
@@ -134,14 +135,15 @@ def accumulate(xp: Namespace, tensor: Tensor, grad: Partial) -> None:
         if old is None:
             alike = dtype == array.dtype and (array.flags.forc or geometry.is_dense(array))
             total = grad.own(array.strides if alike else geometry.dense_strides(array.shape, dtype.itemsize))
-        elif xp is not ARRAYS:
+        elif xp is not ARRAYS and not thread.state.only_captured:
             total = (grad + old).own()
-        elif old._array.flags.writeable and not geometry.overlaps_itself(old._array):
+        elif not old._array.flags.writeable or geometry.overlaps_itself(old._array):
+            total = (grad + (old._array if xp is ARRAYS else old)).own()
+        elif xp is ARRAYS:
             announce_write(old)
-            grad.add_to(old._array)
-            return
+            return grad.add_to(old._array)
         else:
-            total = (grad + old._array).own()
+            return grad.add_to(old)
         if xp is ARRAYS:
             meta.grad = wrap(total)
         else:

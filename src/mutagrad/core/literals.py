@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from . import dtypes
+from .capture import values_of
 from .dtypes import Array, Number
 from .state import thread
 from .tensor import Tensor
@@ -17,16 +18,16 @@ DEEPEST = 64  # NumPy's limit on dimensions
 _NUMBERS = {bool: False, int: 0, float: 0.0, complex: 0j}
 
 
-def as_seen(tensor: Tensor) -> Tensor:
+def as_seen(tensor: Tensor) -> Array:
     """For values that leave for Python: under an interceptor they pass through an op first, so that it sees them."""
-    return tensor if thread.state.interceptor is None else tensor.detach().clone()
+    return values_of(tensor if thread.state.interceptor is None else tensor.detach().clone())
 
 
 def _gather(data: Any, kinds: set[np.dtype], depth: int = 0) -> Any:
     """`data` with each tensor replaced by its array. The dtypes found are added to `kinds`."""
     if isinstance(data, Tensor):
         data = as_seen(data)
-        data = data._array if data._array.size != 1 or not depth else data._array.reshape(())
+        data = data if data.size != 1 or not depth else data.reshape(())
     if isinstance(data, np.ndarray | np.generic):
         kinds.add(dtypes.from_numpy(data.dtype.newbyteorder("=")).numpy)
         return data

@@ -26,7 +26,7 @@ from .rules import PYTORCH_NAMES, OpNode, Plan, Rule
 from .saving import UNUSED, save, save_version
 from .shapes import check_fits
 from .state import thread
-from .storage import constant
+from .storage import COPY_OBSERVERS, constant
 from .tensor import DERIVED, PLAIN, Tensor, new, wrap
 from .xp import Value, provide
 
@@ -204,7 +204,9 @@ class Op:
         for slot in operands:
             operand = args[slot]
             if in_place and not slot:  # PyTorch clones it too, so even strict() has nothing to refuse
-                kept[slot] = keep(wrap(thread.state.run(copied, out, "K")))
+                kept[slot] = keep(wrap(copy := thread.state.run(copied, out, "K")))
+                for observer in COPY_OBSERVERS:
+                    observer(out, copy)
             elif isinstance(operand, Tensor):
                 kept[slot] = keep(operand)
             elif type(operand) is tuple:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from . import geometry
+from .capture import refuse
 from .history import is_parameter
 from .node import Node
 from .saving import save_apart, unpack
@@ -28,6 +29,7 @@ class Packed:
     array = None
 
     def __init__(self, pack: Callable[[Tensor], Any], unpack: Callable[[Any], Tensor], tensor: Tensor) -> None:
+        refuse("it passes saved tensors through hooks")
         saved, array, version = save_apart(tensor, checked=False), tensor._array, tensor._version
         holders = sys.getrefcount(tensor)
         tensor._array = shown = np.asarray(geometry.Window(array, saved))  # any alias keeps `saved` alive

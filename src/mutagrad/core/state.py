@@ -36,7 +36,8 @@ class State:
         self.allow_stale = False
         self.packer: Callable[..., Any] | None = None  # saves tensors, as objects with `array = None` and `fetch`
         self.interceptor: Interceptor | None = None
-        self.watching = False  # the watcher is running
+        self.capture: Any = None  # `compile`'s recorder, which sees an op after the interceptors
+        self.watching = False  # the watcher or the capture is running an op
         self.backward: Any = None  # the backward pass that is running
         self.caller: Context | None = None  # the context that it was started from
         self.fresh_context: Callable[[], Context] = self._first_context  # quiet and pooled, for array kernels
@@ -51,10 +52,16 @@ class State:
                 setattr(self, name, modes[name])
         finally:  # Python looks for Ctrl-C at calls and loops, and here there are none
             self.recording = self.grad_enabled and not self.inference
-            self.intercepted = self.interceptor is not None or (State.watcher is not None and not self.watching)
+            observed = (State.watcher is not None or self.capture is not None) and not self.watching
+            self.intercepted = observed or self.interceptor is not None
             self.plain = self.packer is None and not self.intercepted  # the short call paths may run
             self.blank = INFERENCE if self.inference else BLANK
         return before
+
+    @property
+    def only_captured(self) -> bool:
+        """In a backward pass: it runs on tensors so that a capture can see it, and must act as it does on arrays."""
+        return self.capture is not None and self.interceptor is None and not self.grad_enabled
 
     def inheritable(self) -> dict[str, Any]:
         """The modes, for another thread that carries on this one's work."""
@@ -75,8 +82,16 @@ class State:
         if interceptor is not None:
             with modes(interceptor=interceptor.outer):
                 return interceptor(op, call, args)
+        if self.capture is not None:
+            return self.capture.see(op, call, args)
         with modes(watching=True):
             return watcher(op, call, args) if watcher else call(*args)
+
+    def made(self, tensor: Any) -> None:
+        if self.interceptor is not None:
+            self.interceptor.made(tensor)
+        if self.capture is not None:
+            self.capture.made(tensor)
 
 
 class _Thread(threading.local):

@@ -18,6 +18,8 @@ from .lock import LOCK
 
 T = TypeVar("T")
 
+COPY_OBSERVERS: list[Callable[[Array, Array], None]] = []  # while `compile` captures: told of each saved value's copy
+
 
 class WeakList(list["weakref.ref[T]"], Generic[T]):
     """Weak references, swept each time their number doubles."""
@@ -109,6 +111,8 @@ class Saved:
         return write if write is not None and write.version > self.version and (self.checked or write.stale) else None
 
     def move(self, storage: Storage, memory: Array) -> None:
+        for observer in COPY_OBSERVERS:
+            observer(self.memory, memory)
         self.array, self.tensor, self.storage, self.memory = None, gone, storage, memory
         storage.readers.add(self)  # a custom backward may write to the copy too
 

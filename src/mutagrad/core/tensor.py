@@ -115,6 +115,8 @@ class Tensor(Methods):
 
     def data_ptr(self) -> int:
         """The address of the first element."""
+        if thread.state.capture is not None:
+            thread.state.capture.locate(self)
         return geometry.address(self._array)
 
     def storage_offset(self) -> int:
@@ -125,6 +127,8 @@ class Tensor(Methods):
 
     @property
     def _version(self) -> int:
+        if thread.state.capture is not None:
+            thread.state.capture.locate(self)
         if self._saved is INFERENCE:
             raise RuntimeError("Inference tensors do not track version counter.")
         return 0 if self._storage is None else self._counter.version
@@ -141,8 +145,8 @@ def wrap(array: Array, cls: type[Tensor] = Tensor) -> Tensor:
     state = thread.state
     tensor._saved = state.blank
     tensor._node = tensor._storage = tensor._view = tensor._meta = None
-    if state.interceptor is not None:
-        state.interceptor.made(tensor)
+    if state.intercepted:
+        state.made(tensor)
     return tensor
 
 

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from .capture import computed, values_of
 from .dtypes import Array
 from .shapes import Shape
 from .tensor import wrap
@@ -23,7 +24,7 @@ Value = Any  # an array or a tensor, as `xp` decides
 class Namespace:
     def __init__(self, constant: Callable[[Array], Value], raw: Callable[[Value], Array]) -> None:
         self.constant = constant  # takes over a fresh array, as a value with no history
-        self.raw = raw  # a value's array, for its shape and dtype or for work that has no derivative
+        self.raw = raw  # a value's array, for its layout and dtype
 
     def zeros(self, shape: Shape, dtype: np.dtype) -> Value:
         return self.constant(np.zeros(shape, dtype))
@@ -46,3 +47,7 @@ def provide(name: str, on_arrays: Callable[..., Array], on_tensors: Callable[...
     assert name not in vars(ARRAYS), f"{name} is declared twice"
     setattr(ARRAYS, name, on_arrays)
     setattr(TENSORS, name, on_tensors)
+
+
+provide("values", np.asarray, values_of)  # for a rule that branches on them
+provide("computed", lambda function, *values: function(*values), computed)  # for array work that has no derivative

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from ..core.capture import values_of
 from ..core.registry import _flexible
 from ..core.shapes import broadcast
 from ..core.tensor import Tensor, check_tensor
@@ -75,7 +76,7 @@ def holds_vectors(function: str, A: Tensor, B: Tensor) -> bool:
 
 def check_status(function: str, info: Tensor, problem: str) -> None:
     """Raise for the first matrix whose status is not zero. `problem` has a place for that status."""
-    status = info._array
+    status = values_of(info)
     if np.count_nonzero(status):
         first = np.flatnonzero(status)[0]
         where = f"(Batch element {first}): " if status.ndim else ""

@@ -19,7 +19,7 @@ def _times_inverse(xp: Namespace, scale: Value, a: Value) -> Value:
 
 
 def _det_rule(xp: Namespace, g: Value, a: Value, out: Value) -> Value:
-    if xp.raw(out).all():
+    if xp.values(xp.computed(np.all, out)):
         return _times_inverse(xp, g * conjugate(out), a)
     # A singular matrix has no inverse, but its cofactors follow from its singular values.
     n = a.shape[-1]

@@ -112,5 +112,5 @@ def with_diagonal(xp: Namespace, diagonal: Value, elsewhere: Value) -> Value:
 
 def quotient(xp: Namespace, top: Value, bottom: Value) -> Value:
     """`top / bottom`, where 0 / 0 is 0: a result that nobody used adds nothing, even where it has no derivative."""
-    unused = xp.constant((xp.raw(top) == 0) & (xp.raw(bottom) == 0))
+    unused = (top == 0) & (bottom == 0)
     return xp.where(unused, 0, top / xp.where(unused, 1, bottom))

@@ -25,12 +25,16 @@ def _exponential(a: Array) -> Array:
     return np.where(finite, expm(np.where(finite, a, 0)), np.nan).astype(a.dtype) if a.size else a.copy()
 
 
+def _power_of_two_below(matrices: Array) -> Array:
+    size = abs(matrices).max((-2, -1), keepdims=True, initial=1)
+    return np.ldexp(np.ones_like(size), np.frexp(size)[1] - 1)
+
+
 def _exponential_rule(xp: Namespace, g: Value, a: Value) -> Value:
     """The exponential of [[A, E], [0, A]] has the derivative at A along E in its top right corner."""
     n, last, block = a.shape[-1], a.ndim - 1, adjoint(a)
     # A large E would cost precision, so it is scaled down by a power of two, and the result up again.
-    size = abs(xp.raw(g)).max((-2, -1), keepdims=True, initial=1)
-    scale = xp.constant(np.ldexp(np.ones_like(size), np.frexp(size)[1] - 1))
+    scale = xp.computed(_power_of_two_below, g)
     rows = xp.cat((block, g / scale), last), xp.cat((xp.zeros_like(a), block), last)
     return xp.linalg_matrix_exp(xp.cat(rows, last - 1))[..., :n, n:] * scale
 

@@ -39,9 +39,8 @@ def _over_gaps(xp: Namespace, top: Value, values: Value, diagonal: Value) -> Val
     return with_diagonal(xp, diagonal, quotient(xp, top, gaps))
 
 
-def _check_phases(xp: Namespace, function: str, rotation: Value) -> None:
+def _check_phases(function: str, rates: Array) -> None:
     """Refuse a loss that changes when a complex vector turns, since LAPACK's choice of phase is arbitrary."""
-    rates = xp.raw(rotation)
     if is_complex(rates) and (abs(diagonal_of(rates).imag) > 1e-2 * max(1, abs(rates).max(initial=0))).any():
         raise RuntimeError(
             f"{function}_backward: The vectors in the complex case are specified up to multiplication by "
@@ -56,7 +55,7 @@ def _eigen_shapes(a: Value) -> Shapes:
 def _eigh_rule(xp: Namespace, g: Value, out: Value, shapes: Shapes) -> Value:
     (values_grad, vectors_grad), (values, vectors) = unpack(g, shapes), unpack(out, shapes)
     rotation = adjoint(vectors) @ vectors_grad
-    _check_phases(xp, "linalg_eigh", rotation)
+    xp.computed(_check_phases, "linalg_eigh", rotation)
     core = _over_gaps(xp, (rotation - adjoint(rotation)) / 2, values, real_part(values_grad))
     return vectors @ core @ adjoint(vectors)
 
@@ -73,7 +72,7 @@ def _complex_eig(a: Array) -> list[Array]:
 def _eig_rule(xp: Namespace, g: Value, out: Value, shapes: Shapes) -> Value:
     (values_grad, vectors_grad), (values, vectors) = unpack(g, shapes), unpack(out, shapes)
     rotation = adjoint(vectors) @ vectors_grad
-    _check_phases(xp, "linalg_eig", rotation)
+    xp.computed(_check_phases, "linalg_eig", rotation)
     rotation = rotation - adjoint(vectors) @ (vectors * diagonal_of(rotation).real[..., None, :])  # of unit length
     core = _over_gaps(xp, rotation, conjugate(values), values_grad)
     return xp.linalg_solve_ex(adjoint(vectors), core @ adjoint(vectors))[0]
@@ -97,7 +96,7 @@ def _svd_rule(xp: Namespace, g: Value, out: Value, shapes: Shapes) -> Value:
     k, across, down = s.shape[-1], s[..., None, :], s[..., None]
     (u, u_grad), (v, v_grad) = _leading(u, u_grad, k), _leading(adjoint(vh), adjoint(vh_grad), k)
     left, right = adjoint(u) @ u_grad, adjoint(v) @ v_grad
-    _check_phases(xp, "svd", left + right)
+    xp.computed(_check_phases, "svd", left + right)
     u_turn, v_turn = left - adjoint(left), right - adjoint(right)
     diagonal = real_part(s_grad) + quotient(xp, diagonal_of(u_turn), 2 * s) if is_complex(u) else s_grad
     scaled = u @ _over_gaps(xp, u_turn * across + down * v_turn, s * s, diagonal)

@@ -11,6 +11,7 @@ from typing import Any, Self, TypedDict, Unpack
 import numpy as np
 
 from ..core import devices, dtypes
+from ..core.capture import computed
 from ..core.devices import DeviceLike, memory_format
 from ..core.dtypes import Array, Number
 from ..core.history import set_requires_grad
@@ -40,8 +41,9 @@ def make(
     """A tensor of `build(dtype)`, once the options are checked. Without one, the dtype is `default`."""
     if options:
         return _make_with(build, options, default, cls)
+    state, dtype = thread.state, dtypes.to_numpy(None) if default is None else default
     try:
-        return wrap(thread.state.run(build, dtypes.to_numpy(None) if default is None else default), cls)
+        return wrap(state.run(build, dtype) if state.capture is None else computed(build, dtype)._array, cls)
     except MemoryError as error:
         raise RuntimeError(f"can't allocate memory: {error}") from None
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..backends import indexed
+from ..core.capture import refuse
 from ..core.dtypes import Array
 from ..core.gradients import Partial
 from ..core.op import Op
@@ -27,12 +28,16 @@ def _lookup(weight: Array, indices: Array, padding_idx: int | None, scale_grad_b
     return weight.take(indices, 0)
 
 
+def _frequencies(indices: Array, dtype: np.dtype) -> Array:
+    _, which, counts = np.unique(indices, return_inverse=True, return_counts=True)
+    return counts[which].reshape(*indices.shape, 1).astype(dtype)
+
+
 def _rule(
     xp: Namespace, g: Value, indices: Value, weight_shape: Shape, padding_idx: int | None, scale_grad_by_freq: bool
 ) -> Partial:
     if scale_grad_by_freq:
-        _, which, counts = np.unique(xp.raw(indices), return_inverse=True, return_counts=True)
-        g = g / xp.constant(counts[which].reshape(*indices.shape, 1).astype(xp.raw(g).dtype))
+        g = g / xp.computed(_frequencies, indices, xp.raw(g).dtype)
     if padding_idx is not None:
         g = xp.where(indices[..., None] == padding_idx, 0, g)
     return scattered(xp, weight_shape, (indices,), g)
@@ -45,6 +50,7 @@ embedding = Op(
 
 def renormalise(weight: Tensor, indices: Tensor, max_norm: float, norm_type: float) -> None:
     """Scale the named rows that are longer than `max_norm` down to it, in place and unrecorded."""
+    refuse("it looks up an embedding with max_norm")
     _check_range(indices._array, len(weight))
     table, named = weight.detach(), TENSORS.constant(np.unique(indices._array).astype(np.int64))
     rows = table.index_select(0, named)

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..core import dtypes, geometry
+from ..core.capture import refuse
 from ..core.devices import DeviceLike, check_device
 from ..core.dtypes import Array
 from ..core.history import requires_grad
@@ -26,6 +27,7 @@ def from_numpy(ndarray: np.ndarray) -> Tensor:
     """A tensor that shares the array's memory."""
     if not isinstance(ndarray, np.ndarray):
         raise TypeError(f"expected np.ndarray (got {type(ndarray).__name__})")
+    refuse("it shares memory with NumPy")
     if not ndarray.dtype.isnative:
         raise ValueError(
             "given numpy array has byte order different from the native byte order. "
@@ -94,6 +96,7 @@ def numpy(input: Tensor, *, force: bool = False) -> np.ndarray:
         raise RuntimeError("Can't call numpy() on Tensor that requires grad. Use tensor.detach().numpy() instead.")
     if input.dtype is dtypes.bfloat16:
         raise TypeError("Got unsupported ScalarType BFloat16. Use tensor.float().numpy() instead.")
+    refuse("it hands a tensor to NumPy")
     return storage_of(input).export(input._array)
 
 
@@ -124,13 +127,13 @@ def item(input: Tensor) -> Any:
     """The one element, as a Python number."""
     if input._array.size != 1:
         raise RuntimeError(f"a Tensor with {input._array.size} elements cannot be converted to Scalar")
-    return as_seen(input)._array.item()
+    return as_seen(input).item()
 
 
 @method()
 def tolist(input: Tensor) -> Any:
     """The elements as nested lists of Python numbers."""
-    return as_seen(input)._array.tolist()
+    return as_seen(input).tolist()
 
 
 def _scalar(input: Tensor) -> Any:

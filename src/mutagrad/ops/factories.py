@@ -9,6 +9,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from ..core import devices, dtypes, geometry
+from ..core.capture import values_of
 from ..core.devices import DeviceLike
 from ..core.dtypes import Array, Number
 from ..core.lines import warn
@@ -25,7 +26,8 @@ from .exchange import from_dlpack, frombuffer
 def logspace(start: Number, end: Number, steps: int, base: float = 10.0, **options: Unpack[Options]) -> Tensor:
     """`base` to the power of `steps` evenly spaced exponents from `start` to `end`."""
     default = dtypes.floating(dtypes.common([number(start, "start"), number(end, "end")]))
-    exponents = linspace(start, end, steps, dtype=dtypes.complex128 if default.kind == "c" else dtypes.float64)._array
+    wide = dtypes.complex128 if default.kind == "c" else dtypes.float64
+    exponents = values_of(linspace(start, end, steps, dtype=wide))
     return make(lambda dtype: dtypes.cast(np.power(base, exponents), dtype), options, default)
 
 

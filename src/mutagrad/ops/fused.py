@@ -20,24 +20,24 @@ class _JointNode(OpNode):
     __slots__ = ()
 
     def _backward(self, xp: Namespace, grad: Any, edges: Edges) -> Sequence[Any]:
-        if xp is ARRAYS:
+        if xp is ARRAYS or thread.state.only_captured:
             op: Any = self._op
-            wanted = [edge is not None for edge in edges]
-            grads = op.gradients.formula(wanted, *op.gradients.pick(self._values(xp, grad, edges)))
+            wanted = tuple([edge is not None for edge in edges])
+            grads = xp.computed(op.gradients.formula, wanted, *op.gradients.pick(self._values(xp, grad, edges)))
             if grads is not None:
-                return [None if edge is None else _handed(each, edge) for each, edge in zip(grads, edges)]
+                return [None if edge is None else _handed(xp, each, edge) for each, edge in zip(grads, edges)]
         return self._separately(xp, grad, edges)
 
     _separately = OpNode._backward
 
 
-def _handed(grad: Any, edge: Any) -> Any:
+def _handed(xp: Namespace, grad: Any, edge: Any) -> Any:
     """A new array, as the node at `edge` takes it."""
     if grad.shape != edge._out_shape:
         grad = grad.reshape(edge._out_shape)
     if grad.dtype is not edge._out_dtype:
-        grad = fit(ARRAYS, grad, edge)
-    return Partial(ARRAYS, edge._out_shape, edge._out_dtype, grad, True) if edge._takes_partial else grad
+        grad = fit(xp, grad, edge)
+    return Partial(xp, edge._out_shape, edge._out_dtype, grad, True) if edge._takes_partial else grad
 
 
 class Joint(Op):

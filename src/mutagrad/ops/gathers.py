@@ -156,7 +156,7 @@ def _stage_add(target: Array, indices: Indices, values: Array) -> Staged:
     return target[(ALL,) * dim + (selection.span(),)], lambda: selection.add(values)
 
 
-def _last_writes(indices: Indices, shape: Shape, ndim: int) -> Array:
+def _last_writes(shape: Shape, ndim: int, *indices: Array) -> Array:
     """Which of the values written by `indices` remain, as a mask for the `ndim`-dimensional values. None if all."""
     positions = _by_position(indices, shape)
     dims = [dim for dim, at in enumerate(positions) if at is not None]
@@ -196,8 +196,8 @@ def storing(name: str, locate: Locate, kind: type[Edit] = Edit, **declaration: A
     def values_rule(xp: Namespace, g: Value, index: Any, dim: Any) -> Value:
         indices = locate(xp, index, dim)
         taken = xp.index(g, indices)
-        remains = _last_writes(tuple([None if at is None else xp.raw(at) for at in indices]), g.shape, taken.ndim)
-        return taken if remains is None else xp.where(xp.constant(remains), taken, 0)
+        remains = xp.computed(_last_writes, g.shape, taken.ndim, *indices)
+        return taken if remains is None else xp.where(remains, taken, 0)
 
     return kind(
         name,
@@ -277,7 +277,7 @@ def _put(in_place: bool, input: Tensor, indices: Sequence[Tensor | None], values
     if len(checked) > input._array.ndim:
         raise IndexError(f"too many indices for tensor of dimension {input._array.ndim} (got {len(checked)})")
     if values._array.ndim and values._array.shape[0] == 1:  # leading dimensions of size 1 do not count
-        ndim = _take(input._array, index_op._other(checked)).ndim
+        ndim = index_op(input.detach(), checked).ndim
         while values.ndim > ndim and values.shape[0] == 1:
             values = values[0]
     if accumulate:

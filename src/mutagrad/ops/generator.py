@@ -12,6 +12,7 @@ import numpy as np
 from ..backends.portable.twister import WORDS, seeded
 from ..backends.randomness import twister
 from ..core import devices
+from ..core.capture import refuse
 from ..core.dtypes import Array
 from ..core.lock import LOCK
 from ..core.tensor import Tensor, wrap
@@ -41,6 +42,7 @@ class Generator:
         seed = operator.index(seed)
         if not -(2**63) <= seed < 2**64:
             raise ValueError("Overflow when unpacking long long: a seed must fit in 64 bits")
+        refuse("it seeds a random generator")
         with LOCK:
             self._seed = seed % 2**64
             self._spare: float | None = None  # normals come in pairs, and this is the unused one
@@ -53,6 +55,7 @@ class Generator:
 
     def initial_seed(self) -> int:
         """The seed that the stream started from."""
+        refuse("it reads the seed of a random generator")
         return self._seed
 
     @cached_property
@@ -65,6 +68,7 @@ class Generator:
 
     def get_state(self) -> Tensor:
         """The position in the stream, as a tensor of bytes."""
+        refuse("it reads the state of a random generator")
         record = np.zeros(1, _STATE)
         with LOCK:
             words, position, spare = self._state[:WORDS], self._state.item(WORDS), self._spare
@@ -77,6 +81,7 @@ class Generator:
             raise TypeError("RNG state must be a torch.ByteTensor")
         if new_state._array.size != _STATE.itemsize:
             raise RuntimeError(f"Expected an RNG state of size {_STATE.itemsize}, but got {new_state._array.size}")
+        refuse("it sets the state of a random generator")
         (record,) = np.frombuffer(new_state._array.tobytes(), _STATE)
         if not (record["seeded"] and 1 <= record["left"] <= WORDS):
             raise RuntimeError("Invalid mt19937 state")

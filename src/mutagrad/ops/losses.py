@@ -185,7 +185,7 @@ def _nll_rule(
 
 
 def _nll_grad_rule(xp: Namespace, g: Value, target: Value, weight: Value, ignore_index: int, reduction: str) -> Value:
-    if reduction == "mean" and (xp.raw(target) == ignore_index).all():
+    if reduction == "mean" and xp.values(xp.computed(np.all, target == ignore_index)):
         reduction = "sum"  # the mean of nothing is NaN, but its gradient is plain zeros
     return xp.nll_loss(g, target, weight, ignore_index, reduction)
 

@@ -11,7 +11,7 @@ from ..core.dtypes import FLOAT16, FLOAT32, Array
 from ..core.registry import function_and_method
 from ..core.shapes import Dims, Shape
 from ..core.tensor import Tensor
-from ..core.xp import Namespace, Value
+from ..core.xp import ARRAYS, Namespace, Value
 from .arguments import reduced_dims
 from .declare import RowMajor
 from .matrices import linalg
@@ -49,7 +49,7 @@ def array_norm(a: Array, dim: Shape, keepdim: bool, ord: float) -> Array:
 def over_norm(xp: Namespace, g: Value, norm: Value) -> Value:
     """`g / norm`, with the value 0 and finite derivatives where the norm is 0."""
     zero = norm == 0
-    return xp.where(zero, 0, g / xp.where(zero, 1, norm)) if np.count_nonzero(xp.raw(zero)) else g / norm
+    return xp.where(zero, 0, g / xp.where(zero, 1, norm)) if xp is not ARRAYS or np.count_nonzero(zero) else g / norm
 
 
 def norm_rule(xp: Namespace, g: Value, a: Value, out: Value, dim: Shape, ord: float) -> Value:

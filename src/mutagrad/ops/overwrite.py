@@ -11,6 +11,7 @@ import numpy as np
 
 from ..autograd.duals import refuse_dual
 from ..core import dtypes, errors, geometry
+from ..core.capture import refuse
 from ..core.devices import dimension_order, memory_format
 from ..core.dtypes import Array
 from ..core.history import requires_grad
@@ -89,6 +90,7 @@ def resize_(input: Tensor, *sizes: Any, size: Any = None, memory_format: memory_
     if requires_grad(input):
         raise RuntimeError("cannot resize variables that require grad")
     refuse_dual(input, "resize_")
+    refuse("it resizes a tensor")
     check_writable(input, thread.state, may_repeat=True)
     storage, strides = storage_of(input), geometry.dense_strides(shape, old.itemsize, order)
     available = geometry.span(storage.block) // old.itemsize - input.storage_offset()

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from ..core import devices, dtypes, geometry
+from ..core.capture import refuse
 from ..core.dtypes import Array
 from ..core.history import grad_fn_of, requires_grad, set_requires_grad
 from ..core.leaves import meta_of, set_grad
@@ -71,6 +72,7 @@ copyreg.pickle(Storage, lambda storage: (_rebuild_storage, (_bytes(storage).toby
 
 def _recipe(tensor: Tensor) -> tuple[Any, ...]:
     """The arguments of `_rebuild_tensor`."""
+    refuse("it pickles or copies a tensor's storage")
     array, storage = tensor._array, storage_of(tensor)
     offset = geometry.address(array) - geometry.address(storage.block) if array.size else 0
     return storage, offset, _layout(array), requires_grad(tensor), None if type(tensor) is Tensor else type(tensor)

@@ -8,6 +8,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ..core import dtypes
+from ..core.capture import computed
 from ..core.dtypes import Array
 from ..core.op import Op
 from ..core.registry import function_and_method, method
@@ -42,7 +43,10 @@ def _check_positions(function: str, input: Tensor, index: Tensor) -> None:
     check_tensor(index, function, "index")
     if index.dtype is not dtypes.int64:
         raise RuntimeError(f"{function}(): Expected a long tensor for index, but got {index.dtype.title}")
-    at, size = index._array, input.numel()
+    computed(_check_range, index, input.numel())
+
+
+def _check_range(at: Array, size: int) -> None:
     for value in (at.min(), at.max()) if at.size else ():
         if not -size <= value < size:
             raise IndexError(f"out of range: tried to access index {value} on a tensor of {size} elements.")
@@ -144,19 +148,22 @@ def _products_beside(xp: Namespace, values: Value, groups: Array, side: int) -> 
 
 
 def _product_rule(xp: Namespace, g: Value, a: Value, out: Value, groups: Value) -> Value:
-    if xp.raw(a).all():
+    if xp.values(xp.computed(np.all, a)):
         return xp.index(g * out, (groups,)) / a
-    order = np.argsort(xp.raw(groups))
-    values, ids = xp.index(a, (xp.constant(order),)), xp.raw(groups)[order]
+    order = np.argsort(xp.values(groups))
+    values, ids = xp.index(a, (xp.constant(order),)), xp.values(groups)[order]
     others = _products_beside(xp, values, ids, 1) * _products_beside(xp, values, ids, -1)
     return xp.index(g, (groups,)) * xp.index(others, (xp.constant(np.argsort(order)),))
 
 
+def _ties(values: Array, extremes: Array, ids: Array) -> tuple[Array, Array]:
+    ties = (values == extremes[ids]) | (values != values)
+    return ties, np.bincount(ids[ties]).astype(values.dtype)
+
+
 def _extreme_rule(xp: Namespace, g: Value, a: Value, out: Value, groups: Value) -> Value:
-    values, ids = xp.raw(a), xp.raw(groups)
-    ties = (values == xp.raw(out)[ids]) | (values != values)
-    counts = np.bincount(ids[ties]).astype(values.dtype)
-    return xp.where(xp.constant(ties), xp.index(g / xp.constant(counts), (groups,)), 0)
+    ties, counts = xp.computed(_ties, a, out, groups)
+    return xp.where(ties, xp.index(g / counts, (groups,)), 0)
 
 
 def _by_group(name: str, combine: np.ufunc, rule: Callable[..., Value]) -> Op:

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from ..core import dtypes
+from ..core.capture import refuse
 from ..core.dtypes import Array
 from ..core.history import grad_fn_of, requires_grad
 from ..core.registry import function, method
@@ -130,6 +131,7 @@ def _suffixes(tensor: Tensor) -> list[str]:
 
 @method()
 def __repr__(input: Tensor) -> str:
+    refuse("it turns a tensor into text")
     text = "tensor(" if type(input) in PLAIN else f"{type(input).__name__}("
     indent = len(text)
     text += _body(input._array, indent) if input._array.size else "[]"
@@ -138,6 +140,7 @@ def __repr__(input: Tensor) -> str:
 
 def sparse_repr(indices: Tensor, values: Tensor, size: tuple[int, ...]) -> str:
     """The text of a sparse tensor with these parts."""
+    refuse("it turns a tensor into text")
     indent, parts = len("tensor("), []
     for start, array in ("indices=tensor(", indices._array), ("values=tensor(", values._array):
         parts.append(start + (_body(array, indent + len(start)) if array.size else f"[], size={array.shape}") + ")")

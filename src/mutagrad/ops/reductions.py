@@ -136,7 +136,7 @@ def _products_before(xp: Namespace, rows: Value) -> Value:
 
 
 def _prod_rule(xp: Namespace, g: Value, a: Value, out: Value, dim: Shape) -> Value:
-    if xp.raw(a).all():
+    if xp.values(xp.computed(np.all, a)):
         return kept(g * out, a.shape, dim) / a
     rows = xp.transpose(a, dim[0], a.ndim - 1) if len(dim) == 1 else a.reshape(-1)
     last = (rows.ndim - 1,)
@@ -198,10 +198,8 @@ def cumsum_(input: Tensor, dim: int, *, dtype: dtypes.dtype | None = None) -> Te
 
 def shared_by_ties(xp: Namespace, g: Value, a: Value, out: Value, dim: Shape) -> Value:
     """Split the gradient of an extreme among the elements that reach it. `g` and `out` have kept dimensions."""
-    values, extreme = xp.raw(a), xp.raw(out)
-    ties = (values == extreme) | ((values != values) & (extreme != extreme))
-    counts = np.sum(ties, dim, keepdims=True).astype(xp.raw(g).dtype)
-    return xp.where(xp.constant(ties), g / xp.constant(counts), 0)
+    ties = (a == out) | ((a != a) & (out != out))
+    return xp.where(ties, g / xp.cast(xp.sum(ties, dim, True), xp.raw(g).dtype), 0)
 
 
 def _truth(name: str, test: Any, doc: str) -> None:

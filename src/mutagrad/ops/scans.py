@@ -30,7 +30,7 @@ def _carried_back(xp: Namespace, g: Value, links: Value, dim: int) -> Value:
 def _cumprod_rule(xp: Namespace, g: Value, a: Value, out: Value, dim: int) -> Value:
     if not a.ndim:
         return g
-    if xp.raw(a).all():
+    if xp.values(xp.computed(np.all, a)):
         return sums_from(xp, g * out, dim) / a
     return shifted(xp, out, dim, 1, 1) * _carried_back(xp, g, shifted(xp, a, dim, -1, 0), dim)
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..backends.indexed import within
 from ..core import dtypes
+from ..core.capture import computed
 from ..core.dtypes import Array, Number
 from ..core.op import Op
 from ..core.registry import function_and_method, method
@@ -53,7 +54,11 @@ def _checked_dim(function: str, input: Tensor, dim: int, index: Tensor) -> int:
 
 
 def _check_range(function: str, input: Tensor, dim: int, index: Tensor, from_end: bool = False) -> None:
-    at, size = unexpanded(index._array), (input._array.shape or (1,))[dim]
+    computed(_check_places, function, index, (input._array.shape or (1,))[dim], dim, from_end)
+
+
+def _check_places(function: str, index: np.ndarray, size: int, dim: int, from_end: bool) -> None:
+    at = unexpanded(index)
     for value in () if within(at, size) else (at.min(), at.max()):
         if not -size * from_end <= value < size:
             raise BadIndex(

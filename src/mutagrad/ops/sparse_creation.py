@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..core import devices, dtypes
+from ..core.capture import values_of
 from ..core.registry import function, method
 from ..core.shapes import Shape, new_shape
 from ..core.tensor import Tensor
@@ -17,7 +18,7 @@ from .sparse_tensors import SparseTensor
 
 
 def _checked_size(indices: Tensor, values: Tensor, size: Sequence[int] | None) -> Shape:
-    places = indices._array
+    places = values_of(indices)
     if places.ndim != 2:
         raise RuntimeError(f"indices must be sparse_dim x nnz, but got: {list(places.shape)}")
     if places.shape[1] != len(values):
@@ -65,7 +66,7 @@ def sparse_coo_tensor(
     entries = entries[...] if entries.ndim else entries[None]
     shape = _checked_size(places, entries, size)
     result = SparseTensor(places.detach(), entries, shape, bool(is_coalesced) or len(entries) < 2)
-    if is_coalesced and (np.diff(result._positions()._array) <= 0).any():
+    if is_coalesced and (np.diff(values_of(result._positions())) <= 0).any():
         raise RuntimeError("cannot set is_coalesced to true if indices correspond to uncoalesced COO tensor")
     return result.detach().requires_grad_() if requires_grad else result
 

@@ -9,6 +9,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from ..core import devices, dtypes
+from ..core.capture import values_of
 from ..core.dtypes import Array
 from ..core.op import Op
 from ..core.shapes import Dims, Size, wrap_dim, wrap_dims
@@ -86,7 +87,7 @@ class SparseTensor(Tensor):
         """The gradient at the places that hold values."""
         if not self.is_leaf or (grad := self._entries.grad) is None:
             return None
-        first = wrap(np.unique(self._positions()._array, return_index=True)[1])
+        first = wrap(np.unique(values_of(self._positions()), return_index=True)[1])
         return SparseTensor(self._places[:, first], grad[first], self._size, True)
 
     @grad.setter
@@ -147,7 +148,7 @@ class SparseTensor(Tensor):
     def _positions(self) -> Tensor:
         """The place of each value, counted through the flattened sparse dimensions."""
         steps = [math.prod(self._size[dim + 1 : self.sparse_dim()]) for dim in range(self.sparse_dim())]
-        return wrap(np.array(steps, np.int64) @ self._places._array)
+        return wrap(np.array(steps, np.int64) @ values_of(self._places))
 
     def _added_up(self, positions: Tensor, count: int) -> Tensor:
         return self._entries.new_zeros(count, *self._entries.shape[1:]).index_add(0, positions, self._entries)
@@ -155,7 +156,7 @@ class SparseTensor(Tensor):
     def coalesce(self) -> SparseTensor:
         if self._coalesced:
             return self
-        _, first, groups = np.unique(self._positions()._array, return_index=True, return_inverse=True)
+        _, first, groups = np.unique(values_of(self._positions()), return_index=True, return_inverse=True)
         return SparseTensor(self._places[:, wrap(first)], self._added_up(wrap(groups), len(first)), self._size, True)
 
     def to_dense(self, dtype: dtypes.dtype | None = None) -> Tensor:

@@ -5,11 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 from ..core.tensor import Tensor
-from .elementwise import Counters, ElementwiseOptimizer, Formula
+from .fused import Counters, Formula, FusedOptimizer
 from .optimizer import Group, ParamsT
 
 
-class Adadelta(ElementwiseOptimizer):
+class Adadelta(FusedOptimizer):
     """Scales the gradient by the ratio of recent updates to recent gradients (Zeiler, 2012)."""
 
     def __init__(

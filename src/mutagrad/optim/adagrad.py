@@ -5,12 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 from ..core.tensor import Tensor
-from .elementwise import Counters, ElementwiseOptimizer, Formula
-from .fused import scalar
+from .fused import Counters, Formula, FusedOptimizer, scalar
 from .optimizer import Group, ParamsT
 
 
-class Adagrad(ElementwiseOptimizer):
+class Adagrad(FusedOptimizer):
     """Divides the gradient by the root of the sum of its squares so far (Duchi et al., 2011)."""
 
     def __init__(
@@ -35,7 +34,7 @@ class Adagrad(ElementwiseOptimizer):
         super().__init__(params, defaults, "lr_decay", "initial_accumulator_value")
         for group in self.param_groups:  # unlike other optimizers, it has its state before the first step
             for param in group["params"]:
-                self._start(param, self._counters(group), self._buffers(group))
+                self.state[param].update(self._missing(group, param))
 
     def _buffers(self, group: Group) -> dict[str, float]:
         return {"sum": group["initial_accumulator_value"]}

@@ -2,17 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
-from .. import backends
-from ..core.tensor import Tensor, wrap
-from .fused import FusedOptimizer, check_options, counter_dtype, matching, scalar
+from ..core.tensor import Tensor
+from .fused import Counters, Formula, FusedOptimizer, scalar
 from .optimizer import Group, ParamsT
-
-MOMENTS = ("exp_avg", "exp_avg_sq", "max_exp_avg_sq")  # the last only with amsgrad
 
 
 class Adam(FusedOptimizer):
@@ -39,46 +33,24 @@ class Adam(FusedOptimizer):
             "maximize": maximize, "foreach": foreach, "capturable": capturable, "differentiable": differentiable,
             "fused": fused, "decoupled_weight_decay": decoupled_weight_decay,
         }  # fmt: skip
-        check_options(defaults, {"lr": "learning rate", "eps": "epsilon value", "weight_decay": "weight_decay value"})
         checked_betas(defaults)
         super().__init__(params, defaults)
 
-    def _start(self, param: Tensor, names: tuple[str, ...]) -> None:
-        """Complete a parameter's state. Old checkpoints hold the step as a number."""
-        state = self.state[param]
-        if not isinstance(step := state.get("step", 0), Tensor):
-            state["step"] = wrap(np.array(step, counter_dtype()))
-        for name in names:
-            if name not in state:
-                state[name] = wrap(np.zeros_like(param._array))
+    def _buffers(self, group: Group) -> dict[str, float]:
+        return {"exp_avg": 0, "exp_avg_sq": 0} | ({"max_exp_avg_sq": 0} if group["amsgrad"] else {})
 
-    def _plan(self, group: Group, params: list[Tensor], grads: list[Any]) -> tuple[list[Tensor], Callable[[], None]]:
-        names = MOMENTS if group["amsgrad"] else MOMENTS[:2]
-        states = [self.state[param] for param in params]
-        for param, state in zip(params, states):
-            if names[-1] not in state or not isinstance(state.get("step"), Tensor):
-                self._start(param, names)
-        steps = [state["step"] for state in states]
-        counts = [step._array.item() + 1 for step in steps]
-        changed, moments = steps.copy(), []
-        for name in names:
-            tensors = [state[name] for state in states]
-            changed += tensors
-            moments.append(matching(tensors, params, name))
-        peaks = moments[2] if group["amsgrad"] else None
-        beta1, beta2 = checked_betas(group)
-        lr, eps, weight_decay = scalar(group["lr"]), scalar(group["eps"]), scalar(group["weight_decay"])
+    def _formula(self, group: Group, counters: Counters) -> Formula:
+        (beta1, beta2), step = checked_betas(group), counters["step"]
+        corrected = scalar(group["lr"]) / (1 - beta1**step), (1 - beta2**step) ** -0.5
+        return _rule, (*corrected, 1 - beta1, beta2, 1 - beta2, group["eps"])
 
-        def update() -> None:
-            backends.adam_step(
-                [param._array for param in params], grads, moments[0], moments[1], peaks, counts,
-                lr=lr, beta1=beta1, beta2=beta2, eps=eps, weight_decay=weight_decay,
-                decoupled=bool(group["decoupled_weight_decay"]), maximize=bool(group["maximize"]),
-            )  # fmt: skip
-            for step, count in zip(steps, counts):
-                step._array[()] = count
 
-        return changed, update
+def _rule(xp: Any, g: Any, p: Any, buffers: Any, numbers: Any) -> tuple[Any, ...]:
+    (mean, square, *peaks), (step_size, correction, rate1, beta2, rate2, eps) = buffers, numbers
+    mean, square = mean + rate1 * (g - mean), square * beta2 + rate2 * g * g
+    peaks = [xp.maximum(peak, square) for peak in peaks]
+    scale = xp.sqrt(peaks[0] if peaks else square) * correction + eps
+    return p - step_size * mean / scale, mean, square, *peaks
 
 
 def checked_betas(options: Group) -> tuple[float, float]:

@@ -6,12 +6,11 @@ from typing import Any
 
 from ..core.tensor import Tensor
 from .adam import checked_betas
-from .elementwise import Counters, ElementwiseOptimizer, Formula
-from .fused import scalar
+from .fused import Counters, Formula, FusedOptimizer, scalar
 from .optimizer import Group, ParamsT
 
 
-class Adamax(ElementwiseOptimizer):
+class Adamax(FusedOptimizer):
     """Adam with the infinity norm in place of the second moment (Kingma and Ba, 2014)."""
 
     def __init__(

@@ -5,12 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 from ..core.tensor import Tensor
-from .elementwise import Counters, ElementwiseOptimizer, Formula
-from .fused import scalar
+from .fused import Counters, Formula, FusedOptimizer, scalar
 from .optimizer import Group, ParamsT
 
 
-class ASGD(ElementwiseOptimizer):
+class ASGD(FusedOptimizer):
     """Gradient descent that keeps, as "ax", the average of its parameters since step `t0` (Polyak, 1992)."""
 
     def __init__(

@@ -1,26 +1,73 @@
-"""What optimizers share whose step is one kernel over the arrays of a group."""
+"""Optimizers that are one formula for each element. The formula runs on NumPy, or becomes one native loop."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, NamedTuple
 
+import numpy as np
+
+from ..backends.fusion import fused_update
+from ..backends.settings import fitted
 from ..core import dtypes
+from ..core.dtypes import Array
 from ..core.lines import user_line
 from ..core.protection import announce_write
 from ..core.state import modes, thread
 from ..core.storage import BLANK
 from ..core.targets import check_writable
-from ..core.tensor import Tensor
-from .optimizer import Group, Optimizer
+from ..core.tensor import Tensor, wrap
+from .optimizer import Group, Optimizer, ParamsT
+
+# `rule(xp, g, p, buffers, numbers)` gives the new parameter, and then the new buffers.
+Rule = Callable[[Any, Any, Any, Any, Any], tuple[Any, ...]]
+Counters = dict[str, float]
+Formula = tuple[Rule, tuple[float, ...]]  # a rule and its numbers
+
+_NOT_NEGATIVE = {"lr": "learning rate", "eps": "epsilon value"}
+_NO_STATE: dict[str, Any] = {}
+
+
+class _Move(NamedTuple):
+    """What a step comes to, for the parameters of a group whose counters are equal."""
+
+    group: Group
+    kernel: Callable[..., None]
+    numbers: tuple[float, ...]
+    counts: list[float]  # afterwards
+
+
+# A parameter, its gradient, its counters, its buffers, their move, and any state that is new.
+_Update = tuple[Tensor, Tensor, list[Tensor], list[Tensor], _Move, dict[str, Tensor] | None]
 
 
 class FusedOptimizer(Optimizer):
-    """A step checks every group before it changes any, and then protects whatever still reads the old values."""
+    """A subclass names its state, and gives the formula. `maximize` and weight decay are applied here.
 
-    def _plan(self, group: Group, params: list[Tensor], grads: list[Any]) -> tuple[list[Tensor], Callable[[], None]]:
-        """Check a group's state. Give the state tensors that the update changes, and the call that does it."""
+    A step checks every group before it changes any, and then protects whatever still reads the old values.
+    """
+
+    def __init__(self, params: ParamsT, defaults: Group, *not_negative: str) -> None:
+        labels = _NOT_NEGATIVE | {name: f"{name} value" for name in ("weight_decay", *not_negative)}
+        check_options(defaults, {name: label for name, label in labels.items() if name in defaults})
+        super().__init__(params, defaults)
+
+    def _buffers(self, group: Group) -> dict[str, float]:
+        """The state that has the shape of its parameter, and what it is filled with at first."""
         raise NotImplementedError
+
+    def _counters(self, group: Group) -> Counters:
+        """The state that is a single number, and its first value."""
+        return {"step": 0.0}
+
+    def _formula(self, group: Group, counters: Counters) -> Formula:
+        """This step's update. "step" in `counters` counts this step already; any other is for this to advance."""
+        raise NotImplementedError
+
+    def _first_formula(self, group: Group, counters: Counters) -> Formula:
+        """The same, for a parameter whose state is new."""
+        return self._formula(group, counters)
 
     def step(self, closure: Callable[[], Any] | None = None) -> Any:
         """Update the parameters once. A `closure` computes the loss and the gradients, and its loss is returned."""
@@ -28,53 +75,121 @@ class FusedOptimizer(Optimizer):
         if closure is not None:
             with modes(grad_enabled=True):
                 loss = closure()
-        state, written, updates = thread.state, [], []
-        for group in self.param_groups:
-            refuse_differentiable(group)
-            params, grads = _with_gradients(group["params"])
-            if params:
-                changed, update = self._plan(group, params, grads)
-                written += params
-                # State that nothing has aliased or saved has no reader to protect.
-                written += [tensor for tensor in changed if tensor._storage is not None or tensor._saved is not BLANK]
-                updates.append(update)
+        state = thread.state
+        updates = [update for group in self.param_groups for update in self._updates(group)]
+        written = []
+        for param, _, counters, buffers, _, _ in updates:
+            written.append(param)
+            for tensor in counters + buffers:  # state that nothing has aliased or saved has no reader to protect
+                if tensor._storage is not None or tensor._saved is not BLANK:
+                    written.append(tensor)
         for tensor in written:
             check_writable(tensor, state)
         line = user_line()
         for tensor in written:
             announce_write(tensor, None, line)
-        for update in updates:
-            state.run(update)
+        if state.capture is None or not self._capture(state.capture, updates):
+            state.run(self._apply, updates)
         return loss
 
+    def _missing(self, group: Group, param: Tensor) -> dict[str, Tensor]:
+        """The state that a parameter lacks. Old checkpoints hold the counters as numbers."""
+        state, new = self.state.get(param, _NO_STATE), {}
+        for name, first in self._counters(group).items():
+            if not isinstance(value := state.get(name, first), Tensor):
+                new[name] = wrap(np.array(value, counter_dtype()))
+        for name, first in self._buffers(group).items():
+            if (value := state.get(name)) is None:  # a complex number is optimized as two real ones
+                new[name] = wrap(np.full_like(param._array, complex(first, first) if param.is_complex() else first))
+            elif not isinstance(value, Tensor):
+                raise TypeError(f"the optimizer's {name} must be a Tensor, not {type(value).__name__}")
+        return new
 
-def _with_gradients(candidates: Sequence[Tensor]) -> tuple[list[Tensor], list[Any]]:
-    """The parameters that have a gradient, and the arrays of those gradients."""
-    params, grads = [], []
-    for param in candidates:
-        if param._meta is not None and (grad := param._meta.grad) is not None:
-            params.append(param)
-            grads.append(grad)
-            if param._array.dtype.kind in "biu":
+    def _updates(self, group: Group) -> Iterator[_Update]:
+        refuse_differentiable(group)
+        counted, before = len(names := [*self._counters(group)]), None
+        names += self._buffers(group)
+        for param in group["params"]:
+            if param._meta is None or (grad := param._meta.grad) is None:
+                continue
+            state, new = self.state.get(param, _NO_STATE), None
+            held: list[Any] = [*map(state.get, names)]
+            for tensor in held:
+                if not isinstance(tensor, Tensor):
+                    new = self._missing(group, param)
+                    held = [*map((state | new).get, names)]
+                    break
+            counters, buffers, shape, dtype = held[:counted], held[counted:], param._array.shape, param._array.dtype
+            if dtype.kind in "biu":
                 raise RuntimeError(f"only floating point and complex tensors can be optimized, not {param.dtype}")
-    return params, matching(grads, params, "gradient")
+            for name, tensor in zip(("gradient", *names[counted:]), (grad, *buffers)):
+                if tensor._array.shape != shape or tensor._array.dtype != dtype:
+                    raise _mismatch(name, tensor, param)
+            if (current := (not new, [each._array.item() for each in counters])) != before:  # they nearly always agree
+                before, move = current, self._move(group, current[1], bool(new))
+            yield param, grad, counters, buffers, move, new
+
+    def _move(self, group: Group, counts: list[float], first: bool = False) -> _Move:
+        counters = dict(zip(self._counters(group), counts))
+        if counters:
+            counters["step"] += 1
+        rule, numbers = (self._first_formula if first else self._formula)(group, counters)
+        decay, decoupled = scalar(group.get("weight_decay", 0)), bool(group.get("decoupled_weight_decay"))
+        shrink = 1 - scalar(group["lr"]) * decay if decoupled else decay
+        kernel = _kernel(rule, len(self._buffers(group)), bool(group["maximize"]), bool(decay), decoupled)
+        return _Move(group, kernel, (shrink, *map(scalar, numbers)), [*counters.values()])
+
+    def _apply(self, updates: list[_Update]) -> None:
+        for param, grad, counters, buffers, (_, kernel, numbers, counts), new in updates:
+            kernel(grad._array, param._array, *[buffer._array for buffer in buffers], *numbers)
+            for counter, count in zip(counters, counts):
+                counter._array[()] = count
+            if new:
+                self.state[param].update(new)
+
+    def _capture(self, capture: Any, updates: list[_Update]) -> bool:
+        """Make the updates so that `compile` sees them, with the rates and counts as inputs. False if state is new."""
+        if any(update[-1] for update in updates):
+            capture.unsettle()
+            return False
+        last, before = None, []
+        for param, grad, counters, buffers, move, _ in updates:
+            if move is not last or not all(mine == theirs for mine, theirs in zip(counters, before)):
+                last, before = move, [counter.clone() for counter in counters]
+                numbers, *counts = capture.numbers(partial(self._numbers, move.group, move.kernel), counters)
+            capture.update(move.kernel, grad, [param, *buffers], numbers)
+            for counter, count in zip(counters, counts):
+                capture.store(counter, count)
+        return True
+
+    def _numbers(self, group: Group, kernel: Callable[..., None], *counters: Array) -> list[Array] | None:
+        """For a replay: the numbers of the move, and the new counters. None if options now ask for another formula."""
+        move = self._move(group, [counter.item() for counter in counters])
+        if move.kernel is not kernel or group.get("differentiable"):
+            return None
+        return [np.array(move.numbers), *[np.array(new, old.dtype) for new, old in zip(move.counts, counters)]]
 
 
-def matching(tensors: Sequence[Tensor], params: Sequence[Tensor], name: str) -> list[Any]:
-    """The arrays of `tensors`, each checked to have the shape and dtype of its parameter."""
-    arrays = []
-    for tensor, param in zip(tensors, params):
-        if not isinstance(tensor, Tensor):
-            raise TypeError(f"the optimizer's {name} must be a Tensor, not {type(tensor).__name__}")
-        array, own = tensor._array, param._array
-        if array.shape != own.shape or array.dtype != own.dtype:
-            raise RuntimeError(
-                f"The size and dtype of the {name} ({list(array.shape)}, {tensor.dtype}) must match those of its "
-                f"parameter ({list(own.shape)}, {param.dtype}). Was the parameter converted or replaced, or the "
-                "state loaded from another model?"
-            )
-        arrays.append(array)
-    return arrays
+@fitted
+def _kernel(rule: Rule, count: int, maximize: bool, decays: bool, decoupled: bool) -> Callable[..., None]:
+    def whole(xp: Any, g: Any, p: Any, *rest: Any) -> tuple[Any, ...]:
+        if maximize:
+            g = -g
+        if decays and decoupled:
+            p = p * rest[count]
+        elif decays:
+            g = g + rest[count] * p
+        return rule(xp, g, p, rest[:count], rest[count + 1 :])
+
+    return fused_update(whole, 1 + count)
+
+
+def _mismatch(name: str, tensor: Tensor, param: Tensor) -> RuntimeError:
+    return RuntimeError(
+        f"The size and dtype of the {name} ({list(tensor.shape)}, {tensor.dtype}) must match those of its "
+        f"parameter ({list(param.shape)}, {param.dtype}). Was the parameter converted or replaced, or the "
+        "state loaded from another model?"
+    )
 
 
 def refuse_differentiable(options: Group) -> None:
@@ -104,4 +219,4 @@ def counter_dtype() -> Any:
 
 def scalar(option: float | Tensor) -> float:
     """An option's value, which may be held in a tensor."""
-    return float(option.item() if isinstance(option, Tensor) else option)
+    return option if type(option) is float else float(option.item() if isinstance(option, Tensor) else option)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ..core.capture import refuse
 from ..core.dtypes import Array
 from ..core.state import modes, thread
 from ..core.tensor import Tensor, wrap
@@ -51,6 +52,7 @@ class LBFGS(Optimizer):
     def step(self, closure: Callable[[], Any]) -> Any:  # type: ignore[override]
         """Take up to `max_iter` iterations, and return the first loss. `closure` computes the loss and gradients."""
         self._check_groups()
+        refuse("L-BFGS decides what to do next from the values that it meets")
         if self.param_groups[0]["line_search_fn"] not in (None, "strong_wolfe"):
             raise RuntimeError("only 'strong_wolfe' is supported")
         closure = modes(grad_enabled=True)(closure)

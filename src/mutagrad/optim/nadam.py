@@ -6,12 +6,11 @@ from typing import Any
 
 from ..core.tensor import Tensor
 from .adam import checked_betas
-from .elementwise import Counters, ElementwiseOptimizer, Formula
-from .fused import counter_dtype, scalar
+from .fused import Counters, Formula, FusedOptimizer, counter_dtype, scalar
 from .optimizer import Group, ParamsT
 
 
-class NAdam(ElementwiseOptimizer):
+class NAdam(FusedOptimizer):
     """Adam with Nesterov momentum (Dozat, 2016)."""
 
     def __init__(

@@ -107,11 +107,11 @@ class Optimizer:
         for group in self.param_groups:
             for param in group["params"]:
                 meta = param._meta
-                if meta is None or meta.grad is None:
+                if meta is None:
                     continue
                 if set_to_none:
                     meta.grad = None
-                else:
+                elif meta.grad is not None:
                     if meta.grad.requires_grad:  # a view cannot drop its history in place
                         meta.grad = meta.grad.detach() if meta.grad._is_view() else meta.grad.detach_()
                     meta.grad.zero_()

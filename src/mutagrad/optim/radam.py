@@ -7,12 +7,11 @@ from typing import Any
 
 from ..core.tensor import Tensor
 from .adam import checked_betas
-from .elementwise import Counters, ElementwiseOptimizer, Formula, Rule
-from .fused import scalar
+from .fused import Counters, Formula, FusedOptimizer, Rule, scalar
 from .optimizer import Group, ParamsT
 
 
-class RAdam(ElementwiseOptimizer):
+class RAdam(FusedOptimizer):
     """Adam that adapts its steps only as far as the second moment can be trusted yet (Liu et al., 2019)."""
 
     def __init__(

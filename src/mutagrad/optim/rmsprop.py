@@ -6,11 +6,11 @@ from functools import cache
 from typing import Any
 
 from ..core.tensor import Tensor
-from .elementwise import Counters, ElementwiseOptimizer, Formula, Rule
+from .fused import Counters, Formula, FusedOptimizer, Rule
 from .optimizer import Group, ParamsT
 
 
-class RMSprop(ElementwiseOptimizer):
+class RMSprop(FusedOptimizer):
     """Divides the gradient by a running average of its size, or with `centered` of its spread (Hinton, 2012)."""
 
     def __init__(

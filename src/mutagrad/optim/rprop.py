@@ -5,12 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 from ..core.tensor import Tensor
-from .elementwise import Counters, ElementwiseOptimizer, Formula
-from .fused import scalar
+from .fused import Counters, Formula, FusedOptimizer, scalar
 from .optimizer import Group, ParamsT
 
 
-class Rprop(ElementwiseOptimizer):
+class Rprop(FusedOptimizer):
     """Steps by the gradient's sign, further while that sign holds (Riedmiller and Braun, 1993)."""
 
     def __init__(

@@ -2,14 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
-from .. import backends
-from ..core.tensor import Tensor, wrap
-from .fused import FusedOptimizer, check_options, matching, scalar
+from ..core.tensor import Tensor
+from .fused import Counters, Formula, FusedOptimizer, scalar
 from .optimizer import Group, ParamsT
 
 
@@ -35,33 +31,40 @@ class SGD(FusedOptimizer):
             "nesterov": nesterov, "maximize": maximize, "foreach": foreach, "differentiable": differentiable,
             "fused": fused,
         }  # fmt: skip
-        check_options(
-            defaults, {"lr": "learning rate", "momentum": "momentum value", "weight_decay": "weight_decay value"}
-        )
+        super().__init__(params, defaults, "momentum")
         if nesterov and (momentum <= 0 or dampening != 0):
             raise ValueError("Nesterov momentum requires a momentum and zero dampening")
-        super().__init__(params, defaults)
 
-    def _plan(self, group: Group, params: list[Tensor], grads: list[Any]) -> tuple[list[Tensor], Callable[[], None]]:
-        options: dict[str, Any] = {
-            name: scalar(group[name]) for name in ("lr", "momentum", "dampening", "weight_decay")
-        }
-        options["nesterov"], options["maximize"] = bool(group["nesterov"]), bool(group["maximize"])
-        arrays = [param._array for param in params]
-        if not options["momentum"]:
-            return [], lambda: backends.sgd_step(arrays, grads, None, first=False, **options)
-        found = [self.state[param].get("momentum_buffer") for param in params]
-        buffers = [wrap(np.zeros_like(array)) if old is None else old for old, array in zip(found, arrays)]
-        velocities = matching(buffers, params, "momentum_buffer")
-        new = [index for index, old in enumerate(found) if old is None]
+    def _counters(self, group: Group) -> Counters:
+        return {}
 
-        def update() -> None:
-            if not new:
-                return backends.sgd_step(arrays, grads, velocities, first=False, **options)
-            # A new buffer starts as the gradient, without dampening.
-            for array, grad, velocity, old in zip(arrays, grads, velocities, found):
-                backends.sgd_step([array], [grad], [velocity], first=old is None, **options)
-            for index in new:
-                self.state[params[index]]["momentum_buffer"] = buffers[index]
+    def _buffers(self, group: Group) -> dict[str, float]:
+        return {"momentum_buffer": 0} if group["momentum"] else {}
 
-        return buffers, update
+    def _formula(self, group: Group, counters: Counters) -> Formula:
+        if not group["momentum"]:
+            return _plain, (group["lr"],)
+        return _nesterov if group["nesterov"] else _heavy_ball, (
+            group["lr"],
+            group["momentum"],
+            1 - scalar(group["dampening"]),
+        )
+
+    def _first_formula(self, group: Group, counters: Counters) -> Formula:
+        return self._formula(group | {"dampening": 0}, counters)  # a new buffer starts as the gradient
+
+
+def _plain(xp: Any, g: Any, p: Any, buffers: Any, numbers: Any) -> tuple[Any, ...]:
+    return (p - numbers[0] * g,)
+
+
+def _heavy_ball(xp: Any, g: Any, p: Any, buffers: Any, numbers: Any) -> tuple[Any, ...]:
+    lr, momentum, undamped = numbers
+    velocity = buffers[0] * momentum + undamped * g
+    return p - lr * velocity, velocity
+
+
+def _nesterov(xp: Any, g: Any, p: Any, buffers: Any, numbers: Any) -> tuple[Any, ...]:
+    lr, momentum, undamped = numbers
+    velocity = buffers[0] * momentum + undamped * g
+    return p - lr * (g + momentum * velocity), velocity

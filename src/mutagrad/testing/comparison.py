@@ -10,6 +10,7 @@ import numpy as np
 
 from .. import ops
 from ..core import dtypes
+from ..core.capture import values_of
 from ..core.dtypes import Array
 from ..core.lines import warn
 from ..core.tensor import Tensor
@@ -137,7 +138,7 @@ class _Comparison:
         rtol, atol = self.tolerances or _loosest(_TOLERANCES, actual, expected)
         common = ops.promote_types(actual.dtype, expected.dtype)
         common = dtypes.float32 if common.is_floating_point and common.itemsize < 4 else common
-        ours, theirs = (each.detach().to(common)._array for each in (actual, expected))
+        ours, theirs = (values_of(each.detach().to(common)) for each in (actual, expected))
         with np.errstate(all="ignore"):
             if ours.dtype.kind in "fc":
                 gap, wrong = np.abs(ours - theirs), ~np.isclose(ours, theirs, rtol, atol, self.equal_nan)

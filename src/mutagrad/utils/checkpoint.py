@@ -13,6 +13,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from ..core import errors, geometry
+from ..core.capture import refuse
 from ..core.history import edge_of
 from ..core.lines import cite, locate, user_line
 from ..core.node import Node
@@ -101,6 +102,7 @@ class _Run:
 class _FirstRun(_Run):
     def __init__(self, region: _Region) -> None:
         super().__init__(region)
+        refuse("it uses a checkpoint")
         self.outer, self.outer_packer = thread.state.interceptor, thread.state.packer
 
     def outside_operands(self, signature: Any, tensors: list[Tensor], written: bool) -> list[Tensor]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from ... import ops
 from ...core import dtypes
+from ...core.capture import computed
 from ...core.shapes import Dims
 from ...core.state import thread
 from ...core.tensor import Tensor, check_tensor
@@ -54,7 +55,11 @@ def one_hot(input: Tensor, num_classes: int = -1) -> Tensor:
     check_tensor(input, "one_hot")
     if input.dtype is not dtypes.int64:
         raise RuntimeError("one_hot is only applicable to index tensor of type LongTensor.")
-    classes, count = input._array.ravel(), operator.index(num_classes)
+    return computed(_one_hot, input, operator.index(num_classes))
+
+
+def _one_hot(labels: np.ndarray, count: int) -> np.ndarray:
+    classes = labels.ravel()
     if not classes.size:
         if count <= 0:
             raise RuntimeError("Can not infer total number of classes from empty tensor.")
@@ -64,8 +69,8 @@ def one_hot(input: Tensor, num_classes: int = -1) -> Tensor:
         count = classes.item(classes.argmax()) + 1
     elif classes.item(classes.argmax()) >= count:
         raise RuntimeError("Class values must be smaller than num_classes.")
-    result = input.new_zeros((*input._array.shape, count))
-    result._array.put(np.arange(0, classes.size * count, count) + classes, 1)
+    result = np.zeros((*labels.shape, count), np.int64)
+    result.put(np.arange(0, classes.size * count, count) + classes, 1)
     return result
 
 

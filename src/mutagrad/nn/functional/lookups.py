@@ -6,10 +6,10 @@ import numpy as np
 
 from ... import ops
 from ...core import dtypes
+from ...core.capture import values_of
 from ...core.dtypes import Array
 from ...core.lines import warn
 from ...core.tensor import Tensor, check_tensor
-from ...core.xp import TENSORS
 from ...ops import embeddings
 
 
@@ -69,7 +69,7 @@ def _bag_bounds(input: Tensor, offsets: Tensor | None, include_last_offset: bool
     if offsets is None or offsets.ndim != 1:
         raise ValueError("offsets has to be a 1D Tensor" + " but got None" * (offsets is None))
     _check_indices(offsets, "offsets")
-    starts = TENSORS.raw(offsets)
+    starts = values_of(offsets)
     if include_last_offset and not starts.size:
         raise RuntimeError("include_last_offset: number of offset should be at least 1")
     if starts.size and starts[0] != 0:
@@ -83,7 +83,7 @@ def _bag_bounds(input: Tensor, offsets: Tensor | None, include_last_offset: bool
 
 def _largest(rows: Tensor, sizes: Array) -> Tensor:
     """For each bag that is not empty, each column's largest element. Of several, the first gets the gradient."""
-    values, sizes = TENSORS.raw(rows.float() if rows.element_size() < 4 else rows), sizes[sizes > 0]
+    values, sizes = values_of(rows.float() if rows.element_size() < 4 else rows), sizes[sizes > 0]
     starts = sizes.cumsum() - sizes
     wins = (values == np.maximum.reduceat(values, starts).repeat(sizes, 0)) | np.isnan(values)
     first = np.minimum.reduceat(np.where(wins, np.arange(len(values))[:, None], len(values)), starts)
@@ -133,7 +133,7 @@ def embedding_bag(
     count = len(bounds) - 1
     bags = np.arange(count).repeat(np.diff(bounds))
     if padding_idx is not None or len(bags) < len(rows):
-        (kept,) = np.nonzero(TENSORS.raw(indices)[: len(bags)] != padding_row(padding_idx, len(weight)))
+        (kept,) = np.nonzero(values_of(indices)[: len(bags)] != padding_row(padding_idx, len(weight)))
         rows, bags = rows.index_select(0, ops.tensor(kept)), bags[kept]
     sizes = np.bincount(bags, minlength=count)
     if mode == "max":

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from types import FunctionType
 from typing import Any
 
+from ...core.capture import repeated
 from ...core.lines import warn
 from ...core.tensor import Tensor
 from ..optimizer import Group, Optimizer, StateDict
@@ -53,6 +54,7 @@ class LRScheduler:
             warn("To get the last learning rate computed by the scheduler, please use `get_last_lr()`.")
         return [self._rate(index, group["lr"]) for index, group in enumerate(self.optimizer.param_groups)]
 
+    @repeated
     def step(self, epoch: int | None = None) -> None:
         """Move on by one epoch. Call it after `optimizer.step()`."""
         if self._step_count == 1 and not getattr(self.optimizer, "_opt_called", True):

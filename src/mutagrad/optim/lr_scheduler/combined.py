@@ -5,6 +5,7 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections.abc import Sequence
 
+from ...core.capture import repeated
 from ..optimizer import Optimizer, StateDict
 from .base import LRScheduler, set_rate
 from .plateau import ReduceLROnPlateau
@@ -45,6 +46,7 @@ class ChainedScheduler(_Combined):
         super().__init__(schedulers, optimizer)
         self._note_rates()
 
+    @repeated
     def step(self) -> None:  # type: ignore[override]
         """Move on by one epoch."""
         for scheduler in self._schedulers:
@@ -80,6 +82,7 @@ class SequentialLR(_Combined):
         _rewind(self)
         self._initial_step()
 
+    @repeated
     def step(self) -> None:  # type: ignore[override]
         """Move on by one epoch."""
         self.last_epoch += 1

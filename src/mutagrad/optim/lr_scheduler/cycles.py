@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import Any
 
+from ...core.capture import repeated
 from ..optimizer import Group, Optimizer, StateDict
 from .base import ANNEALS, LRScheduler, Rate, checked_anneal, cosine, per_group, restore, set_rate, state_of
 
@@ -29,6 +30,7 @@ class CosineAnnealingWarmRestarts(LRScheduler):
         self.T_cur: float = last_epoch  # how far into the current period, whose length is T_i
         super().__init__(optimizer, last_epoch)
 
+    @repeated
     def step(self, epoch: float | None = None) -> None:
         """Move on by one epoch, or go to `epoch`, which may be fractional."""
         if epoch is None and self.last_epoch >= 0:

@@ -1,0 +1,61 @@
+"""What `compile` has to be told while it captures a step. At any other time, none of this has an effect.
+
+A capture sees every op and write. So code outside an op's `forward` may use a tensor's array for its layout only,
+and has to come here for its values. A test holds the package to that.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial, wraps
+from typing import Any, TypeVar
+
+import numpy as np
+
+from .dtypes import Array
+from .state import thread
+from .tensor import Tensor, wrap
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def refuse(reason: str) -> None:
+    """The step does something that cannot be replayed, and so has to run eagerly."""
+    if (capture := thread.state.capture) is not None:
+        capture.refuse(reason)
+
+
+def values_of(tensor: Tensor) -> Array:
+    """The array, for Python to read. A replay goes on only while it finds the same values there."""
+    if (capture := thread.state.capture) is not None:
+        capture.read(tensor)
+    return tensor._array
+
+
+def computed(function: Callable[..., Any], *args: Any) -> Any:
+    """`function` of the tensors' arrays and the other arguments, which a replay calls again. It has no derivative.
+
+    It returns a new array, or a tuple or list of arrays and Nones, which come back as tensors. A check returns None.
+    """
+    state = thread.state
+    if state.capture is not None:
+        return state.capture.compute(function, args)
+    return as_tensors(state.run(function, *[arg._array if isinstance(arg, Tensor) else arg for arg in args]))
+
+
+def as_tensors(result: Any) -> Any:
+    if isinstance(result, tuple | list):
+        return [as_tensors(each) for each in result]
+    return None if result is None else wrap(np.asarray(result))
+
+
+def repeated(step: F) -> F:
+    """For a scheduler's `step`, which changes Python state that only optimizers read. A replay ends by calling it."""
+
+    @wraps(step)
+    def call(self: Any, *args: Any, **keywords: Any) -> Any:
+        if (capture := thread.state.capture) is None:
+            return step(self, *args, **keywords)
+        return capture.repeat(partial(step, self, *args, **keywords), self.optimizer)
+
+    return call  # type: ignore[return-value]
