@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
+from functools import cache, lru_cache
 from typing import Any
 
 from llvmlite import ir
@@ -12,6 +14,7 @@ SINGLE, DOUBLE = ir.FloatType(), ir.DoubleType()
 ADDRESS = ir.PointerType()
 
 
+@cache  # types and constants are shared, because llvmlite then writes out the text of each only once
 def vector(element: ir.Type, lanes: int) -> ir.Type:
     """The type of `lanes` elements. One lane is a plain scalar."""
     return element if lanes == 1 else ir.VectorType(element, lanes)
@@ -90,7 +93,9 @@ class Value:
     def matched(self, other: Any) -> tuple[Value, Value]:
         """This value and `other`, as values of one type."""
         if not isinstance(other, Value):
-            other = constant(self.emit, other, self.element, self.lanes)
+            return self, constant(self.emit, other, self.element, self.lanes)
+        if other.raw.type is self.raw.type:
+            return self, other
         lanes = max(self.lanes, other.lanes)
         return self.spread(lanes), other.spread(lanes)
 
@@ -98,19 +103,18 @@ class Value:
         """This scalar in every lane."""
         if self.lanes == lanes:
             return self
-        first = Value(self.emit, ir.Constant(vector(self.element, lanes), None)).with_lane(0, self)
+        first = Value(self.emit, _constant(None, self.element, lanes)).with_lane(0, self)
         return first.shuffle(first, [0] * lanes)
 
     def lane(self, index: int) -> Value:
-        return Value(self.emit, self.emit.extract_element(self.raw, INT32(index)))
+        return Value(self.emit, self.emit.extract_element(self.raw, _constant(index, INT32, 1)))
 
     def with_lane(self, index: int, value: Value) -> Value:
-        return Value(self.emit, self.emit.insert_element(self.raw, value.raw, INT32(index)))
+        return Value(self.emit, self.emit.insert_element(self.raw, value.raw, _constant(index, INT32, 1)))
 
     def shuffle(self, other: Value, picks: Sequence[int]) -> Value:
         """The lanes at `picks`, counting through this vector and then `other`."""
-        mask = ir.Constant(ir.VectorType(INT32, len(picks)), list(picks))
-        return Value(self.emit, self.emit.shuffle_vector(self.raw, other.raw, mask))
+        return Value(self.emit, self.emit.shuffle_vector(self.raw, other.raw, _mask(tuple(picks))))
 
     def sum(self) -> Value:
         """The sum of the lanes."""
@@ -165,14 +169,29 @@ class Value:
     def _intrinsic(self, name: str, *others: Value) -> Value:
         operands = [self.raw, *(other.raw for other in others)]
         name = f"llvm.{name}.{f'v{self.lanes}' if self.lanes > 1 else ''}{self.element.intrinsic_name}"
-        signature = ir.FunctionType(self.raw.type, [self.raw.type] * len(operands))
-        function = self.emit.module.globals.get(name) or ir.Function(self.emit.module, signature, name)
+        if (function := self.emit.module.globals.get(name)) is None:
+            signature = ir.FunctionType(self.raw.type, [self.raw.type] * len(operands))
+            function = ir.Function(self.emit.module, signature, name)
         return Value(self.emit, self.emit.call(function, operands))
 
 
 def constant(emit: ir.IRBuilder, number: float, element: ir.Type = WORD, lanes: int = 1) -> Value:
-    number = int(number) if isinstance(element, ir.IntType) else float(number)
-    return Value(emit, ir.Constant(vector(element, lanes), number if lanes == 1 else [number] * lanes))
+    if isinstance(element, ir.IntType):
+        return Value(emit, _constant(int(number), element, lanes))
+    return Value(emit, _constant(float(number), element, lanes, math.copysign(1, number)))
+
+
+@lru_cache(maxsize=4096)
+def _constant(number: float | None, element: ir.Type, lanes: int, sign: float = 1) -> ir.Constant:
+    """The sign only tells the two zeros apart."""
+    if lanes == 1 or number is None:
+        return ir.Constant(vector(element, lanes), number)
+    return ir.Constant(vector(element, lanes), [_constant(number, element, 1, sign)] * lanes)
+
+
+@cache
+def _mask(picks: tuple[int, ...]) -> ir.Constant:
+    return ir.Constant(ir.VectorType(INT32, len(picks)), [_constant(pick, INT32, 1) for pick in picks])
 
 
 class Pointer:
@@ -193,7 +212,7 @@ class Pointer:
     def __add__(self, offset: Value | int) -> Pointer:
         if isinstance(offset, int) and offset == 0:
             return self
-        steps = offset.raw if isinstance(offset, Value) else WORD(offset)
+        steps = offset.raw if isinstance(offset, Value) else _constant(offset, WORD, 1)
         return Pointer(self.emit, self.emit.gep(self.raw, [steps], source_etype=self.element), self.element)
 
     def __getitem__(self, offset: Value | int) -> Value:
