@@ -1,7 +1,7 @@
 """The matrix product. A panel of `b`, one tile wide, is copied to cache, and rows of `a` pass over it."""
 
 from collections.abc import Callable
-from math import prod
+from math import gcd, prod
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from ..settings import fitted
 from . import jit
 from .builder import ELEMENTS, Code
 from .copies import Grid, copy, copy_matrix
-from .launch import ceil_div, items_for, plan, round_up
+from .launch import ceil_div, plan, round_up, threads_for
 from .layout import NO_BIAS, Layout, layout, skewed
 from .records import Table, Word, unpack
 from .thin import plan_thin
@@ -19,8 +19,9 @@ from .tile import MAX_SIDE, ONE_ROW, Tile, accumulators, lanes_of, outer_product
 from .values import WORD, Pointer, Value
 
 PANEL_BYTES = 16 << 10  # half of the first-level cache
-BLOCK_ROWS = 192  # this many rows of `a`, as deep as a panel, stay in the second-level cache
+BLOCK_ROWS = 256  # this many rows of `a`, as deep as a panel, stay in the second-level cache
 BLOCK_COLUMNS = 512
+LONG_STRIDE = 2 << 10  # bytes
 SHORT = 512  # terms of a sum
 
 
@@ -36,8 +37,10 @@ class _Sizes(NamedTuple):
     b_row: Word
     b_column: Word
     bias_step: Word
-    block_rows: Word
-    block_columns: Word
+    height: Word  # of a tile
+    down: Word  # blocks in a result
+    across: Word
+    block_rows: Word  # at most
     block_depth: Word
     a_pitch: Word  # of the copy of a transposed `a`, or 0 to read `a` where it is
     batch_dims: Word
@@ -51,6 +54,12 @@ def _batch_offsets(code: Code, sizes: _Sizes, batch: Value) -> tuple[Value, Valu
         in_a.value += index * sizes.batches[dim + 1]
         in_b.value += index * sizes.batches[dim + 2]
     return in_a.value, in_b.value
+
+
+def _part(index: Value, parts: Value, size: Value, unit: Value) -> tuple[Value, Value]:
+    """The start and the end of one of some nearly equal parts, which are made of whole units."""
+    units = ceil_div(size, unit)
+    return units * index // parts * unit, (units * (index + 1) // parts * unit).at_most(size)
 
 
 @jit.glue
@@ -98,10 +107,10 @@ def _product(
             copy(code, dtype, Grid(to, 1, sizes.columns), Grid(edge, 1, width), columns, rows)
 
     with code.loop(first, last) as item:
-        rest, across = divmod(item, ceil_div(sizes.columns, sizes.block_columns))
-        batch, down = divmod(rest, ceil_div(sizes.rows, sizes.block_rows))
-        top, begin = down * sizes.block_rows, across * sizes.block_columns
-        rows = (sizes.rows - top).at_most(sizes.block_rows)
+        rest, across = divmod(item, sizes.across)
+        batch, down = divmod(rest, sizes.down)
+        top, bottom = _part(down, sizes.down, sizes.rows, sizes.height)
+        rows = bottom - top
         in_a, in_b = _batch_offsets(code, sizes, batch)
         with code.loop(0, sizes.depth, sizes.block_depth) as start:
             span[1] = depth = (sizes.depth - start).at_most(sizes.block_depth)
@@ -110,7 +119,8 @@ def _product(
                 copy(code, dtype, Grid(a_copy, 1, sizes.a_pitch), Grid(corner, 1, sizes.a_column), rows, depth)
             corner = copied.choose(a_copy.address, corner.address).pointer(element)
             block = Grid(corner, copied.choose(sizes.a_pitch, sizes.a_column), sizes.a_row)
-            with code.loop(begin, (begin + sizes.block_columns).at_most(sizes.columns), width) as left:
+            begin, end = _part(across, sizes.across, sizes.columns, width)
+            with code.loop(begin, end, width) as left:
                 to = out + ((batch * sizes.rows + top) * sizes.columns + left)
                 source = b + (in_b + start * sizes.b_row + left * sizes.b_column)
                 multiply_panel(to, block, source, rows, left, start)
@@ -120,13 +130,17 @@ def _block(size: int, parts: int, multiple: int) -> int:
     return round_up(ceil_div(size, parts), multiple)
 
 
-def _blocks(rows: int, columns: int, height: int, width: int, wanted: int) -> tuple[int, int]:
-    """The size of a block: one that fits the caches, and cuts a result into about `wanted` or more."""
-    down, across = ceil_div(rows, BLOCK_ROWS), ceil_div(columns, BLOCK_COLUMNS)
-    # Cutting between panels is free, whereas each block of rows copies the panels again.
-    across = min(max(across, ceil_div(wanted, down)), ceil_div(columns, width))
-    down = max(down, min(ceil_div(wanted, across), rows // (4 * height)))
-    return _block(rows, down, height), _block(columns, across, width)
+def _blocks(rows: int, columns: int, height: int, width: int, threads: int, copies: bool) -> tuple[int, int]:
+    """How many blocks to cut a result into, down and across, so that they fit the caches and each thread has as many."""
+    down, across, panels = ceil_div(rows, BLOCK_ROWS), ceil_div(columns, BLOCK_COLUMNS), ceil_div(columns, width)
+    if threads == 1:
+        return down, across
+    # Threads that divide the rows find them in their own caches, but each block of rows copies the panels again.
+    if rows >= min(columns, threads * BLOCK_ROWS // 2) or panels < threads:
+        down = min(round_up(down, threads), ceil_div(rows, height))
+    wanted = threads if copies else 4 * threads  # cutting between panels is free, unless each block copies `a`
+    across = round_up(max(across, ceil_div(wanted, down)), threads // gcd(down, threads))
+    return down, min(across, panels)
 
 
 def _batches(a: Layout, b: Layout) -> tuple[Shape, list[tuple[int, int, int]]]:
@@ -163,10 +177,12 @@ def _plan(dtype: np.dtype, a_form: tuple, b_form: tuple, bias_step: int) -> tupl
     tile = ONE_ROW if rows == 1 else Tile(min(accumulators() // vectors, MAX_SIDE), vectors)
     width = tile.columns * lanes
     cycles = count * (depth + 4) * tile.cycles(rows, ceil_div(columns, lanes))
-    block_rows, block_columns = _blocks(rows, columns, tile.rows, width, ceil_div(items_for(cycles), count))
-    block_depth = _block(depth, ceil_div(depth * width * dtype.itemsize, PANEL_BYTES), 1)
     # Long strides crowd into a few sets of the cache, which a copy avoids if it is used often enough.
-    crowded = a_row == 1 and a_column > 2 * block_rows and block_columns >= 4 * width
+    crowded = a_row == 1 and a_column * dtype.itemsize >= LONG_STRIDE and columns >= 4 * width
+    threads = threads_for(cycles)
+    down, across = _blocks(rows, columns, tile.rows, width, 1 if count >= 4 * threads else threads, crowded)
+    block_rows = _block(rows, down, tile.rows)
+    block_depth = _block(depth, ceil_div(depth * width * dtype.itemsize, PANEL_BYTES), 1)
     a_pitch = skewed(block_rows, dtype) if crowded else 0
     sizes = _Sizes(
         products=outer_products(dtype=dtype, tile=tile),
@@ -180,16 +196,17 @@ def _plan(dtype: np.dtype, a_form: tuple, b_form: tuple, bias_step: int) -> tupl
         b_row=b_row,
         b_column=b_column,
         bias_step=bias_step,
+        height=tile.rows,
+        down=down,
+        across=across,
         block_rows=block_rows,
-        block_columns=block_columns,
         block_depth=block_depth,
         a_pitch=a_pitch,
         batch_dims=len(batches),
         batches=batches,
     )
-    items = count * ceil_div(rows, block_rows) * ceil_div(columns, block_columns)
     scratch = ((1 + block_depth + block_rows) * width + block_depth * a_pitch) * dtype.itemsize
-    return plan(_product(dtype=dtype), sizes, items, cycles, scratch), shape, swapped
+    return plan(_product(dtype=dtype), sizes, count * down * across, cycles, scratch), shape, swapped
 
 
 def matmul(a: np.ndarray, b: np.ndarray, bias: np.ndarray | None = None) -> np.ndarray:

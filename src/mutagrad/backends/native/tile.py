@@ -8,6 +8,7 @@ import numpy as np
 from . import jit
 from .builder import ELEMENTS, Code, Variable
 from .launch import ceil_div
+from .layout import CACHE_LINE
 from .values import Value
 
 MAX_SIDE = 8  # each row or column may need an address register of its own
@@ -105,6 +106,10 @@ def outer_products(
             along, across = k * a_column, b.pointer(element) + left + offsets.pointer()[k]
             return lambda r: lines[r][along], lambda c: (across + c * lanes).load(lanes)
 
+        rows_out = [out.pointer(element) + (index * out_row + left) for index in indices]
+        for row in rows_out:  # or the stores would wait for memory, with no arithmetic left to hide it
+            for c in range(0, tile.columns * lanes, CACHE_LINE // dtype.itemsize):
+                (row + c).prefetch()
         initial = [[bias.pointer(element)[index * bias_step].spread(lanes)] * tile.columns for index in indices]
         sums = contract(code, initial, span[0], span[1], factors)
         with code.when(addend != 0):
@@ -112,8 +117,7 @@ def outer_products(
                 earlier = addend.pointer(element) + (index * addend_row + left)
                 for c, total in enumerate(line):
                     total.value += (earlier + c * lanes).load(lanes)
-        for index, line in zip(indices, sums):
-            row = out.pointer(element) + (index * out_row + left)
+        for row, line in zip(rows_out, sums):
             for c, total in enumerate(line):
                 row[c * lanes] = total.value
 

@@ -169,10 +169,12 @@ class Value:
     def _intrinsic(self, name: str, *others: Value) -> Value:
         operands = [self.raw, *(other.raw for other in others)]
         name = f"llvm.{name}.{f'v{self.lanes}' if self.lanes > 1 else ''}{self.element.intrinsic_name}"
-        if (function := self.emit.module.globals.get(name)) is None:
-            signature = ir.FunctionType(self.raw.type, [self.raw.type] * len(operands))
-            function = ir.Function(self.emit.module, signature, name)
+        function = _declared(self.emit, name, self.raw.type, [self.raw.type] * len(operands))
         return Value(self.emit, self.emit.call(function, operands))
+
+
+def _declared(emit: ir.IRBuilder, name: str, result: ir.Type, parameters: Sequence[ir.Type]) -> ir.Function:
+    return emit.module.globals.get(name) or ir.Function(emit.module, ir.FunctionType(result, parameters), name)
 
 
 def constant(emit: ir.IRBuilder, number: float, element: ir.Type = WORD, lanes: int = 1) -> Value:
@@ -226,6 +228,12 @@ class Pointer:
 
     def store(self, value: Value | float) -> None:
         self.emit.store(self._raw(value), self.raw, align=1)
+
+    def prefetch(self) -> None:
+        """Start to bring this element into cache. Any address will do."""
+        signature = ADDRESS, INT32, INT32, INT32
+        function = _declared(self.emit, "llvm.prefetch.p0", ir.VoidType(), signature)
+        self.emit.call(function, [self.raw, *(_constant(hint, INT32, 1) for hint in (0, 3, 1))])  # to read, keep, data
 
     def atomic_load(self) -> Value:
         return Value(self.emit, self.emit.load_atomic(self.raw, "seq_cst", 8, typ=WORD))
