@@ -131,7 +131,7 @@ def _block(size: int, parts: int, multiple: int) -> int:
 
 
 def _blocks(rows: int, columns: int, height: int, width: int, threads: int, copies: bool) -> tuple[int, int]:
-    """How many blocks to cut a result into, down and across, so that they fit the caches and each thread has as many."""
+    """How many blocks to cut a result into, down and across. They fit the caches, and each thread gets as many."""
     down, across, panels = ceil_div(rows, BLOCK_ROWS), ceil_div(columns, BLOCK_COLUMNS), ceil_div(columns, width)
     if threads == 1:
         return down, across
