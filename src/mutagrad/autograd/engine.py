@@ -42,6 +42,7 @@ class Backward:
         self.captured: dict[Node, Tensor] = {}
         self.wanted: dict[Node, Edges] = {}
         self.callbacks: list[Callable[[], Any]] = []
+        self.outer: Backward | None = state.backward
         self.depth: int = 1 if state.backward is None else state.backward.depth + 1
         self.trail = anomaly_mode.Trail(self.xp) if State.watcher is anomaly_mode.watch else None
 

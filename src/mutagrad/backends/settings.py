@@ -55,13 +55,17 @@ def find_target(name: str) -> Target | None:
     return runnable[name]
 
 
+def usable_cores() -> int:
+    """The number of processors that this process may use."""
+    return (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()) or 1
+
+
 def default_threads() -> int:
     """OMP_NUM_THREADS if it is set, or else the number of processors that this process may use."""
     asked = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
     if asked.isdecimal() and int(asked) > 0:
         return min(int(asked), MAX_THREADS)
-    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(allowed or 1, MAX_THREADS)
+    return min(usable_cores(), MAX_THREADS)
 
 
 thread_limit = np.array([default_threads()], np.int64)  # an array, so that generated code can read it

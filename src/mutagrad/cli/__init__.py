@@ -23,7 +23,9 @@ def _parser() -> argparse.ArgumentParser:
         sub.set_defaults(action=action, error=sub.error)
         return sub
 
-    command(run)
+    command(run).add_argument(
+        "--nproc", "--nproc-per-node", "--nproc_per_node", type=int, metavar="N", help="run N ranks, as torchrun does"
+    )
     return parser
 
 

@@ -17,6 +17,12 @@ def python_command(options: Namespace) -> list[str]:
 def run(options: Namespace) -> int:
     """Run a program with `torch` meaning mutagrad."""
     reach_children()
+    if options.nproc is not None:
+        from ..distributed.launcher import launch  # slow to import
+
+        if options.nproc < 1:
+            options.error("--nproc must be at least 1")
+        return launch(options.nproc, options.program, options.module)
     command = python_command(options)
     if os.name == "posix":  # becoming the program leaves its tracebacks, signals and exit status as Python's own
         os.execv(sys.executable, command)

@@ -10,6 +10,7 @@ from ...core.dtypes import dtype as DType
 from ...core.dtypes import int64
 from ...core.tensor import Tensor
 from .. import functional as F
+from .module import Module
 from .normalization import _Rescaled
 
 
@@ -80,15 +81,20 @@ class _BatchNorm(_NormBase):
         self._check_input_dim(input)
         mean, var, count, momentum = self.running_mean, self.running_var, self.num_batches_tracked, self.momentum
         if self.training and not self.track_running_stats:
-            return F.batch_norm(input, None, None, self.weight, self.bias, True, 0.0, self.eps)
+            return self._normalize(input, None, None, True, 0.0)
         counting = self.training and count is not None
         if momentum is None:
             momentum = 1 / (int(count) + 1) if counting else 0.0
         from_batch = self.training or (mean is None and var is None)
-        out = F.batch_norm(input, mean, var, self.weight, self.bias, from_batch, momentum, self.eps)
+        out = self._normalize(input, mean, var, from_batch, momentum)
         if counting:
             count.add_(1)
         return out
+
+    def _normalize(
+        self, input: Tensor, mean: Tensor | None, var: Tensor | None, from_batch: bool, momentum: float
+    ) -> Tensor:
+        return F.batch_norm(input, mean, var, self.weight, self.bias, from_batch, momentum, self.eps)
 
 
 class BatchNorm1d(_BatchNorm):
@@ -107,3 +113,49 @@ class BatchNorm3d(_BatchNorm):
     """Standardises each channel of (batch, channel, depth, height, width)."""
 
     _ranks = (5,)
+
+
+class SyncBatchNorm(_BatchNorm):
+    """Batch normalisation whose batch, in training, is that of all the ranks in `process_group` together."""
+
+    def __init__(
+        self,
+        num_features: int,
+        eps: float = 1e-5,
+        momentum: float | None = 0.1,
+        affine: bool = True,
+        track_running_stats: bool = True,
+        process_group: Any = None,
+        device: DeviceLike = None,
+        dtype: DType | None = None,
+        *,
+        bias: bool = True,
+    ) -> None:
+        super().__init__(num_features, eps, momentum, affine, track_running_stats, device, dtype, bias=bias)
+        self.process_group = process_group
+
+    def _check_input_dim(self, input: Tensor) -> None:
+        if input.ndim < 2:
+            raise ValueError(f"expected at least 2D input (got {input.ndim}D input)")
+
+    def _normalize(
+        self, input: Tensor, mean: Tensor | None, var: Tensor | None, from_batch: bool, momentum: float
+    ) -> Tensor:
+        from ..parallel import statistics  # slow to import
+
+        if not (self.training and statistics.has_company(self.process_group)):
+            return super()._normalize(input, mean, var, from_batch, momentum)
+        return statistics.batch_norm(input, mean, var, self.weight, self.bias, momentum, self.eps, self.process_group)
+
+    @classmethod
+    def convert_sync_batchnorm(cls, module: Module, process_group: Any = None) -> Module:
+        """The module with a `SyncBatchNorm` in place of each batch normalisation, on the same tensors."""
+        result = module
+        if isinstance(module, _BatchNorm):
+            settings = module.num_features, module.eps, module.momentum, module.affine, module.track_running_stats
+            result = SyncBatchNorm(*settings, process_group).train(module.training)
+            for name in "weight", "bias", "running_mean", "running_var", "num_batches_tracked":
+                setattr(result, name, getattr(module, name))
+        for name, child in list(module._modules.items()):
+            result.add_module(name, None if child is None else cls.convert_sync_batchnorm(child, process_group))
+        return result

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Iterator, Sized
 from itertools import cycle, islice
 
@@ -24,9 +23,8 @@ class DistributedSampler(Sampler[int]):
         drop_last: bool = False,
     ) -> None:
         if num_replicas is None or rank is None:
-            distributed = sys.modules.get("mutagrad.distributed")  # there is no process group unless it is loaded
-            if distributed is None:
-                raise ValueError("Default process group has not been initialized: give num_replicas and rank")
+            from ... import distributed  # slow to import
+
             num_replicas = distributed.get_world_size() if num_replicas is None else num_replicas
             rank = distributed.get_rank() if rank is None else rank
         if not 0 <= rank < num_replicas:

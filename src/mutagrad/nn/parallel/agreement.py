@@ -1,0 +1,64 @@
+"""Making sure that the ranks have the same model, with the same values."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import zip_longest
+
+import numpy as np
+
+from ...core.tensor import Tensor
+from ...distributed import payloads, transfers
+from ...distributed.process_group import ProcessGroup
+from ..modules.module import Module
+
+CHUNK_BYTES = 64 << 20  # small tensors travel together, up to about this much
+
+
+def _outline(module: Module) -> list[str]:
+    lines = []
+    for name, parameter in module.named_parameters():
+        state = "trained" if parameter.requires_grad else "frozen"
+        lines.append(f"the {state} parameter '{name}', {payloads.describe('DistributedDataParallel', parameter)}")
+    for name, buffer in module.named_buffers():
+        lines.append(f"the buffer '{name}', {payloads.describe('DistributedDataParallel', buffer)}")
+    return lines + [f"the module '{name}', a {type(each).__name__}" for name, each in module.named_modules()]
+
+
+def check_same_model(group: ProcessGroup, module: Module) -> None:
+    """Raise on every rank, with the first difference, unless the modules have one structure."""
+    label, ours = "DistributedDataParallel(): comparing the models", _outline(module)
+    first = group.run(label, transfers.broadcast_object(group.comm, ours, 0))
+    difference = next((pair for pair in zip_longest(first, ours, fillvalue="nothing more") if pair[0] != pair[1]), None)
+    for rank, found in zip(group.ranks, group.run(label, transfers.all_gather_objects(group.comm, difference))):
+        if found:
+            raise RuntimeError(
+                f"DDP expects same model across all ranks, but the models differ. Where rank {group.ranks[0]} has "
+                f"{found[0]}, rank {rank} has {found[1]}."
+            )
+
+
+def _chunks(tensors: Sequence[Tensor]) -> list[list[Tensor]]:
+    chunks: list[list[Tensor]] = []
+    room = 0
+    for tensor in tensors:
+        if tensor.nbytes >= room:
+            chunks.append([])
+            room = CHUNK_BYTES
+        chunks[-1].append(tensor)
+        room -= tensor.nbytes
+    return chunks
+
+
+def copy_from(group: ProcessGroup, root: int, tensors: Sequence[Tensor], what: str) -> None:
+    """Give these tensors the values that they have on one rank. Like a write through `.data`, it bumps no version."""
+    for chunk in _chunks(tensors):
+        parts = [tensor._array.tobytes() for tensor in chunk]
+        data = np.frombuffer(bytearray().join(parts), np.uint8)
+        label = f"DistributedDataParallel: broadcasting its {what} ({data.nbytes} bytes)"
+        group.run(label, transfers.broadcast(group.comm, data, root))
+        start = 0
+        for tensor, ours in zip(chunk, parts) if group.rank() != root else ():
+            theirs = data[start : (start := start + len(ours))]
+            if theirs.tobytes() != ours:  # a constant may be read-only, or saved by a graph
+                payloads.store([tensor.data], theirs)
