@@ -7,12 +7,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..core import errors
-from ..core.gradients import as_partial
+from ..core import dtypes, errors
+from ..core.dtypes import Array
+from ..core.gradients import HANDED_OVER, handed
 from ..core.history import edge_of, is_parameter, requires_grad
-from ..core.node import Fork, Node
+from ..core.leaves import AccumulateGrad
+from ..core.node import Fork, Node, reachable
 from ..core.shapes import Size
+from ..core.state import thread
 from ..core.tensor import Tensor
+from ..core.views import SeveralViews
 from ..core.xp import ARRAYS, TENSORS, Namespace
 from .engine import Backward
 
@@ -31,7 +35,7 @@ Gradients = Tensor | Sequence[Tensor | None] | None
 
 
 def _as_tuple(items: Any) -> tuple[Any, ...]:
-    if isinstance(items, Tensor | GradientEdge):
+    if isinstance(items, (Tensor, GradientEdge)):
         return (items,)
     return tuple(items.values() if isinstance(items, Mapping) else items)
 
@@ -50,7 +54,8 @@ def _describe(place: Place) -> str:
     return errors.describe(place) if isinstance(place, Tensor) else "a gradient edge"
 
 
-def _seed(xp: Namespace, edge: Node, given: Any, position: int) -> Any:
+def _seed(xp: Namespace, edges: list[Any], given: Any, position: int) -> Any:
+    edge = edges[position]
     shape, dtype = edge._out_shape, edge._out_dtype
     if given is None:
         if shape and Size(shape).numel() != 1:
@@ -66,15 +71,29 @@ def _seed(xp: Namespace, edge: Node, given: Any, position: int) -> Any:
             f"Mismatch in shape: grad_output[{position}] has a shape of {given.shape} and "
             f"output[{position}] has a shape of {Size(shape)}."
         )
-    if given.dtype.is_complex != (dtype.kind == "c"):
+    if given._array.dtype is not dtype and given.dtype.is_complex != (dtype.kind == "c"):
         raise RuntimeError(
             "For complex Tensors, both grad_output and output are required to have the same dtype. "
             f"Mismatch in dtype: grad_output[{position}] has a dtype of {given.dtype} and "
             f"output[{position}] has a dtype of torch.{dtype}."
         )
-    if xp is ARRAYS:  # a copy, since it may be a `.grad` that this very pass adds to
-        return as_partial(xp, given._array.astype(dtype), owned=True)
-    return given if given._array.dtype == dtype else xp.cast(given, dtype)
+    array = given._array
+    if xp is not ARRAYS:
+        return given if array.dtype == dtype else xp.cast(given, dtype)
+    # It may be a `.grad` that this very pass adds to. A small one is copied sooner than that is ruled out.
+    if array.size < HANDED_OVER:
+        return array.astype(dtype)
+    if array.dtype is dtype and not any(_may_write(node, array) for node in reachable(filter(None, edges))):
+        return array
+    return handed(thread.state.run(dtypes.cast, array, dtype))
+
+
+def _may_write(node: Node, array: Array) -> bool:
+    """Whether a visit to the node could change `array`: it runs a user's code, or adds to a `.grad` that lies there."""
+    if type(node) is not AccumulateGrad or node._extras is not None:
+        return node._extras is not None or (isinstance(node, Fork) and not isinstance(node, SeveralViews))
+    grad = None if (leaf := node.variable) is None else leaf._meta.grad
+    return grad is not None and np.may_share_memory(grad._array, array)
 
 
 def _roots(run: Backward, outputs: Places, gradients: Gradients) -> list[tuple[Node, Any]]:
@@ -82,16 +101,16 @@ def _roots(run: Backward, outputs: Places, gradients: Gradients) -> list[tuple[N
     given = (None,) * len(places) if gradients is None else _as_tuple(gradients)
     if len(given) != len(places):
         raise RuntimeError(f"got {len(places)} tensors and {len(given)} gradients")
-    roots = []
-    for position, (place, gradient) in enumerate(zip(places, given)):
-        edge = _edge(place)
+    roots, edges = [], list(map(_edge, places))
+    for position, edge in enumerate(edges):
+        place = places[position]
         if edge is None:
             raise errors.refused(
                 f"element {position} of tensors does not require grad and does not have a grad_fn: {_describe(place)}.",
                 "compute it from a tensor that requires grad, outside no_grad, and with no detach(), item() or "
                 "numpy() on the way.",
             )
-        roots.append((edge, _seed(run.xp, edge, gradient, position)))
+        roots.append((edge, _seed(run.xp, edges, given[position], position)))
         if run.trail is not None and isinstance(place, Tensor) and not edge._out_shape:
             run.trail.start(place)
     return roots

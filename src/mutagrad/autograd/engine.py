@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from contextvars import copy_context
 from functools import cached_property, partial
 from heapq import heappop, heappush
+from operator import attrgetter
 from typing import Any
 
 from numpy import ndarray
@@ -22,6 +23,7 @@ from . import anomaly_mode, growth, hooks
 
 # Backward inside backward uses up Python's stack, so every so often it goes on in a new thread.
 NESTING_PER_THREAD = 24
+_ORDER = attrgetter("_order")
 
 
 class Backward:
@@ -37,7 +39,7 @@ class Backward:
         state = thread.state
         self.create_graph = create_graph
         self.xp = TENSORS if create_graph or state.interceptor is not None or state.capture is not None else ARRAYS
-        self.freed = None if retain_graph else Freed(user_line())
+        self.freed = None if retain_graph else Freed(user_line(3))
         self.targets, self.capture = targets, capture
         self.captured: dict[Node, Tensor] = {}
         self.wanted: dict[Node, Edges] = {}
@@ -97,41 +99,48 @@ class Backward:
         return reachable(self.roots)
 
     def _prune(self) -> None:
-        oldest = max(target._order for target in self.targets)
-        wanted = self.wanted
-        for node in sorted(reachable(self.roots, oldest), key=lambda node: -node._order):
-            edges = tuple([edge if edge in wanted else None for edge in node._edges])
-            if node in self.targets or any(edges):
-                wanted[node] = node._edges if edges == node._edges else edges
+        wanted, targets = self.wanted, self.targets
+        for node in sorted(reachable(self.roots, max(map(_ORDER, targets))), key=_ORDER, reverse=True):
+            edges = [edge if edge in wanted else None for edge in node._edges]
+            if node in targets or any(edges):
+                wanted[node] = edges
 
     def _visit_all(self, roots: Sequence[tuple[Node, Any]]) -> None:
         xp, freed, add = self.xp, self.freed, ARRAYS.add
-        # What `_extras` is on a node that needs no care. When pruning or looking for NaN, there is no such node.
-        ordinary = ... if self.trail is not None or self.targets else None
+        ordinary = None if self.trail is None else ...  # what `_extras` is on a node that needs no care
+        targets, wanted = self.targets, self.wanted
         schedule: Any = partial(_schedule_early, _earliest_turns(self._reached)) if HOOKED else heappush
         pending: dict[Node, Any] = {}
         heap: list[tuple[float, Node]] = []
         edges: Sequence[Any] = [edge for edge, _ in roots]
         grads: Sequence[Any] = [grad for _, grad in roots]
+        turn: Any = None  # the order of the node that was made just before the last one visited
         while True:
-            for edge, grad in zip(edges, grads):
-                if grad is None:  # as it is wherever the edge is
+            node, position = None, -1
+            for grad in grads:
+                position += 1  # quicker than `zip`
+                if grad is None or (edge := edges[position]) is None:
                     continue
                 if edge in pending:
                     total = pending[edge]
                     pending[edge] = add(total, grad) if type(total) is type(grad) is ndarray else total + grad
                     del total  # or it would outlive its node
+                    continue
+                pending[edge], order = grad, edge._order
+                if order == turn and schedule is heappush:  # nothing can come between, so it needs no heap
+                    node = edge
                 else:
-                    pending[edge] = grad
-                    schedule(heap, (edge._order, edge))
-            if not heap:
-                return
-            _, node = heappop(heap)
+                    schedule(heap, (order, edge))
+            if node is None:
+                if not heap:
+                    return
+                turn, node = heappop(heap)
+            turn += 1
             grad, grads = pending.pop(node), ()
-            if node._extras is ordinary:
+            if node._extras is ordinary and not (targets and node in targets):
                 if type(grad) is Partial and not node._takes_partial:
                     grad = grad.finish()
-                edges = node._edges
+                edges = wanted[node] if targets else node._edges
                 grads = node._backward(xp, grad, edges)
             else:
                 edges, grads = self._visit_carefully(node, grad)
@@ -141,7 +150,7 @@ class Backward:
                 node._kept = freed
 
     def _visit_carefully(self, node: Node, grad: Any) -> tuple[Edges, Sequence[Any]]:
-        """The same visit, with pruning, hooks and anomaly checks."""
+        """The same visit, with hooks, anomaly checks and the capture of a gradient."""
         xp, extras = self.xp, node._extras
         edges = self.wanted[node] if self.targets else node._edges
         if extras is not None:

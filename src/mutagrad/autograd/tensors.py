@@ -127,7 +127,7 @@ def backward(
     inputs: Tensor | Sequence[Tensor] | None = None,
 ) -> None:
     """Add this tensor's gradient into the `.grad` of every leaf. See `autograd.backward`."""
-    given = gradient if gradient is None or isinstance(gradient, Tensor | tuple | list) else (gradient,)
+    given = gradient if gradient is None or isinstance(gradient, (Tensor, tuple, list)) else (gradient,)
     differentiate.backward(self, given, retain_graph, create_graph, None, inputs)
 
 

@@ -252,3 +252,12 @@ class iinfo(_Limits):
             raise TypeError("iinfo() requires an integer input type. Use finfo for floating point")
         limits = np.iinfo(kind)
         self.bits, self.dtype, self.min, self.max = limits.bits, str(kind), limits.min, limits.max
+
+
+def number_as(number: Number, dtype: np.dtype) -> Array:
+    """A number as the operand of an op that computes in `dtype`."""
+    if dtype.kind not in "biu":
+        return np.asarray(number, dtype)
+    if not -(2**63) <= number < 2**64:  # type: ignore[operator]
+        raise OverflowError("int too big to convert")
+    return np.asarray(number).astype(dtype)  # an integer wraps around

@@ -14,6 +14,7 @@ import numpy as np
 
 from ..backends.fusion import LARGE
 from . import geometry
+from .dtypes import Array
 from .shapes import Shape
 from .xp import ARRAYS, Namespace, Value
 
@@ -22,6 +23,7 @@ Step = tuple[Any, tuple[Any, ...], Shape, Shape]
 Path = tuple[Step, ...]
 Put = Callable[[Namespace, Value, Value], None]  # adds values into a target, in place
 Patch = tuple[Path, Put, Value]
+HANDED_OVER = 4096  # elements: a smaller gradient is copied sooner than it is marked as the engine's own
 
 
 class NotViewable(RuntimeError):
@@ -127,6 +129,11 @@ def as_partial(xp: Namespace, grad: Any, owned: bool = False) -> Partial:
         return grad
     array = xp.raw(grad)
     return Partial(xp, array.shape, array.dtype, array if xp is ARRAYS else grad, owned)
+
+
+def handed(grad: Array) -> Partial:
+    """An array that a rule has just made belongs to the engine, so `.grad` need not copy it."""
+    return Partial(ARRAYS, grad.shape, grad.dtype, grad, True)
 
 
 def patch(xp: Namespace, shape: Shape, path: Path, put: Put, values: Value) -> Partial:

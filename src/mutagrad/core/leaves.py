@@ -7,8 +7,10 @@ from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from numpy import ndarray
+
 from . import geometry
-from .gradients import Partial, as_partial
+from .gradients import HANDED_OVER, Partial, as_partial
 from .hooks import Extras, Hooks
 from .lines import Line
 from .lock import LOCK
@@ -91,8 +93,8 @@ class AccumulateGrad(Node):
             leaf = leaf()
         if self._moved:
             raise RuntimeError("leaf variable has been moved into the graph interior")
-        if leaf is not None and leaf._meta.requires_grad:
-            accumulate(xp, leaf, grad if type(grad) is Partial else as_partial(xp, grad))
+        if leaf is not None and leaf._meta.requires_grad and not (type(grad) is ndarray and _start_small(leaf, grad)):
+            accumulate(xp, leaf, as_partial(xp, grad))
         return ()
 
 
@@ -117,6 +119,20 @@ def set_grad(tensor: Tensor, grad: Tensor | None) -> None:
     meta.grad = grad
     if grad is not None and grad._node is not None and (node := meta.accumulator()):
         node._leaf = weakref.ref(tensor)  # or leaf, grad, its history and this node would be a cycle
+
+
+def _start_small(leaf: Tensor, grad: ndarray) -> bool:
+    """Make a copy of a small array the leaf's first `.grad`, if nothing about that is unusual."""
+    array, meta = leaf._array, meta_of(leaf)
+    if grad.size >= HANDED_OVER or meta.grad_dtype is not ... or grad.dtype is not array.dtype:
+        return False
+    if meta.grad is not None or grad.shape != array.shape or not array.flags.c_contiguous:
+        return False
+    first = wrap(grad.copy())
+    with LOCK:
+        if meta.grad is None:
+            meta.grad = first
+    return meta.grad is first
 
 
 def accumulate(xp: Namespace, tensor: Tensor, grad: Partial) -> None:

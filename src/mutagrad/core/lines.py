@@ -26,10 +26,10 @@ class _Ours(dict[str, bool]):
 _is_ours = _Ours()
 
 
-def user_line() -> Line:
-    """The innermost line outside this package."""
+def user_line(depth: int = 2) -> Line:
+    """The innermost line outside this package. Frames nearer than `depth`, where the caller is 1, are known as ours."""
     try:
-        frame: Any = _getframe(2)  # the caller is ours, and each frame looked at has to be built
+        frame: Any = _getframe(depth)  # each frame looked at has to be built
         while _is_ours[(code := frame.f_code).co_filename]:
             frame = frame.f_back
     except (ValueError, AttributeError):  # called straight from C, as a thread's target may be

@@ -11,22 +11,23 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, ClassVar
+from operator import attrgetter
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
 from ..backends.copies import copied
-from . import bfloat16, dtypes
+from . import bfloat16, dtypes, short
 from .dtypes import Array
 from .history import edge_of
 from .lines import user_line
 from .node import DeadEnd, next_order
 from .packing import RawSaved
 from .rules import PYTORCH_NAMES, OpNode, Plan, Rule
-from .saving import UNUSED, save, save_version
+from .saving import UNUSED, arrays_of, save, save_other, save_version
 from .shapes import check_fits
 from .state import thread
-from .storage import COPY_OBSERVERS, constant
+from .storage import COPY_OBSERVERS
 from .tensor import DERIVED, PLAIN, Tensor, new, wrap
 from .xp import Value, provide
 
@@ -54,6 +55,8 @@ class Op:
     node_base: type[OpNode] = OpNode
     always_finishes: ClassVar[bool] = False  # `finish` has work to do even on an array that was not cast
     promoted: Sequence[int] = ()  # the operands that are cast to a common dtype
+    refuses = ""  # these two are for pointwise ops
+    validate: Callable[..., None] | None = None
 
     def __init__(
         self,
@@ -89,11 +92,21 @@ class Op:
         self.operand_slots, self.nothing = tuple(range(self.arity)), (None,) * len(self.slots)
         self._plans: dict[int, Plan] = {}
         self.node_class = self._make_node_class(node or name.title().replace("_", "") + "Backward0")
+        self.call: Callable[..., Any] = short.call(self, self.general)
         OPS[name] = self
-        provide(name, forward, self.__call__)
+        provide(name, forward, self.call)
+
+    if TYPE_CHECKING:
+
+        def __call__(self, *args: Any) -> Any: ...
+
+    else:
+        __call__ = property(attrgetter("call"))  # a method would cost a frame
 
     def _make_node_class(self, name: str) -> type[OpNode]:
         members: dict[str, Any] = {"__slots__": (), "__module__": __name__, "_op": self}
+        if self.node_base._backward is OpNode._backward:
+            members["_backward"] = short.backward(self)
         for slot, value in enumerate(self.slots):
             if value in self.reads:
                 shown = f"_saved_{PYTORCH_NAMES.get(value, value)}"
@@ -137,29 +150,36 @@ class Op:
     def _other(self, operand: Any) -> Any:
         if type(operand) is not tuple:
             raise TypeError(f"{self.name}(): argument must be Tensor, not {type(operand).__name__}")
-        return tuple([None if item is None else item._array for item in operand])
+        return arrays_of(operand)
 
-    def __call__(self, *args: Any) -> Any:
+    def general(self, *args: Any) -> Any:
+        """The call, whatever its operands and modes. `short.py` writes out the usual case."""
         state = thread.state
         if state.intercepted:
-            return state.intercept(self, self.__call__, args)
+            return state.intercept(self, self.general, args)
         if dtypes.bfloat16.in_use and self.widens and bfloat16.is_among(args):
             return bfloat16.in_float32(self, args)
         values, compute, cls = self.arrays(args)
         out = state.fresh_context().run(self.forward, *values)
         if self.extras:
             results = tuple([wrap(np.asarray(array), cls) for array in out])
-            result = results[0]
-            out = result._array
+            out = results[0]._array
         else:
             if type(out) is not np.ndarray or compute is not None or self.always_finishes:
                 out = self.finish(out, args[: self.arity], compute)
-            results = (result := wrap(out, cls),)
-        if state.recording and out.dtype.kind not in "biu" and (node := self.record(args, values, compute, out)):
-            result._node = node
+            results = (wrap(out, cls),)
+        if state.recording and out.dtype.kind not in "biu":
+            self.track(args, values, compute, results)
+        return results if self.extras else results[0]
+
+    def track(
+        self, args: Sequence[Any], values: list[Any], compute: np.dtype | None, results: Sequence[Tensor]
+    ) -> None:
+        """Give the result of a call its history."""
+        if node := self.record(args, values, compute, results[0]._array):
+            results[0]._node = node
             if node._kept:
                 self.keep_results(node, results)
-        return results if self.extras else result
 
     def finish(self, out: Array, operands: Sequence[Any], compute: np.dtype | None) -> Array:
         return np.asarray(out)  # NumPy returns 0-d results as scalars, which cannot be written to
@@ -209,10 +229,8 @@ class Op:
                     observer(out, copy)
             elif isinstance(operand, Tensor):
                 kept[slot] = keep(operand)
-            elif type(operand) is tuple:
-                kept[slot] = tuple([None if item is None else keep(item) for item in operand])  # type: ignore[call-overload]
-            elif operand is not None:
-                kept[slot] = constant(values[slot])
+            else:
+                kept[slot] = save_other(operand, values[slot], keep)
         for slot in checks:
             if in_place <= slot < self.arity and keep is save and isinstance(args[slot], Tensor):
                 kept[slot] = save_version(args[slot])

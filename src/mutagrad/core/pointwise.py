@@ -1,4 +1,4 @@
-"""Pointwise ops: promotion and broadcasting. `short.py` has their short call paths."""
+"""Pointwise ops: promotion and broadcasting."""
 
 from __future__ import annotations
 
@@ -13,11 +13,11 @@ from . import dtypes
 from .derivatives import as_one_op
 from .dtypes import FLOAT32, FLOAT64, Array, Number
 from .op import Op, Staged, output_class
+from .rules import same
 from .shapes import broadcast, check_fits
-from .short import binary_call, unary_call
 from .state import thread
 from .tensor import PLAIN, Tensor
-from .xp import ARRAYS, TENSORS
+from .xp import ARRAYS
 
 ndarray = np.ndarray
 
@@ -41,7 +41,7 @@ class Pointwise(Op):
     refuses:    the kinds of dtype that it is not defined for, in NumPy's letters
     exact:      it only compares or selects, so half precision need not compute in single
     conditions: operands that are masks, and take no part in promotion
-    validate:   refuses operands, as arrays and numbers before promotion. The short paths skip it
+    validate:   refuses operands, as arrays and numbers before promotion. The short paths skip it for floats
     """
 
     def __init__(
@@ -63,19 +63,12 @@ class Pointwise(Op):
         self.takes_out = type(forward) is np.ufunc or "out" in (getattr(forward, "__kwdefaults__", None) or ())
         self.promoted = [slot for slot, operand in enumerate(self.operands) if operand not in conditions]
         for rule in self.rules:
-            if rule.reads:
+            if rule.formula is not same:
                 rule.on_arrays = backends.fused(rule.formula, ARRAYS)
+            if rule.reads:
                 rule.formula = as_one_op(self, rule)
-        unusual = self.options or self.checks or conditions or "f" in refuses
-        self.has_short_path = self.arity <= 2 and len(self.rules) == self.arity and not unusual
-        self.call: Callable[..., Tensor] = self.shortened(self.__call__)
-        setattr(TENSORS, name, self.call)
-
-    def shortened(self, general: Callable[..., Tensor]) -> Callable[..., Tensor]:
-        """`general`, behind this op's short path if it has one."""
-        if not self.has_short_path:
-            return general
-        return unary_call(self, general) if self.arity == 1 else binary_call(self, general)
+        # The kinds of dtype, besides single and double floats, that it computes in as they are.
+        self.integer_kinds = "" if floating else "".join([kind for kind in "biu" if kind not in refuses])
 
     def result_dtype(self, values: Sequence[Any]) -> np.dtype:
         dtype = dtypes.common([values[slot] for slot in self.promoted])
@@ -131,7 +124,7 @@ class Pointwise(Op):
         for slot in self.promoted:
             value = values[slot]
             if type(value) is not ndarray:
-                values[slot] = thread.state.run(_number_as, value, working)
+                values[slot] = thread.state.run(dtypes.number_as, value, working)
             elif value.dtype != working:
                 values[slot], compute = thread.state.run(dtypes.cast, value, working), working
         return [*values, *options], compute, output_class(operands)
@@ -151,11 +144,3 @@ class Pointwise(Op):
             if values[slot].shape != target.shape:
                 check_fits(values[slot].shape, target.shape)
         return target, partial(self.forward, *values, out=target)  # nothing is left that could fail
-
-
-def _number_as(number: Number, dtype: np.dtype) -> Array:
-    if dtype.kind not in "biu":
-        return np.asarray(number, dtype)
-    if not -(2**63) <= number < 2**64:  # type: ignore[operator]
-        raise OverflowError("int too big to convert")
-    return np.asarray(number).astype(dtype)  # an integer wraps around

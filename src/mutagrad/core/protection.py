@@ -8,7 +8,7 @@ from . import geometry
 from .dtypes import Array
 from .lines import Line, user_line
 from .state import thread
-from .storage import Counter, Saved, Write, rescue
+from .storage import Counter, Saved, Write, note_write, rescue
 from .tensor import Tensor, storage_of
 
 
@@ -18,7 +18,9 @@ def announce_write(tensor: Tensor, region: Array = None, line: Line | None = Non
     storage = tensor._storage or storage_of(tensor)
     counter = tensor._counter
     counter.version += 1
-    write = storage.last_write = counter.last_write = Write(tensor, line or user_line(), counter.version, state.strict)
+    write = storage.last_write = counter.last_write = note_write(
+        tensor, line or user_line(), counter.version, state.strict
+    )
     if counter.leaves is not None and counter.parameter() is not None:
         write.stale = refused = not state.allow_stale
     else:
@@ -40,7 +42,7 @@ def bump_version(tensor: Tensor) -> None:
 def announce_swap(tensor: Tensor) -> None:
     """The tensor is about to get other memory. Its saved values keep the old, where PyTorch's would not."""
     readers = storage_of(tensor).live_readers()
-    write = Write(tensor, user_line(), tensor._counter.version, thread.state.strict)
+    write = note_write(tensor, user_line(), tensor._counter.version, thread.state.strict)
     for reader in readers:
         if reader.counter is tensor._counter:
             reader.array = None  # writes to the new memory will not find it, so it checks the version itself

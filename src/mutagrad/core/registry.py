@@ -28,6 +28,7 @@ def _flexible(body: Callable[..., Any], name: str, as_function: bool, out: bool)
     checks_input = as_function and parameters[:1] == ("input",) and body.__annotations__["input"] == "Tensor"
     if not (renames or checks_input or out):
         return body
+    special = frozenset({*renames, "out"})
 
     @functools.wraps(body)
     def call(*args: Any, **keywords: Any) -> Any:
@@ -35,6 +36,8 @@ def _flexible(body: Callable[..., Any], name: str, as_function: bool, out: bool)
             check_tensor(args[0] if args else keywords.get("input"), name)
         if not keywords:
             return body(*args)
+        if special.isdisjoint(keywords):
+            return body(*args, **keywords)
         for theirs, ours in renames.items():
             if theirs in keywords and ours not in keywords:
                 keywords[ours] = keywords.pop(theirs)

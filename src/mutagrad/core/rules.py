@@ -11,7 +11,7 @@ import numpy as np
 
 from . import errors
 from .dtypes import Array
-from .gradients import Partial, fit
+from .gradients import Partial, fit, handed
 from .node import Edges, Freed, Node
 from .saving import UNUSED, read, unpack
 from .xp import ARRAYS, Namespace, Value
@@ -63,6 +63,7 @@ class OpNode(Node):
     _options: Sequence[Any]
     _in_place: bool  # set only by the in-place variant
     _compute: np.dtype | None  # what the operands were cast to, if they had to be
+    __init__ = object.__init__  # whoever makes one sets its fields
 
     @property
     def next_functions(self) -> tuple[tuple[Node | None, int], ...]:
@@ -118,7 +119,7 @@ class OpNode(Node):
                 if array.shape != edge._out_shape or array.dtype is not edge._out_dtype:
                     result = fit(xp, result, edge)
                 if op.fresh and edge._takes_partial and type(result) is np.ndarray:
-                    result = Partial(xp, edge._out_shape, edge._out_dtype, result, True)
+                    result = handed(result)
             grads.append(result)
         return grads
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 from weakref import ref
 
@@ -43,6 +44,17 @@ def save(tensor: Tensor) -> Saved:
         ):
             return last
     return save_apart(tensor)
+
+
+def arrays_of(indices: tuple[Tensor | None, ...]) -> tuple[Array, ...]:
+    return tuple([None if item is None else item._array for item in indices])
+
+
+def save_other(operand: Any, value: Any, keep: Callable[[Tensor], Any] = save) -> Any:
+    """For an operand that is None, a tuple of index tensors, or a number that became the array `value`."""
+    if type(operand) is tuple:
+        return tuple([None if item is None else keep(item) for item in operand])
+    return UNUSED if operand is None else constant(value)
 
 
 def save_apart(tensor: Tensor, checked: bool = True) -> Saved:

@@ -1,218 +1,314 @@
-"""The short paths of pointwise ops with one or two operands, all float32 or all float64.
+"""The short paths: `Op.general`, `OpNode._backward` and `InPlace.general`, written out for one op.
 
-They do what `Op.__call__`, `OpNode._backward` and `InPlace.__call__` do, with the loops unrolled and the usual
-answers of the functions that those call written out. Anything unusual goes back to the general code.
+Python's cost is in the bytecodes that it runs, so each op gets source text with the loops over its operands unrolled,
+and with only the branches that its declaration can take. Anything unusual goes back to the general code.
+In the text, `x0` is the first operand, `a0` its array, `e0` its edge and `g0` its gradient.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from functools import cache
-from typing import Any
+from collections.abc import Callable, Iterable
+from functools import cache, lru_cache
+from types import CodeType, FunctionType
+from typing import TYPE_CHECKING, Any
 from weakref import ref
 
 import numpy as np
 
-from ..backends.fusion import LARGE
+from ..backends.fusion import SMALL
+from . import bfloat16, dtypes
 from .dtypes import FLOAT32, FLOAT64, Array
-from .gradients import as_partial, fit
-from .history import edge_of
+from .gradients import HANDED_OVER, Partial, fit, handed
+from .history import edge_of, requires_grad
 from .lines import user_line
-from .node import DeadEnd, Edges, Freed, next_order
-from .op import Op
+from .node import DeadEnd, Freed, next_order
 from .protection import announce_write
 from .rules import OpNode, same
-from .saving import UNUSED, save
-from .shapes import broadcast
+from .saving import UNUSED, arrays_of, read, save, save_other, save_version
 from .state import thread
-from .storage import INFERENCE, Saved, constant
-from .tensor import DERIVED, PLAIN, Tensor, new
-from .xp import ARRAYS, Namespace
+from .storage import INFERENCE, Saved
+from .targets import check_writable
+from .tensor import DERIVED, PLAIN, Tensor, new, wrap
+from .xp import ARRAYS
 
-ndarray = np.ndarray
+if TYPE_CHECKING:
+    from .op import Op
+
+_CALL = """
+def call({arguments}):
+    state = thread.state
+    if not state.plain:
+        return general({arguments})
+    {operands}
+    try:
+        out = state.fresh_context().run(forward, {values})
+    except mismatch:
+        return general({arguments})
+    {results}
+    if {untracked} or not state.recording or ((dtype := out.dtype) is not FLOAT32 and dtype.kind in "biu"):
+        return {returned}
+    {edges}
+    if {untracked}:
+        return {returned}
+    result._node = node = node_class()
+    node._edges = {every_edge}
+    node._out_shape = out.shape
+    node._out_dtype = dtype
+    node._extras = node._compute = None
+    node._in_place = False
+    node._order = next_order()
+    node._line = user_line(depth)
+    node._options = {options}
+    {keep}
+    return {returned}"""
+
+_RESULT = """if {finishes} or type(out) is not ndarray:
+        out = op.finish(out, ({tensors},), None)
+    result = new(Tensor)
+    result._array = out
+    result._saved = state.blank
+    result._node = result._storage = result._view = result._meta = None"""
+
+_RESULTS = """results = tuple([wrap(asarray(array)) for array in out])
+    result = results[0]
+    out = result._array"""
+
+_SAVED_RESULT = """result._saved = saved = Saved()
+    saved.array, saved.tensor, saved.storage = out, ref(result), None
+    """
+
+_EDGE = """if e{n} is DERIVED and type(e{n} := edge_of(x{n})) is DeadEnd:
+        op.track(({arguments},), [{values}], None, {results})
+        return {returned}"""
+
+_OPERAND = """if type(x{n}) in PLAIN{alike}:
+        a{n}, e{n} = x{n}._array, x{n}._node
+    elif {other}:
+        a{n}, e{n} = {array}, None
+    else:
+        return general({arguments})"""
+
+_LEADING = """if type(x{n}) not in PLAIN:
+        return general({arguments})
+    a{n}, e{n} = x{n}._array, x{n}._node
+    dtype = a{n}.dtype
+    if {not_float} and dtype.kind not in op.integer_kinds:
+        return general({arguments})"""
+
+_WRITE = """
+def write({arguments}):
+    state = thread.state
+    if not state.plain or state.strict or type(x0) not in PLAIN:
+        return general({arguments})
+    {operands}
+    if state.recording and ({tracked}):
+        return general({arguments})
+    flags = a0.flags
+    if not (flags.forc and flags.writeable) or x0._saved is INFERENCE:
+        check_writable(x0, state, {may_repeat})
+    try:
+        if {pointwise} and a0.size < SMALL:
+            out = state.fresh_context().run(forward, {values})
+            if out.dtype is not dtype or out.shape != a0.shape:
+                return general({arguments})
+            announce_write(x0, a0, user_line(depth))
+            a0[...] = out
+            return x0
+        region, commit = state.fresh_context().run(op.stage, a0, [{values}])
+    except mismatch:
+        return general({arguments})
+    announce_write(x0, region, user_line(depth))
+    state.fresh_context().run(commit)
+    return x0"""
+
+_BACKWARD = """
+def backward(node, xp, g, edges):
+    kept = node._kept or nothing
+    if xp is not ARRAYS or type(kept) is Freed or node._compute is not None{conjugates}:
+        return general(node, xp, g, edges)
+    {values}
+    {every_edge} = edges
+    {gradients}
+    return {every_gradient}"""
+
+_VALUE = """if (saved := kept[{n}]) is UNUSED:
+        v{n} = None
+    elif type(saved) is tuple or (v{n} := saved.array) is None:
+        v{n} = read(saved, node, node._edge_at({n}))"""
+
+_GRADIENT = """if e{n} is None:
+        g{n} = None
+    else:
+        g{n} = {rule}
+        if type(g{n}) is not Partial:
+            if {misshapen} or g{n}.dtype is not e{n}._out_dtype:
+                g{n} = fit(xp, g{n}, e{n})
+            if {fresh} and g{n}.size >= HANDED_OVER and e{n}._takes_partial:
+                g{n} = {handed}"""
 
 
-def _handed(grad: Array, g: Array) -> Any:
-    """A large array that a rule has just made from `g` belongs to the engine, so `.grad` need not copy it."""
-    if grad is g or grad.base is not None:
-        return grad
-    return as_partial(ARRAYS, grad, owned=True)
+def _each(text: str, slots: Iterable[int], between: str = ", ") -> str:
+    return between.join([text.format(n=slot) for slot in slots])
+
+
+def _block(statements: Iterable[str]) -> str:
+    return "\n    ".join(statements)
+
+
+def _signature(op: Op) -> dict[str, str]:
+    """The parts that a call and a write have in common: the arguments, and how the operands become arrays."""
+    rest = _each(", o{n}", range(len(op.options)), "") if op.promoted else ", *options"
+    arguments, values = (_each(name, op.operand_slots) + rest for name in ("x{n}", "a{n}"))
+    not_float = "True" if "f" in op.refuses else "dtype is not FLOAT32 and dtype is not FLOAT64"
+    steps = []
+    for n in op.operand_slots:
+        parts = {"alike": "", "other": f"x{n} is None or type(x{n}) is tuple", "array": f"x{n} and arrays_of(x{n})"}
+        if n in op.promoted[1:]:
+            parts["alike"] = f" and x{n}._array.dtype is dtype"
+            parts["other"] = f"type(x{n}) is float and dtype.kind == 'f' or type(x{n}) is int and dtype.kind != 'b'"
+            parts["array"] = f"(shared_number if x{n} or type(x{n}) is int else new_number)(x{n}, dtype)"
+        elif op.promoted:
+            parts["other"] = "False"
+        text = _LEADING if n in op.promoted[:1] else _OPERAND
+        steps.append(text.format(n=n, arguments=arguments, not_float=not_float, **parts))
+    if op.widens:
+        steps.append(f"if BFLOAT16.in_use and bfloat16.is_among(({arguments},)): return general({arguments})")
+    if op.validate is not None:
+        steps.append(f"if dtype.kind != 'f': op.validate({_each('a{n}', op.operand_slots)})")
+    return {"arguments": arguments, "values": values, "operands": _block(steps)}
+
+
+def _wanted(op: Op, positions: list[int]) -> str:
+    """The condition that one of these rules will run, given that some rule will."""
+    if len(positions) == len(op.rules):
+        return "True"
+    return _each("e{n} is not None", [op.differentiable[position] for position in positions], " or ") or "False"
+
+
+def _keeping(op: Op) -> str:
+    """What `Op.record` and `Op.keep_results` save, as one expression with a condition for each slot."""
+    everyone, items, first = list(range(len(op.rules))), [], ""
+    keepers: set[int] = set()
+    for n, name in enumerate(op.slots):
+        readers = [position for position, rule in enumerate(op.rules) if name in rule.reads]
+        checkers = [] if n not in op.checks else everyone if (edge := op.checks[n]) is None else [edge]
+        keepers.update(readers, checkers)
+        if n < op.arity:
+            saved = f"(save(x{n}) if type(x{n}) in PLAIN else save_other(x{n}, a{n}))"
+            checked = f"save_version(x{n}) if ({_wanted(op, checkers)}) and type(x{n}) in PLAIN"
+        else:
+            result = "result" if n == op.arity else f"results[{n - op.arity}]"
+            saved, checked = f"save({result})", f"save_version({result}) if {_wanted(op, checkers)}"
+        if n == op.arity and readers == everyone:
+            first, saved = _SAVED_RESULT, "saved"
+        item = f"{checked} else UNUSED" if checkers else "UNUSED"
+        items.append(f"{saved} if {_wanted(op, readers)} else {item}" if readers else item)
+    return f"{first}node._kept = ({', '.join(items)}) if {_wanted(op, sorted(keepers))} else ()"
+
+
+def _call_text(op: Op) -> str:
+    parts = _signature(op) | {"returned": "results" if op.extras else "result"}
+    options = [f"o{n}" for n in range(len(op.options))] if op.promoted else ["*options"]
+    if op.reads_shapes:
+        read = [f"{name}_shape" in op.reads for name in op.operands]
+        options += [f"getattr(a{n}, 'shape', None)" if read[n] else "None" for n in op.operand_slots]
+    results = "results" if op.extras else "(result,)"
+    result = _RESULT.format(finishes=op.always_finishes, tensors=_each("x{n}", op.operand_slots))
+    return _CALL.format(
+        results=_RESULTS if op.extras else result,
+        untracked=_each("e{n} is None", op.differentiable, " and ") or "True",
+        edges=_block(_EDGE.format(n=n, results=results, **parts) for n in op.differentiable),
+        every_edge=f"({_each('e{n},', op.differentiable, ' ')})",
+        options="options" if options == ["*options"] else f"({''.join(f'{each},' for each in options)})",
+        keep=_keeping(op),
+        **parts,
+    )
+
+
+def _backward_text(op: Op) -> str:
+    slots = [n for n, name in enumerate(op.slots) if name in op.reads or n in op.checks]
+    steps = []
+    for position, (n, rule) in enumerate(zip(op.differentiable, op.rules)):
+        places = [op.names.index(name) for name in rule.reads]
+        reads = [f"v{at}" if at < len(op.slots) else f"node._options[{at - len(op.slots)}]" for at in places]
+        # The gradient of a pointwise op's operand has the result's shape, which is quicker to look up.
+        shape = "node._out_shape" if op.promoted else f"g{n}.shape"
+        steps.append(_GRADIENT.format(
+            n=n,
+            rule="g" if rule.formula is same else f"rule{position}({', '.join(['g', *reads])})",
+            misshapen="False" if op.promoted and op.arity == 1 else f"{shape} != e{n}._out_shape",
+            fresh=rule.formula is not same and (op.fresh or bool(op.promoted)),
+            handed=f"handed(g{n})" if op.fresh else f"g{n} if g{n} is g or g{n}.base is not None else handed(g{n})",
+        ))  # fmt: skip
+    return _BACKWARD.format(
+        conjugates=" or node._out_dtype is not FLOAT32 and node._out_dtype.kind == 'c'" * op.holomorphic,
+        values=_block(_VALUE.format(n=n) for n in slots),
+        every_edge=f"({_each('e{n},', op.differentiable, ' ')})",
+        gradients=_block(steps),
+        every_gradient=f"({_each('g{n},', op.differentiable, ' ')})",
+    )
+
+
+def _new_number(number: float, dtype: np.dtype) -> Array:
+    array = thread.state.run(dtypes.number_as, number, dtype)
+    array.flags.writeable = False
+    return array
+
+
+# What the text can name. A float zero is never shared, since a cache could not tell its two signs apart.
+_SCOPE = {
+    "ARRAYS": ARRAYS, "BFLOAT16": dtypes.bfloat16, "DERIVED": DERIVED, "FLOAT32": FLOAT32, "FLOAT64": FLOAT64,
+    "HANDED_OVER": HANDED_OVER, "INFERENCE": INFERENCE, "PLAIN": PLAIN, "SMALL": SMALL, "UNUSED": UNUSED,
+    "bfloat16": bfloat16, "ndarray": np.ndarray, "asarray": np.asarray, "new": new, "next_order": next_order,
+    "ref": ref, "thread": thread, "new_number": _new_number, "shared_number": lru_cache(256, typed=True)(_new_number),
+}  # fmt: skip
+for _named in (
+    DeadEnd, Freed, Partial, Saved, Tensor, announce_write, arrays_of, check_writable, edge_of, fit, handed, read,
+    requires_grad, save, save_other, save_version, user_line, wrap,
+):  # fmt: skip
+    _SCOPE[_named.__name__] = _named
 
 
 @cache
-def _node_class(op: Op) -> Any:
-    general = OpNode._backward
-    first, last = op.rules[0], op.rules[-1]
-    pick_a, pick_b = first.pick, last.pick
-    rule_a, rule_b = (None if rule.formula is same else rule.on_arrays for rule in (first, last))
-
-    def unary(node: OpNode, xp: Namespace, g: Any, edges: Edges) -> Sequence[Any]:
-        kept = node._kept
-        if xp is not ARRAYS or edges is not node._edges or type(kept) is Freed:
-            return general(node, xp, g, edges)
-        if rule_a is None:
-            return (g,)
-        if kept:
-            a, out = kept[0].array, kept[1].array
-            if a is None or out is None:
-                return general(node, xp, g, edges)
-            grad = rule_a(*pick_a((g, a, out)))
-        else:
-            grad = rule_a(g)
-        if grad.dtype is not node._out_dtype:
-            return (fit(xp, grad, edges[0]),)
-        return (_handed(grad, g) if edges[0]._takes_partial and grad.size >= LARGE else grad,)
-
-    def binary(node: OpNode, xp: Namespace, g: Any, edges: Edges) -> Sequence[Any]:
-        kept = node._kept
-        if xp is not ARRAYS or edges is not node._edges or type(kept) is Freed:
-            return general(node, xp, g, edges)
-        if kept:
-            a, b, out = kept[0].array, kept[1].array, kept[2].array
-            if a is None or b is None or out is None:
-                return general(node, xp, g, edges)
-            values: Any = g, a, b, out
-        else:
-            values = (g,)
-        edge_a, edge_b = edges
-        grad_a = grad_b = None
-        if edge_a is not None:
-            grad_a = g if rule_a is None else rule_a(*pick_a(values))
-            if edge_a._out_shape != node._out_shape or grad_a.dtype is not edge_a._out_dtype:
-                grad_a = fit(xp, grad_a, edge_a)
-            elif edge_a._takes_partial and grad_a.size >= LARGE:
-                grad_a = _handed(grad_a, g)
-        if edge_b is not None:
-            grad_b = g if rule_b is None else rule_b(*pick_b(values))
-            if edge_b._out_shape != node._out_shape or grad_b.dtype is not edge_b._out_dtype:
-                grad_b = fit(xp, grad_b, edge_b)
-            elif edge_b._takes_partial and grad_b.size >= LARGE:
-                grad_b = _handed(grad_b, g)
-        return grad_a, grad_b
-
-    members = {"_backward": unary if op.arity == 1 else binary, "_compute": None, "_in_place": False, "_options": ()}
-    return type(op.node_class.__name__, (op.node_class,), {"__slots__": (), "__init__": object.__init__, **members})
+def _compiled(text: str) -> CodeType:
+    module = compile(text, f"{__file__}:<short path>", "exec")
+    return next(each for each in module.co_consts if type(each) is CodeType)
 
 
-def _keeps(op: Op, *wanted: bool) -> list[bool]:
-    needed = op.needed([True if want else None for want in wanted])
-    return [slot in needed for slot in range(op.arity + 1)]
+_FIRST_CALL = _compiled("def first_call(*args): return become()(*args)")
 
 
-def unary_call(op: Op, general: Callable[..., Tensor]) -> Callable[[Tensor], Tensor]:
-    forward, node_class = op.forward, _node_class(op)
-    keeps_a, keeps_out = _keeps(op, True)
+def _on_first_call(op: Op, text: Callable[[], str], general: Callable[..., Any], depth: int = 0) -> Any:
+    """A function that takes on the code of `text()` when it is first called, so that importing compiles nothing."""
 
-    def call(a: Tensor) -> Tensor:
-        state = thread.state
-        if type(a) not in PLAIN or not state.plain:
-            return general(a)
-        x = a._array
-        dtype = x.dtype
-        if dtype is not FLOAT32 and dtype is not FLOAT64:
-            return general(a)
-        out = state.fresh_context().run(forward, x)
-        result = new(Tensor)
-        result._array = out = out if type(out) is ndarray else np.asarray(out)
-        result._saved = state.blank
-        result._node = result._storage = result._view = result._meta = None
-        edge = a._node
-        if edge is None or not state.recording or out.dtype is not dtype:  # a test such as isnan has no gradient
-            return result
-        if edge is DERIVED and (edge := edge_of(a)) is None:
-            return result
-        result._node = node = node_class()
-        node._edges, node._out_shape, node._out_dtype, node._extras = (edge,), out.shape, dtype, None
-        node._order, node._line = next_order(), user_line()
-        if keeps_out:
-            result._saved = saved = Saved()
-            saved.array, saved.tensor, saved.storage = out, ref(result), None
-            node._kept = (save(a) if keeps_a else UNUSED, saved)
-        else:
-            node._kept = (save(a), UNUSED) if keeps_a else ()
-        return result
+    def become() -> Callable[..., Any]:
+        scope.update(_SCOPE, op=op, forward=op.forward, node_class=op.node_class, general=general, depth=depth)
+        # NumPy finds shapes that do not broadcast, and the general code has the words for it.
+        scope.update(mismatch=ValueError if op.promoted else (), nothing=(UNUSED,) * len(op.slots))
+        scope.update({f"rule{position}": rule.on_arrays for position, rule in enumerate(op.rules)})
+        function.__code__ = _compiled(text()).replace()  # a copy, which the interpreter can fit to this op's types
+        return function
 
-    return call
+    scope: dict[str, Any] = {"become": become, "__name__": __name__}
+    function = FunctionType(_FIRST_CALL, scope)
+    return function
 
 
-def binary_call(op: Op, general: Callable[..., Tensor]) -> Callable[[Tensor, Any], Tensor]:
-    forward, node_class = op.forward, _node_class(op)
-    for_a, for_b, for_both = _keeps(op, True, False), _keeps(op, False, True), _keeps(op, True, True)
-
-    def call(a: Tensor, b: Any) -> Tensor:
-        state = thread.state
-        if type(a) not in PLAIN or not state.plain:
-            return general(a, b)
-        x = a._array
-        dtype = x.dtype
-        if dtype is not FLOAT32 and dtype is not FLOAT64:
-            return general(a, b)
-        if type(b) in PLAIN and (y := b._array).dtype is dtype:
-            edge_b = b._node
-        elif type(b) is float or type(b) is int:
-            y, edge_b = state.fresh_context().run(np.asarray, b, dtype), None
-        else:
-            return general(a, b)
-        try:
-            out = state.fresh_context().run(forward, x, y)
-        except ValueError:
-            broadcast(x.shape, y.shape)
-            raise
-        result = new(Tensor)
-        result._array = out = out if type(out) is ndarray else np.asarray(out)
-        result._saved = state.blank
-        result._node = result._storage = result._view = result._meta = None
-        if not state.recording or out.dtype is not dtype:  # a comparison has no gradient
-            return result
-        edge_a = a._node
-        if edge_a is DERIVED and type(edge_a := edge_of(a)) is DeadEnd:
-            return general(a, b)
-        if edge_b is DERIVED and type(edge_b := edge_of(b)) is DeadEnd:
-            return general(a, b)
-        if edge_b is None:
-            if edge_a is None:
-                return result
-            keeps_a, keeps_b, keeps_out = for_a
-        else:
-            keeps_a, keeps_b, keeps_out = for_b if edge_a is None else for_both
-        result._node = node = node_class()
-        node._edges, node._out_shape, node._out_dtype, node._extras = (edge_a, edge_b), out.shape, dtype, None
-        node._order, node._line = next_order(), user_line()
-        if keeps_a or keeps_b or keeps_out:
-            node._kept = (
-                (a._saved if a._saved.array is x else save(a)) if keeps_a else UNUSED,
-                (save(b) if type(b) in PLAIN else constant(y)) if keeps_b else UNUSED,
-                save(result) if keeps_out else UNUSED,
-            )
-        else:
-            node._kept = ()
-        return result
-
-    return call
+def call(op: Op, general: Callable[..., Any], public: bool = False) -> Callable[..., Any]:
+    """`general`, behind the op's short path. Unless it is `public`, only the package's own functions may call it."""
+    return _on_first_call(op, lambda: _call_text(op), general, 2 if public else 3)
 
 
-def in_place_call(op: Op, general: Callable[..., Tensor]) -> Callable[[Tensor, Any], Tensor]:
-    """For a write that is not recorded, with a `forward` that takes `out`."""
-    forward = op.forward
+def write(op: Op, general: Callable[..., Tensor], may_repeat: bool) -> Callable[..., Tensor]:
+    """The same for the in-place form, whose short path takes the writes that are not recorded."""
 
-    def call(a: Tensor, b: Any) -> Tensor:
-        state = thread.state
-        if type(a) not in PLAIN or not state.plain or state.strict or (a._saved is INFERENCE and not state.inference):
-            return general(a, b)
-        x = a._array
-        dtype, flags = x.dtype, x.flags
-        if (dtype is not FLOAT32 and dtype is not FLOAT64) or not (flags.forc and flags.writeable):
-            return general(a, b)
-        if type(b) in PLAIN and (y := b._array).dtype is dtype and (y.shape == x.shape or not y.ndim):
-            tracked = b._node is not None or a._node is not None
-        elif type(b) is float or type(b) is int:
-            y, tracked = state.fresh_context().run(np.asarray, b, dtype), a._node is not None
-        else:
-            return general(a, b)
-        if tracked and state.recording:
-            return general(a, b)
-        announce_write(a, x, user_line())
-        state.fresh_context().run(forward, x, y, out=x)
-        return a
+    def text() -> str:
+        tracked = _each("e{n} is not None and requires_grad(x{n})", op.differentiable, " or ") or "False"
+        return _WRITE.format(tracked=tracked, may_repeat=may_repeat, pointwise=bool(op.promoted), **_signature(op))
 
-    return call
+    return _on_first_call(op, text, general, 3)
+
+
+def backward(op: Op) -> Callable[..., Any]:
+    """The `_backward` of the op's nodes."""
+    return _on_first_call(op, lambda: _backward_text(op), OpNode._backward)

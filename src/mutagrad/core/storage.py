@@ -45,14 +45,18 @@ class Write:
     """One write, as messages and reports need it."""
 
     __slots__ = ("line", "stale", "strict", "version", "view_lines")
+    line: Line
+    view_lines: tuple[Line, ...]  # where the views that it went through were made
+    version: int  # of its counter, afterwards
+    strict: bool  # it ran under strict()
+    stale: bool  # it updated a parameter
 
-    def __init__(self, target: Any, line: Line, version: int, strict: bool) -> None:
-        self.line = line
-        view = target._view
-        self.view_lines: tuple[Line, ...] = () if view is None else (*view.earlier, view.line)
-        self.version = version  # of its counter, afterwards
-        self.strict = strict  # it ran under strict()
-        self.stale = False  # it updated a parameter
+
+def note_write(target: Any, line: Line, version: int, strict: bool) -> Write:
+    write, view = Write(), target._view  # an `__init__` would take twice as long
+    write.line, write.version, write.strict = line, version, strict
+    write.view_lines, write.stale = () if view is None else (*view.earlier, view.line), False
+    return write
 
 
 class Counter:

@@ -17,7 +17,7 @@ from .lines import Line, user_line
 from .node import DeadEnd, Edges, Fork, Node, Output, next_order
 from .shapes import Shape
 from .state import thread
-from .tensor import DERIVED, PLAIN, Tensor, alias
+from .tensor import DERIVED, PLAIN, Tensor, new, storage_of
 from .xp import TENSORS, Namespace, Value, provide
 
 SEVERAL_VIEWS = "it changes an output of chunk, split or unbind"
@@ -33,6 +33,9 @@ class Origin(enum.Enum):
     HOOKED = "a module with a backward hook"  # likewise
     CUSTOM = "a custom Function"
 
+
+# An enum's members are slow to look up.
+_NO_GRAD, _INFERENCE, _SEVERAL = Origin.NO_GRAD, Origin.INFERENCE, Origin.SEVERAL
 
 # The origins that only strict() refuses, with what `explain` says of such a write.
 OBJECTIONS = {Origin.SEVERAL: SEVERAL_VIEWS, Origin.HOOKED: "it changes an input or output of a module with a hook"}
@@ -178,23 +181,32 @@ class ViewOp:
         edge = source._node if state.recording else None
         if edge is DERIVED:
             edge = edge_of(source)
-        path: Path = ((self, options, whole.shape, array.shape),)
-        result = alias(source, array, Tensor if type(source) in PLAIN else type(source))
-        result._node = DERIVED
+        path: Path = ((self, options, whole.shape, shape := array.shape),)
+        result = new(Tensor if type(source) in PLAIN else type(source))  # `alias`, written out
+        result._storage = source._storage or storage_of(source)
+        result._counter = counter = source._counter
+        result._array, result._saved = array, source._saved
+        result._node, result._meta = DERIVED, None
         result._view = view = View()
-        view.version, view.line, view.node = result._counter.version, user_line(), None
+        view.version, view.line, view.node = counter.version, user_line(3), None
         parent = source._view
         view.earlier = () if parent is None else (*parent.earlier[:LONGEST_PATH], parent.line)
-        if parent is None or is_parameter(source):
-            view.base, view.block, view.path, view.origin = source, whole, path, None
+        if parent is None or (source._meta is not None and source._meta.requires_grad):
+            view.base, view.block = source, whole
+            view.path, view.origin = path, None
         elif len(parent.path) < LONGEST_PATH or array.dtype != parent.base._array.dtype:
-            view.base, view.block, view.path, view.origin = parent.base, parent.block, parent.path + path, parent.origin
+            view.base, view.block = parent.base, parent.block
+            view.path, view.origin = parent.path + path, parent.origin
         else:
             view.base, view.block, view.path, view.origin = parent.base, None, (), parent.origin
         if edge is not None:
-            view.node = self.node_class(edge, path, array, view.line)
+            node: ViewNode = new(self.node_class)
+            view.node = node
+            node._edges, node._out_shape, node._out_dtype = (edge,), shape, array.dtype
+            node._kept, node._extras, node._path = (), None, path
+            node._order, node._line = next_order(), view.line
         elif not state.recording:
-            view.origin = Origin.INFERENCE if state.inference else Origin.NO_GRAD
+            view.origin = _INFERENCE if state.inference else _NO_GRAD
             if source._node is not None and requires_grad(source):
                 view.node = DeadEnd((), array.shape, array.dtype, view.line)
         return result
@@ -222,14 +234,16 @@ def several_views(
     node_class: type[SeveralViews], op: ViewOp, source: Tensor, choices: Sequence[tuple[Any, ...]]
 ) -> tuple[Tensor, ...]:
     """One view of `source` for each choice of options, all from a single node."""
-    results = tuple([op(source, *options) for options in choices])
-    views: list[Any] = [result._view for result in results]
-    if not views or not thread.state.recording:
-        return results
-    for view in views:
-        view.origin = view.origin or Origin.SEVERAL
-    if views[0].node is not None:
-        fork = node_class(views[0].node._edges, source._array.shape, source._array.dtype)
+    made, recording, call = [], thread.state.recording, op.__call__
+    for options in choices:
+        made.append(result := call(source, *options))
+        view: Any = result._view
+        if view.origin is None and recording:
+            view.origin = _SEVERAL
+    results = tuple(made)
+    if made and recording and view.node is not None:
+        views: list[Any] = [result._view for result in results]
+        fork = node_class(view.node._edges, source._array.shape, source._array.dtype)
         fork._outputs = [view.node._path[0] for view in views]
         for position, view in enumerate(views):
             view.node = Output(fork, position, view.node._out_shape, view.node._out_dtype)

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import weakref
 from collections.abc import Callable, Sequence
-from typing import Any
+from operator import attrgetter
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ..backends.copies import copied
-from . import bfloat16, dtypes, errors, geometry
+from . import bfloat16, dtypes, errors, geometry, short
 from .dtypes import Array
 from .gradients import Partial, Path, as_partial, fit
 from .history import edge_of, is_parameter, requires_grad, set_edge
@@ -139,11 +140,20 @@ class InPlace:
         self.overwrites = isinstance(op, Edit) and op.overwrites
         self.scatters = isinstance(op, Edit) and not op.overwrites
         self.may_repeat = isinstance(op, Edit) and op.may_repeat
+        self.call: Callable[..., Tensor] = short.write(op, self.general, self.may_repeat)
 
-    def __call__(self, *args: Any) -> Tensor:
+    if TYPE_CHECKING:
+
+        def __call__(self, *args: Any) -> Tensor: ...
+
+    else:
+        __call__ = property(attrgetter("call"))
+
+    def general(self, *args: Any) -> Tensor:
+        """The write, whatever its operands and modes. `short.py` writes out one that is not recorded."""
         state, op = thread.state, self.op
         if state.intercepted:
-            return state.intercept(self, self.__call__, args)
+            return state.intercept(self, self.general, args)
         target = args[0]
         if not isinstance(target, Tensor):
             check_tensor(target, self.name)

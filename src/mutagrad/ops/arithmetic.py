@@ -14,8 +14,9 @@ from ..core.dtypes import Array, Number
 from ..core.pointwise import Pointwise
 from ..core.registry import attach, function, function_and_method, method, publish
 from ..core.tensor import Tensor
+from ..core.writes import InPlace
 from .arguments import check_tensors, number
-from .declare import BOTH, Forms, Operand, Overloaded, binary, forms, operators, same, unary, writer, zero
+from .declare import BOTH, Forms, Operand, Overloaded, binary, forms, operators, same, unary, zero
 
 
 def _no_bools(operation: str) -> Callable[..., None]:
@@ -98,7 +99,7 @@ _sub_scaled = _subtraction(
     "sub_scaled", lambda a, b, alpha: a - _times_alpha(b, alpha), options=["alpha"], node="SubBackward0",
     a=same, b=lambda xp, g, alpha: g * -alpha.conjugate(),
 )  # fmt: skip
-_add_, _sub_, _add_scaled_, _sub_scaled_ = map(writer, (_add, _sub, _add_scaled, _sub_scaled))
+_add_, _sub_, _add_scaled_, _sub_scaled_ = (InPlace(op).call for op in (_add, _sub, _add_scaled, _sub_scaled))
 
 
 def _is_one(alpha: Any) -> bool:
@@ -258,7 +259,7 @@ def positive(input: Tensor) -> Tensor:
 
 operators("add", _add, _add.call, _add_)
 operators("sub", _sub, _rsub.call, _sub_)
-operators("mul", _mul, _mul.call, writer(_mul))
+operators("mul", _mul, _mul.call, InPlace(_mul).call)
 operators("truediv", _div, lambda a, b: _reciprocal.call(a) * b, _DIVISIONS[None].write)
 attach("__div__", Tensor.__truediv__)
 attach("__rdiv__", Tensor.__rtruediv__)

@@ -8,7 +8,7 @@ from ..core.literals import array_from
 from ..core.pointwise import Pointwise
 from ..core.registry import attach, function_and_method, method, named
 from ..core.tensor import Tensor, check_tensor, wrap
-from .declare import BOTH, Operand, binary, guarded, unary, zero
+from .declare import BOTH, Operand, as_operator, binary, guarded, unary, zero
 
 
 def _comparison(name: str, ufunc: np.ufunc, alias: str, meaning: str) -> None:
@@ -21,8 +21,8 @@ def _comparison(name: str, ufunc: np.ufunc, alias: str, meaning: str) -> None:
         # Left to NumPy, `==` with an array would come back here, and end as Python's plain False.
         return general(input, wrap(array_from(other, None)) if isinstance(other, np.ndarray) else other)
 
-    general = guarded(op)
-    attach(f"__{name}__", named(op.shortened(compare), f"__{name}__", ""))
+    general = guarded(op.general)
+    attach(f"__{name}__", named(as_operator(op, compare), f"__{name}__", ""))
 
 
 _comparison("eq", np.equal, "", "equal to")

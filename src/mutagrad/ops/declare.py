@@ -8,12 +8,12 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from ..core import short
 from ..core.dtypes import Array, Number
 from ..core.op import Op
 from ..core.pointwise import Pointwise, as_operand
 from ..core.registry import attach, named, publish
 from ..core.rules import same as same
-from ..core.short import in_place_call
 from ..core.tensor import Tensor, check_tensor
 from ..core.views import ViewOp
 from ..core.writes import InPlace
@@ -38,8 +38,8 @@ def renamed(op: AnyOp, node: str) -> AnyOp:
     """The same op, for a way of calling it that has another node in PyTorch's graphs."""
     twin = copy.copy(op)
     twin.node_class = type(node, (op.node_class,), {"__slots__": ()})
-    if isinstance(twin, Pointwise):
-        twin.call = twin.shortened(twin.__call__)
+    if isinstance(twin, Op):
+        twin.call = short.call(twin, twin.general)
     return twin
 
 
@@ -50,14 +50,8 @@ class Forms(NamedTuple):
     write: Callable[..., Tensor]
 
 
-def writer(op: Op) -> Callable[..., Tensor]:
-    """The op's in-place form, behind its short path if it has one."""
-    short = isinstance(op, Pointwise) and op.has_short_path and op.takes_out and op.arity == 2
-    return in_place_call(op, InPlace(op)) if short else InPlace(op)
-
-
 def forms(op: Op) -> Forms:
-    return Forms(op.call if isinstance(op, Pointwise) else op, writer(op))
+    return Forms(op.call, InPlace(op).call)
 
 
 class Overloaded:
@@ -70,10 +64,10 @@ class Overloaded:
         return self._forms[isinstance(operand, Tensor)]
 
     def call(self, *operands: Any) -> Tensor:
-        return self.given(operands[-1]).call(*operands)
+        return self._forms[isinstance(operands[-1], Tensor)].call(*operands)
 
     def write(self, *operands: Any) -> Tensor:
-        return self.given(operands[-1]).write(*operands)
+        return self._forms[isinstance(operands[-1], Tensor)].write(*operands)
 
 
 def zero(xp: Namespace, g: Value) -> Value:
@@ -93,7 +87,7 @@ def unary(
 ) -> Pointwise:
     """Declare and publish `name(input)`, `Tensor.name()`, and their forms ending in an underscore."""
     op = Pointwise(name, forward, a=rule, **declaration)
-    call, write = op.call, InPlace(op)
+    call, write = op.call, InPlace(op).call
 
     def function(input: Tensor, *, out: Tensor | None = None) -> Tensor:
         if not isinstance(input, Tensor):
@@ -177,6 +171,17 @@ def guarded(call: Callable[[Tensor, Any], Tensor]) -> Callable[[Tensor, Any], Te
     return operator
 
 
+def as_operator(op: Op, general: Callable[[Tensor, Any], Tensor]) -> Callable[[Tensor, Any], Tensor]:
+    """`general`, behind a short path that Python's operator calls directly."""
+
+    def signature(a: Tensor, b: Any) -> Tensor:
+        return general(a, b)
+
+    call: Any = short.call(op, general, public=True)
+    call.__wrapped__ = signature  # what editors show
+    return call
+
+
 def operators(
     name: str,
     forward: Pointwise | Callable[[Tensor, Any], Tensor],
@@ -184,7 +189,7 @@ def operators(
     write: Callable[[Tensor, Any], Tensor] | None = None,
 ) -> None:
     """Attach `__name__`, `__rname__` and `__iname__`."""
-    call = forward.shortened(guarded(forward)) if isinstance(forward, Pointwise) else guarded(forward)
+    call = as_operator(forward, guarded(forward.general)) if isinstance(forward, Pointwise) else guarded(forward)
     for prefix, body in ("", call), ("r", reflected and guarded(reflected)), ("i", write and guarded(write)):
         if body is not None:
             attach(f"__{prefix}{name}__", named(body, f"__{prefix}{name}__", ""))
