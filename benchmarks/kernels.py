@@ -13,7 +13,7 @@ import torch.nn.functional as F
 
 import mutagrad
 from mutagrad import backends
-from mutagrad.backends import attention, copies, indexed, lines, normalization, recurrent, reductions
+from mutagrad.backends import attention, copies, indexed, lines, normalization, recurrent, reductions, softmax
 from mutagrad.backends.portable.twister import seeded
 from mutagrad.backends.randomness import twister
 from mutagrad.core.xp import ARRAYS
@@ -85,15 +85,16 @@ def normalisation(kind, *shape):
     """Layer normalisation of (row, feature), or batch normalisation of (sample, channel, place)."""
     (x, tx), (g, tg), (w, tw), (b, tb) = floats(*shape), floats(*shape), floats(shape[1]), floats(shape[1])
     name, wanted, aten = f"{kind} norm {'x'.join(map(str, shape))}", [True] * 3, torch.ops.aten
+    grouping = normalization.by_layer(shape, 1) if kind == "layer" else normalization.by_batch(shape)
     if kind == "layer":
         theirs = partial(aten.native_layer_norm, tx, shape[1:], tw, tb, 1e-5)
         backward = partial(aten.native_layer_norm_backward, tg, tx, shape[1:], *theirs()[1:], tw, tb, wanted)
     else:
         theirs = partial(aten.native_batch_norm, tx, tw, tb, None, None, True, 0.1, 1e-5)
         backward = partial(aten.native_batch_norm_backward, tg, tx, tw, None, None, *theirs()[1:], True, 1e-5, wanted)
-    ours = partial(getattr(normalization, f"{kind}_norm"), x, w, b, 1e-5)
+    ours = partial(normalization.normalised, x, w, b, grouping, 1e-5)
     yield f"{name} forward", ours, theirs, 0
-    ours = partial(getattr(normalization, f"{kind}_norm_grads"), g, x, w, *ours()[1:], 1e-5)
+    ours = partial(normalization.normalised_grads, g, x, w, *ours()[1:], grouping, 1e-5, False)
     yield f"{name} gradients", ours, backward, 0
 
 
@@ -119,7 +120,7 @@ def elementwise(*shape):
     yield f"add {size} and a row", partial(ARRAYS.add, x, y[0]), partial(tx.add, ty[0]), twice
     for dims in (0,), (1,), (0, 1):
         yield f"sum {size} over {dims}", partial(reductions.total, x, dims, False), partial(tx.sum, dims), once
-    yield f"softmax {size}", partial(reductions.softmax, x, (1,), False), partial(tx.softmax, 1), twice
+    yield f"softmax {size}", partial(softmax.softmax, x, (1,), False), partial(tx.softmax, 1), twice
     yield f"transposing copy {size}", partial(copies.copied, x.T, "C"), tx.T.contiguous, twice
 
 

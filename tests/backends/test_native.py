@@ -9,7 +9,7 @@ import pytest
 from backends import cases, sequences
 
 from mutagrad import backends
-from mutagrad.backends import convolution, normalization, settings
+from mutagrad.backends import convolution, likelihood, normalization, settings, softmax
 from mutagrad.backends.native import capi, jit, winograd
 
 DTYPES = [np.float32, np.float64]
@@ -139,24 +139,55 @@ def test_pooling(target, dtype, compare, rng):
     compare_poolings(compare, rng, dtype)
 
 
-def normalise(x, g, weight, bias):
-    """Every pass of layer normalisation for a matrix, and otherwise of batch normalisation."""
-    kind = "layer" if x.ndim == 2 else "batch"
-    out, *statistics = getattr(normalization, f"{kind}_norm")(x, weight, bias, 1e-3)
-    grads = getattr(normalization, f"{kind}_norm_grads")(g, x, weight, *statistics, 1e-3)
-    if kind == "layer":
-        return out, *statistics, *grads
-    frozen_grads = normalization.batch_norm_grads(g, x, weight, *statistics, 0.5, frozen=True)
-    return out, *statistics, *grads, normalization.frozen_batch_norm(g, weight, bias, *statistics, 0.5), *frozen_grads
+def normalise(grouping, x, g, weight, bias):
+    out, *statistics = normalization.normalised(x, weight, bias, grouping, 1e-3)
+    results = out, *statistics, *normalization.normalised_grads(g, x, weight, *statistics, grouping, 1e-3, False)
+    if not grouping.across:
+        return results
+    frozen = normalization.normalised(g, weight, bias, grouping, 0.5, *statistics)[0]
+    return *results, frozen, *normalization.normalised_grads(g, x, weight, *statistics, grouping, 0.5, True)
+
+
+GROUPINGS = [
+    *(normalization.by_layer(shape, 1) for shape in [(301, 77), (2, 4099), (900, 5)]),
+    *map(normalization.by_batch, [(5, 19, 45), (1, 2, 2500), (150, 37), (700, 3, 2), (300, 7), (70, 1100)]),
+    *(normalization.by_group(shape, 3) for shape in [(5, 12, 1100), (290, 6, 7), (400, 51)]),
+    normalization.by_layer((301, 77), 1, False),
+]
 
 
 def compare_normalisations(compare, rng, dtype, arrange):
-    for number, shape in enumerate(
-        [(301, 77), (2, 4099), (900, 5), (5, 19, 45), (1, 2, 2500), (150, 37, 1), (700, 3, 2), (300, 7, 1)]
-    ):
-        x, g, *parameters = (arrange(rng.standard_normal(s, dtype)) for s in (shape, shape, shape[1], shape[1]))
+    for number, grouping in enumerate(GROUPINGS):
+        shapes = [grouping.shape] * 2 + [grouping.parameters] * 2
+        x, g, *parameters = (arrange(rng.standard_normal(shape, dtype)) for shape in shapes)
         operands = (x, g, None, None) if number % 3 == 2 else (x, g, *parameters)
-        compare(lambda operands=operands: normalise(*operands), 2)
+        compare(partial(normalise, grouping, *operands), 2)
+
+
+def classify(x, g, target, weight, reduction):
+    """Both passes of both softmaxes over dimension 1, and of the likelihood."""
+    results = [softmax.softmax(x, (1,), log) for log in (False, True)]
+    for log, out in enumerate(results[:2]):
+        expected = g - np.exp(out) * g.sum(1, keepdims=True) if log else out * (g - (g * out).sum(1, keepdims=True))
+        results.append(softmax.softmax_grad(g, out, (1,), log) if settings.target() else expected)
+    loss = likelihood.nll(x, target, weight, 2, reduction)
+    return *results, loss, likelihood.nll_grad(loss, target, weight, x.shape, 2, reduction)
+
+
+def compare_classifications(compare, rng, dtype, arrange):
+    shapes = (37, 10), (3, 1030), (2, 70, 3, 7), (1, 5, 1100), (40, 4, 2), (9, 3)
+    for number, (shape, reduction) in enumerate(zip(shapes, ["mean", "sum", "none"] * 2)):
+        x, g = (arrange(rng.standard_normal(shape, dtype)) for _ in range(2))
+        weight = arrange(rng.random(shape[1], dtype)) if number % 2 else None
+        compare(partial(classify, x, g, rng.integers(0, shape[1], shape[:1] + shape[2:]), weight, reduction), 6)
+
+
+@pytest.mark.parametrize(("dtype", "arrange"), [(np.float32, np.asarray), (np.float64, cases.scrambled)])
+def test_classification(target, dtype, arrange, compare, rng):
+    compare_classifications(compare, rng, dtype, arrange)
+    for wrong in -1, 3:
+        with pytest.raises(IndexError, match=f"Target {wrong} is out of bounds"):
+            likelihood.nll(np.ones((2, 3), dtype), np.array([0, wrong]), None, -100, "none")
 
 
 @pytest.mark.parametrize(("dtype", "arrange"), [(np.float32, np.asarray), (np.float64, cases.scrambled)])
@@ -219,6 +250,7 @@ def test_kernels_stay_inside_their_arrays(target, at_end, monkeypatch, compare, 
     compare_poolings(compare, rng, np.float32)
     sequences.compare_all(compare, rng, np.float32, np.asarray)
     compare_normalisations(compare, rng, np.float32, np.asarray)
+    compare_classifications(compare, rng, np.float32, np.asarray)
     request.getfixturevalue("always_winograd")
     compare_convolutions(compare, rng, np.float32, cases.WINOGRAD_CONVOLUTIONS[1:3], np.asarray)
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from mutagrad import backends
-from mutagrad.backends import copies, fusion, reductions, settings
+from mutagrad.backends import copies, fusion, reductions, settings, softmax
 
 DTYPES = pytest.mark.parametrize("dtype", [np.float32, np.float64])
 
@@ -37,11 +37,11 @@ def test_softmax(target, dtype, log, launches, rng):
         x, g = 5 * rng.standard_normal((2, *shape), dtype)
         x[0, ..., 0], x[1, ..., -1], x[2], x[3, ..., 0] = np.nan, np.inf, -np.inf, -np.inf
         dims = (len(shape) - 1,)
-        out = reductions.softmax(x, dims, log)
-        grad = reductions.softmax_grad(g, out, dims, log)
+        out = softmax.softmax(x, dims, log)
+        grad = softmax.softmax_grad(g, out, dims, log)
         settings.set_target(None)
         tolerance = 8 * np.finfo(dtype).eps
-        np.testing.assert_allclose(out, reductions.softmax(x, dims, log), tolerance, tolerance * log, strict=True)
+        np.testing.assert_allclose(out, softmax.softmax(x, dims, log), tolerance, tolerance * log, strict=True)
         settings.set_target(target)
         expected = g - np.exp(out) * g.sum(-1)[..., None] if log else out * (g - (g * out).sum(-1)[..., None])
         np.testing.assert_allclose(grad, expected, 0, tolerance * np.nanmax(abs(expected)), strict=True)

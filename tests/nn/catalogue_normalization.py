@@ -19,7 +19,7 @@ CASES = [
     F("batch_norm", X(5, 3), None, None, training=True, eps=0.5, but=NO_CHANNELS),
     F("batch_norm", X(2, 3, 4), *running(3), X(3), X(3), but=NO_CHANNELS),
     F("batch_norm", X(2, 3), *running(3), but=NO_CHANNELS),
-    F("group_norm", X(2, 4, 3), 2, X(4), X(4), but=COMPOSED | NO_CHANNELS),
+    F("group_norm", X(2, 4, 3), 2, X(4), X(4), but=NO_CHANNELS),
     F("instance_norm", X(2, 3, 4), weight=X(3), bias=X(3), but=COMPOSED | NO_CHANNELS),
     F("rms_norm", X(2, 3, 4), (3, 4), X(3, 4), but=COMPOSED),
     F("local_response_norm", X(2, 5, 3), 4, 0.5, but=COMPOSED | {"int64": "PyTorch truncates the mean square"}),

@@ -13,3 +13,8 @@ def copied(x: np.ndarray, order: Literal["C", "K"]) -> np.ndarray:
     if x.size >= LARGE and (x.size >= 8 * LARGE or not x.flags.c_contiguous) and (kernels := native_for(x)):
         return kernels.copies.copy_into(np.empty_like(x, order=order), x)
     return x.copy(order)
+
+
+def contiguous(x: np.ndarray) -> np.ndarray:
+    """`x` if it is in C order, or else such a copy."""
+    return x if x.flags.c_contiguous else copied(x, "C")

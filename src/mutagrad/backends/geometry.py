@@ -86,3 +86,17 @@ def check_gradient(shape: Shape, expected: Shape) -> None:
     """Refuse a gradient that does not have its result's shape."""
     if shape != expected:
         raise ValueError(f"expected a gradient of shape {expected}, but got {shape}")
+
+
+class Grouping(NamedTuple):
+    """Which elements a normalisation takes each mean and variance from."""
+
+    shape: Shape  # the input's, as (sample, group, channel, place). Each channel of each group has a weight and a bias
+    units: int  # how many means there are
+    parameters: Shape  # the weight's shape
+    across: bool = False  # a group's statistics span the samples
+    centred: bool = True  # or else the mean is taken to be 0
+
+    @property
+    def dims(self) -> Shape:
+        return (0, 2, 3) if self.across else (2, 3)

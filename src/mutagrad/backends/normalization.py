@@ -1,58 +1,92 @@
-"""Layer and batch normalisation: checks the operands, and picks the kernel.
+"""Layer, group, batch and root-mean-square normalisation: checks the operands, and picks the kernel.
 
-Layer normalisation takes (row, feature) and has statistics for each row. Batch normalisation takes
-(sample, channel, place) and has them for each channel. Either way, dimension 1 has the weight and the bias.
+Arrays may have any shape that has as many elements as the `Grouping` says.
 """
 
+from functools import lru_cache
+from math import prod
 from typing import Any
 
 import numpy as np
 
-from .geometry import check_gradient
+from .copies import contiguous
+from .geometry import Grouping, Shape, check_gradient
 from .portable import normalization as portable
 from .runtime import native_for
 
 Array = np.ndarray
-SMALL = 64  # elements: fewer do not repay compiling
+empty = np.empty
 
 
-def _kernels(x: Array, rank: int, parameters: tuple, statistics: tuple = (), g: Array | None = None) -> Any:
-    if x.ndim != rank:
-        raise ValueError(f"expected {rank} dimensions, but got shape {x.shape}")
-    for vectors, size in ((parameters, x.shape[1]), (statistics, x.shape[-2])):
-        for vector in vectors:
-            if vector is not None and vector.shape != (size,):
-                raise ValueError(f"a vector of shape {vector.shape} does not fit an input of shape {x.shape}")
-    if g is not None:
-        check_gradient(g.shape, x.shape)
-    kernels = x.size >= SMALL and native_for(x, g, *parameters, *statistics)
-    return kernels.normalization if kernels else portable
+@lru_cache(maxsize=512)
+def by_layer(shape: Shape, rank: int, centred: bool = True) -> Grouping:
+    """Over the last `rank` dimensions."""
+    rows, features = prod(shape[:-rank]), shape[-rank:]
+    return Grouping((rows, 1, prod(features), 1), rows, features, centred=centred)
 
 
-def batch_norm(x: Array, weight: Array | None, bias: Array | None, eps: float) -> tuple[Array, Array, Array]:
-    """The result, and each channel's mean and biased variance."""
-    return _kernels(x, 3, (weight, bias)).batch_norm(x, weight, bias, eps)
+@lru_cache(maxsize=512)
+def by_group(shape: Shape, groups: int) -> Grouping:
+    """Over each group of a sample's channels."""
+    return Grouping((shape[0], groups, shape[1] // (groups or 1), prod(shape[2:])), shape[0] * groups, shape[1:2])
 
 
-def frozen_batch_norm(x: Array, weight: Array | None, bias: Array | None, mean: Array, var: Array, eps: float) -> Array:
-    """Batch normalisation by given statistics."""
-    return _kernels(x, 3, (weight, bias), (mean, var)).frozen_batch_norm(x, weight, bias, mean, var, eps)
+@lru_cache(maxsize=512)
+def by_batch(shape: Shape) -> Grouping:
+    """Over each channel of all the samples."""
+    return Grouping((*shape[:2], 1, prod(shape[2:])), shape[1], shape[1:2], across=True)
 
 
-def batch_norm_grads(
-    g: Array, x: Array, weight: Array | None, mean: Array, var: Array, eps: float, frozen: bool = False
+@lru_cache(maxsize=16)
+def _default(value: float, shape: Shape, dtype: np.dtype) -> Array:
+    return np.full(shape, value, dtype)
+
+
+def _checked(vector: Array, shape: Shape) -> Array:
+    if vector.shape != shape:
+        raise ValueError(f"a vector of shape {vector.shape} does not fit a normalisation that expects {shape}")
+    return contiguous(vector)
+
+
+def _kernels(grouping: Grouping, x: Array, *others: Array) -> Any:
+    samples, groups, channels, places = grouping.shape
+    if x.size != samples * groups * channels * places:
+        raise ValueError(f"an input of shape {x.shape} does not fit a normalisation of {grouping.shape}")
+    return native_for(x, *others)
+
+
+def normalised(
+    x: Array, weight: Array | None, bias: Array | None, grouping: Grouping, eps: float, *given: Array
 ) -> tuple[Array, Array, Array]:
-    """The gradients of the input, the weight and the bias. `frozen` statistics do not depend on the input."""
-    return _kernels(x, 3, (weight,), (mean, var), g).batch_norm_grads(g, x, weight, mean, var, eps, frozen)
+    """The result, the means and the biased variances. Those two may be `given` instead."""
+    dtype, shape, units = x.dtype, grouping.parameters, grouping.units
+    weight = _default(1, shape, dtype) if weight is None else _checked(weight, shape)
+    bias = _default(0, shape, dtype) if bias is None else _checked(bias, shape)
+    if not (kernels := _kernels(grouping, x, weight, bias, *given)):
+        return portable.normalised(x, weight, bias, grouping, eps, *given)
+    mean, var = [_checked(each, (units,)) for each in given] if given else (empty(units, dtype), empty(units, dtype))
+    out = empty(x.shape, dtype)
+    kernels.normalization.planned(dtype, grouping, eps, bool(given), False)[0](
+        out, mean, var, contiguous(x), weight, bias
+    )
+    return out, mean, var
 
 
-def layer_norm(x: Array, weight: Array | None, bias: Array | None, eps: float) -> tuple[Array, Array, Array]:
-    """The result, and each row's mean and biased variance."""
-    return _kernels(x, 2, (weight, bias)).layer_norm(x, weight, bias, eps)
-
-
-def layer_norm_grads(
-    g: Array, x: Array, weight: Array | None, mean: Array, var: Array, eps: float
+def normalised_grads(
+    g: Array, x: Array, weight: Array | None, mean: Array, var: Array, grouping: Grouping, eps: float, given: bool
 ) -> tuple[Array, Array, Array]:
-    """The gradients of the input, the weight and the bias."""
-    return _kernels(x, 2, (weight,), (mean, var), g).layer_norm_grads(g, x, weight, mean, var, eps)
+    """The gradients of the input, the weight and the bias. Statistics that were `given` do not depend on the input."""
+    check_gradient(g.shape, x.shape)
+    dtype, shape = x.dtype, grouping.parameters
+    weight = _default(1, shape, dtype) if weight is None else _checked(weight, shape)
+    mean, var = _checked(mean, (grouping.units,)), _checked(var, (grouping.units,))
+    if not (kernels := _kernels(grouping, x, g, weight, mean, var)):
+        return portable.normalised_grads(g, x, weight, mean, var, grouping, eps, given)
+    kernel, shares = kernels.normalization.planned(dtype, grouping, eps, given, True)
+    rows = shape if shares == 1 else (shares, weight.size)
+    out, of_weight, of_bias = empty(x.shape, dtype), empty(rows, dtype), empty(rows, dtype)
+    kernel(out, of_weight, of_bias, contiguous(g), contiguous(x), weight, mean, var)
+    if shares == 1:
+        return out, of_weight, of_bias
+    reduced, how = kernels.reductions.reduced, kernels.reductions.SUM
+    return out, reduced(how, of_weight, (0,)).reshape(shape), reduced(how, of_bias, (0,)).reshape(shape)

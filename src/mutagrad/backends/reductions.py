@@ -1,15 +1,11 @@
-"""Sums, maxima and softmax: picks the kernel. Dimensions are distinct and not negative."""
-
-from typing import Any
+"""Sums and maxima: picks the kernel. Dimensions are distinct and not negative."""
 
 import numpy as np
 
-from .fusion import LARGE, fused
+from .fusion import LARGE
 from .geometry import Shape
 from .portable import reductions as portable
 from .runtime import native_for
-
-SOFTMAX_SIZE = 1024  # elements from which it is native
 
 
 def _natively(how: str, x: np.ndarray, dims: Shape, keepdim: bool) -> np.ndarray | None:
@@ -39,27 +35,3 @@ def peak(x: np.ndarray, dims: Shape) -> np.ndarray:
     if x.size >= LARGE and (out := _natively("MAX", x, dims, True)) is not None:
         return out
     return portable.peak(x, dims)
-
-
-def _for_rows(dims: Shape, first: np.ndarray, *others: np.ndarray) -> Any:
-    return first.size >= SOFTMAX_SIZE and dims == (first.ndim - 1,) and native_for(first, *others)
-
-
-_exp_above = fused(lambda xp, x, base: xp.exp(x - base), np)
-
-
-def softmax(x: np.ndarray, dims: Shape, log: bool) -> np.ndarray:
-    """The softmax of floats over `dims`, or its logarithm."""
-    if kernels := _for_rows(dims, x):
-        return kernels.softmax.forward(x, log)
-    if not log:
-        weights = _exp_above(x, peak(x, dims))
-        return weights / total(weights, dims, True)
-    shifted = x - peak(x, dims)
-    return shifted - np.log(total(np.exp(shifted), dims, True))
-
-
-def softmax_grad(g: np.ndarray, out: np.ndarray, dims: Shape, log: bool) -> np.ndarray | None:
-    """The gradient of `softmax` from its result, in one kernel. None where there is no such kernel."""
-    kernels = g.shape == out.shape and _for_rows(dims, g, out)
-    return kernels.softmax.backward(g, out, log) if kernels else None

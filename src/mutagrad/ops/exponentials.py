@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from ..backends import reductions
+from ..backends import softmax as kernels
 from ..core import dtypes
 from ..core.dtypes import FLOAT16, FLOAT32, Array
 from ..core.op import Op
@@ -16,18 +17,19 @@ from ..core.tensor import Tensor
 from ..core.xp import ARRAYS, Namespace, Value
 from .declare import RowMajor
 from .fused import Joint
-from .reductions import OVER_DIMS, converted, kept
+from .reductions import OVER_DIMS, kept
 
 
 def _normalising(name: str, log: bool, rule: Callable[..., Value]) -> Op:
     def forward(a: Array, dim: Shape) -> Array:
         if a.dtype.kind != "f":
             raise NotImplementedError(f"\"softmax\" not implemented for '{dtypes.title(a.dtype)}'")
-        wide = a.astype(FLOAT32) if a.dtype is FLOAT16 else a
-        return np.asarray(reductions.softmax(wide, dim, log), a.dtype, order="C")
+        if a.dtype is FLOAT16:
+            return forward(a.astype(FLOAT32), dim).astype(FLOAT16)
+        return kernels.softmax(a, dim, log)
 
     def gradients(wanted: Sequence[bool], g: Array, out: Array, dim: Shape) -> list[Array] | None:
-        grad = reductions.softmax_grad(g, out, dim, log)
+        grad = kernels.softmax_grad(g, out, dim, log)
         return None if grad is None else [grad]
 
     return Joint(name, forward, gradients, a=rule, options=["dim"])
@@ -51,7 +53,8 @@ _logsumexp_op = RowMajor("logsumexp", _logsumexp, a=_logsumexp_rule, options=OVE
 
 def _along(op: Op, input: Tensor, dim: int, dtype: dtypes.dtype | None) -> Tensor:
     ndim = input._array.ndim
-    return op(converted(input, dtype), (wrap_dim(dim, ndim),)[:ndim])
+    dims = (dim % ndim,) if type(dim) is int and -ndim <= dim < ndim else (wrap_dim(dim, ndim),)[:ndim]
+    return op(input if dtype is None else input.to(dtype), dims)
 
 
 @function_and_method(out=True)

@@ -9,13 +9,12 @@ from typing import Any
 import numpy as np
 
 from ..backends import fused
+from ..backends.likelihood import nll, nll_grad
 from ..backends.reductions import total
 from ..core.dtypes import FLOAT16, FLOAT32, Array
 from ..core.op import Op
 from ..core.shapes import Shape
 from ..core.xp import ARRAYS, Namespace, Value
-
-_sum = np.add.reduce
 
 
 def _elementwise(name: str, losses: Callable[..., Array], *options: str, **rules: Any) -> Op:
@@ -134,50 +133,6 @@ binary_cross_entropy_with_logits = _elementwise(
 )  # fmt: skip
 
 
-def _picks(shape: Shape, target: Array, weight: Array | None, ignore_index: int) -> tuple[Any, Any, Any, Any]:
-    """The index of each target's score, which targets count, their weights, and the sum of those.
-
-    The second is None if all count, and the third if there are no weights.
-    """
-    classes, counted = shape[len(shape) > 1], None
-    # As unsigned, a negative target is huge, so one pass shows that all are in range.
-    if 0 <= ignore_index < classes or np.maximum.reduce(target.view(np.uint64), None, initial=0) >= classes:
-        counted = target != ignore_index
-        wrong = counted & ((target < 0) | (target >= classes))
-        if wrong.any():
-            raise IndexError(f"Target {target[wrong][0]} is out of bounds.")
-        target = np.where(counted, target, 0)
-    grids = (np.arange(len(target)),) if target.ndim == 1 else np.indices(target.shape, sparse=True)
-    key = (*grids[:1], target, *grids[1:])
-    if weight is None:
-        return key, counted, None, target.size if counted is None else int(np.count_nonzero(counted))
-    weights = _only(counted, weight[target])
-    return key, counted, weights, float(_sum(weights, None, np.float64))
-
-
-def _only(counted: Array | None, values: Array) -> Array:
-    return values if counted is None else np.where(counted, values, 0)
-
-
-def _nll(a: Array, target: Array, weight: Array | None, ignore_index: int, reduction: str) -> Array:
-    key, counted, weights, count = _picks(a.shape, target, weight, ignore_index)
-    scores = _weighted(a[key], weights)
-    if reduction == "none":
-        return _only(counted, -scores)
-    score = _sum(_only(counted, scores), None, FLOAT32 if a.dtype is FLOAT16 else None)
-    return np.asarray(score / -count if reduction == "mean" else 0 - score, a.dtype)
-
-
-def _nll_grad(
-    grad: Array, target: Array, weight: Array | None, shape: Shape, ignore_index: int, reduction: str
-) -> Array:
-    key, counted, weights, count = _picks(shape, target, weight, ignore_index)
-    out = np.zeros(shape, grad.dtype)
-    wide = grad.astype(FLOAT32) if grad.dtype is FLOAT16 else grad
-    out[key] = _only(counted, _weighted(wide / -count if reduction == "mean" else -wide, weights))
-    return out
-
-
 def _nll_rule(
     xp: Namespace, g: Value, target: Value, weight: Value, a_shape: Shape, ignore_index: int, reduction: str
 ) -> Value:
@@ -194,7 +149,7 @@ def _nll_grad_rule(xp: Namespace, g: Value, target: Value, weight: Value, ignore
 nll_loss, nll_loss2d = (
     Op(
         name,
-        _nll,
+        nll,
         a=_nll_rule,
         target=None,
         weight=None,
@@ -205,6 +160,6 @@ nll_loss, nll_loss2d = (
     for name in ("nll_loss", "nll_loss2d")
 )
 Op(
-    "nll_loss_grad", _nll_grad, grad=_nll_grad_rule, target=None, weight=None,
+    "nll_loss_grad", nll_grad, grad=_nll_grad_rule, target=None, weight=None,
     options=["shape", "ignore_index", "reduction"], node="NllLossBackwardBackward0",
 )  # fmt: skip

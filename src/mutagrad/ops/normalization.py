@@ -1,4 +1,4 @@
-"""Layer and batch normalisation. `nn.functional` checks their arguments.
+"""Layer, group, batch and root-mean-square normalisation. `nn.functional` checks their arguments.
 
 An ordinary backward runs one kernel on the saved statistics, for all three gradients. A backward that will be
 differentiated computes the statistics again from the input, since by-products have no history.
@@ -6,166 +6,117 @@ differentiated computes the statistics again from the input, since by-products h
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
-from ..backends import normalization as kernels
+from ..backends.geometry import Grouping
+from ..backends.normalization import normalised, normalised_grads
 from ..core.dtypes import FLOAT32, Array
-from ..core.shapes import Shape
 from ..core.xp import Namespace, Value
 from .fused import Joint
 
 
-def _widened(array: Array | None, shape: Shape = (-1,)) -> Array | None:
-    """As the kernels take it."""
-    return None if array is None else (array.astype(FLOAT32) if array.itemsize < 4 else array).reshape(shape)
+def _widened(*arrays: Any) -> list[Any]:
+    """The kernels take no 16-bit floats."""
+    return [array if array is None or array.itemsize >= 4 else array.astype(FLOAT32) for array in arrays]
 
 
-def _like(result: Array, model: Array) -> Array:
-    return result.reshape(model.shape).astype(model.dtype, copy=False)
+def _forward(a: Array, weight: Array | None, bias: Array | None, grouping: Grouping, eps: float, *given: Array) -> Any:
+    if a.itemsize >= 4:
+        return normalised(a, weight, bias, grouping, eps, *given)
+    out, mean, var = _forward(*_widened(a, weight, bias), grouping, eps, *_widened(*given))
+    return out.astype(a.dtype), mean, var
 
 
-def _standardised(xp: Namespace, a: Value, dims: Shape, eps: float) -> tuple[Value, Value]:
-    """`a` with mean 0 and variance 1 over `dims`, and the factor that scaled it."""
-    centred = a - xp.mean(a, dims, True)
-    gain = xp.rsqrt(xp.mean(centred * centred, dims, True) + eps)
+def _gradients(
+    wanted: Sequence[bool], g: Array, a: Array, weight: Array, mean: Array, var: Array, grouping: Grouping, eps: float
+) -> Any:
+    if a is None:  # only the bias wants one
+        return None
+    if a.itemsize < 4:
+        g, a, weight = _widened(g, a, weight)
+    return normalised_grads(g, a, weight, mean, var, grouping, eps, False)
+
+
+def _standardised(xp: Namespace, a: Value, grouping: Grouping, eps: float) -> tuple[Value, Value]:
+    """`a` in the grouping's shape, with mean 0 and variance 1, and the factor that scaled it."""
+    centred = _centred(xp, a.reshape(grouping.shape), grouping)
+    gain = xp.rsqrt(xp.mean(centred * centred, grouping.dims, True) + eps)
     return centred * gain, gain
 
 
-def _through_statistics(xp: Namespace, g: Value, a: Value, dims: Shape, eps: float) -> Value:
-    """The gradient of `a`, from that of its standardised values."""
-    unit, gain = _standardised(xp, a, dims, eps)
-    return (g - xp.mean(g, dims, True) - unit * xp.mean(g * unit, dims, True)) * gain
+def _centred(xp: Namespace, a: Value, grouping: Grouping) -> Value:
+    return a - xp.mean(a, grouping.dims, True) if grouping.centred else a
 
 
-def _rows(array: Array, rank: int) -> Any:
-    return _widened(array, (math.prod(array.shape[:-rank]), math.prod(array.shape[-rank:])))
+def _by_channel(vector: Value, grouping: Grouping) -> Value:
+    return vector.reshape(*grouping.shape[1:3], 1)
 
 
-def _last(a: Value, rank: int) -> Shape:
-    return tuple(range(a.ndim - rank, a.ndim))
-
-
-def _layer_norm(a: Array, weight: Array | None, bias: Array | None, rank: int, eps: float) -> tuple[Array, ...]:
-    out, mean, var = kernels.layer_norm(_rows(a, rank), _widened(weight), _widened(bias), eps)
-    return _like(out, a), mean, var
-
-
-def _layer_gradients(
-    wanted: Sequence[bool], g: Array, a: Array, weight: Array | None, mean: Array, var: Array, rank: int, eps: float
-) -> Any:
-    if a is None:  # only the bias wants one
-        return None
-    return kernels.layer_norm_grads(_rows(g, rank), _rows(a, rank), _widened(weight), mean, var, eps)
-
-
-def _layer_input_rule(
-    xp: Namespace, g: Value, a: Value, weight: Value, mean: Value, var: Value, rank: int, eps: float
+def _input_rule(
+    xp: Namespace, g: Value, a: Value, weight: Value, mean: Value, var: Value, grouping: Grouping, eps: float
 ) -> Value:
-    return _through_statistics(xp, g if weight is None else g * weight, a, _last(a, rank), eps)
+    (standard, gain), g = _standardised(xp, a, grouping, eps), g.reshape(grouping.shape)
+    g = g if weight is None else g * _by_channel(weight, grouping)
+    return ((_centred(xp, g, grouping) - standard * xp.mean(g * standard, grouping.dims, True)) * gain).reshape(a.shape)
 
 
-def _layer_weight_rule(xp: Namespace, g: Value, a: Value, mean: Value, var: Value, rank: int, eps: float) -> Value:
-    return g * _standardised(xp, a, _last(a, rank), eps)[0]
+def _bias_rule(xp: Namespace, g: Value, grouping: Grouping) -> Value:
+    return xp.sum(g.reshape(grouping.shape), (0, 3), False).reshape(grouping.parameters)
 
 
-# It normalises over the last `rank` dimensions.
-layer_norm = Joint(
-    "native_layer_norm", _layer_norm, _layer_gradients, options=["rank", "eps"], checks=["a", "weight", "bias"],
-    a=_layer_input_rule, weight=_layer_weight_rule, bias=lambda xp, g: g, extras=["mean", "var"],
+def _weight_rule(xp: Namespace, g: Value, a: Value, mean: Value, var: Value, grouping: Grouping, eps: float) -> Value:
+    return _bias_rule(xp, g.reshape(grouping.shape) * _standardised(xp, a, grouping, eps)[0], grouping)
+
+
+_RULES: dict[str, Any] = {"a": _input_rule, "weight": _weight_rule, "bias": _bias_rule, "extras": ["mean", "var"]}
+_OPTIONS: dict[str, Any] = {"options": ["grouping", "eps"], "fresh": True}
+
+layer_norm = Joint("native_layer_norm", _forward, _gradients, checks=["a", "weight", "bias"], **_RULES, **_OPTIONS)
+group_norm = Joint("native_group_norm", _forward, _gradients, checks=["a", "weight"], **_RULES, **_OPTIONS)
+rms_norm = Joint("fused_rms_norm", _forward, _gradients, **_RULES, **_OPTIONS)
+
+# Training takes the running statistics only because PyTorch checks their versions.
+_BATCH: dict[str, Any] = {
+    "running_mean": None,
+    "running_var": None,
+    "checks": ["a", "weight", "running_mean", "running_var"],
+    "node": "NativeBatchNormBackward0",
+    **_OPTIONS,
+}
+batch_norm = Joint(
+    "native_batch_norm", lambda a, weight, bias, _, __, grouping, eps: _forward(a, weight, bias, grouping, eps),
+    _gradients, **_RULES, **_BATCH,
 )  # fmt: skip
 
 
-def _channels(array: Array) -> Any:
-    return _widened(array, (*array.shape[:2], math.prod(array.shape[2:])))
-
-
-def _across(a: Value) -> Shape:
-    """All dimensions but the channels'."""
-    return (0, *range(2, a.ndim))
-
-
-def by_channel(vector: Value, like: Value) -> Value:
-    """One value for each channel, shaped to broadcast against (batch, channel, ...)."""
-    return vector.reshape(vector.shape + (1,) * (like.ndim - 2))
-
-
-def _batch_norm(a: Array, weight: Array | None, bias: Array | None, _: Any, __: Any, eps: float) -> tuple[Array, ...]:
-    out, mean, var = kernels.batch_norm(_channels(a), _widened(weight), _widened(bias), eps)
-    return _like(out, a), mean, var
-
-
-def _batch_gradients(
-    wanted: Sequence[bool], g: Array, a: Array, weight: Array | None, mean: Array, var: Array, eps: float
-) -> Any:
-    if a is None:  # only the bias wants one
-        return None
-    return kernels.batch_norm_grads(_channels(g), _channels(a), _widened(weight), mean, var, eps)
-
-
-def _batch_input_rule(xp: Namespace, g: Value, a: Value, weight: Value, mean: Value, var: Value, eps: float) -> Value:
-    return _through_statistics(xp, g if weight is None else g * by_channel(weight, g), a, _across(a), eps)
-
-
-def _batch_weight_rule(xp: Namespace, g: Value, a: Value, mean: Value, var: Value, eps: float) -> Value:
-    return xp.sum(g * _standardised(xp, a, _across(a), eps)[0], _across(a), False)
-
-
-# What both batch normalisations declare, after the rules of their first two operands.
-# Training takes the running statistics only because PyTorch checks their versions.
-_BATCH: dict[str, Any] = {
-    "bias": lambda xp, g: xp.sum(g, _across(g), False),
-    "running_mean": None,
-    "running_var": None,
-    "fresh": True,
-    "options": ["eps"],
-    "checks": ["a", "weight", "running_mean", "running_var"],
-    "node": "NativeBatchNormBackward0",
-}
-batch_norm = Joint(
-    "native_batch_norm",
-    _batch_norm,
-    _batch_gradients,
-    a=_batch_input_rule,
-    weight=_batch_weight_rule,
-    extras=["mean", "var"],
-    **_BATCH,
-)
-
-
-def _frozen(a: Array, *rest: Any) -> Array:
-    weight, bias, mean, var = map(_widened, rest[:-1])
-    return _like(kernels.frozen_batch_norm(_channels(a), weight, bias, np.asarray(mean), np.asarray(var), rest[-1]), a)
+def _frozen(a: Array, weight: Array, bias: Array, mean: Array, var: Array, grouping: Grouping, eps: float) -> Array:
+    return _forward(a, weight, bias, grouping, eps, mean, var)[0]
 
 
 def _frozen_gradients(
-    wanted: Sequence[bool], g: Array, a: Array, weight: Array, running_mean: Array, running_var: Array, eps: float
-) -> Any:
+    wanted: Sequence[bool], g: Array, a: Array, weight: Array, running_mean: Array, running_var: Array,
+    grouping: Grouping, eps: float,
+) -> Any:  # fmt: skip
     if not (wanted[0] and wanted[1]):  # then not all of these were saved
         return None
-    scale, mean, var = (np.asarray(_widened(each)) for each in (weight, running_mean, running_var))
-    return kernels.batch_norm_grads(_channels(g), _channels(a), scale, mean, var, eps, frozen=True)
+    g, a, weight, mean, var = _widened(g, a, weight, running_mean, running_var)
+    return normalised_grads(g, a, weight, mean, var, grouping, eps, True)
 
 
 def _frozen_input_rule(xp: Namespace, g: Value, weight: Value, running_var: Value, eps: float) -> Value:
     gain = xp.rsqrt(running_var + eps)
-    return g * by_channel(gain if weight is None else gain * weight, g)
+    return g * (gain if weight is None else gain * weight).reshape(gain.shape + (1,) * (g.ndim - 2))
 
 
 def _frozen_weight_rule(
-    xp: Namespace, g: Value, a: Value, running_mean: Value, running_var: Value, eps: float
+    xp: Namespace, g: Value, a: Value, running_mean: Value, running_var: Value, grouping: Grouping, eps: float
 ) -> Value:
-    return xp.sum(g * (a - by_channel(running_mean, a)), _across(a), False) * xp.rsqrt(running_var + eps)
+    centred = a.reshape(grouping.shape) - _by_channel(running_mean, grouping)
+    return _bias_rule(xp, g.reshape(grouping.shape) * centred, grouping) * xp.rsqrt(running_var + eps)
 
 
 frozen_batch_norm = Joint(
-    "frozen_batch_norm",
-    _frozen,
-    _frozen_gradients,
-    a=_frozen_input_rule,
-    weight=_frozen_weight_rule,
-    **_BATCH,
-)
+    "frozen_batch_norm", _frozen, _frozen_gradients,
+    a=_frozen_input_rule, weight=_frozen_weight_rule, bias=_bias_rule, **_BATCH,
+)  # fmt: skip

@@ -17,7 +17,7 @@ from .copies import Grid, copy_matrix
 from .launch import ceil_div, items_for, plan, round_up
 from .layout import NO_BIAS, layout
 from .panels import Panels, fill, multiply, panels
-from .records import Table, Word, unpack
+from .records import Table, Word, float_bits, unpack
 from .tile import MAX_SIDE, Tile, accumulators, lanes_of
 from .values import DOUBLE, Pointer, Value
 
@@ -219,7 +219,7 @@ def _plan(dtype: np.dtype, forms: tuple, causal: bool, scale: float) -> Callable
     cycles = batch * heads * round_up(queries, width) * keys * (pitch + 10) * (1 + back) / lanes
     parts = 1 if back else min(ceil_div(items_for(cycles), batch * heads), ceil_div(queries, 4 * width))
     steps = [(0,) * 4 if each is None else layout(dtype, *each).steps for each in forms]
-    options = causal, forms[BIAS] is not None, int(np.float64(scale).view(np.int64))
+    options = causal, forms[BIAS] is not None, float_bits(scale)
     softmaxes = _softmax(dtype=dtype, width=width), back and _softmax_back(dtype=dtype, width=width)
     sizes = _Sizes(form, *softmaxes, heads, queries, keys, features, value_features, pitch, parts, *options, steps)
     scratch = ((2 * keys + pitch + 1) * width + (4 if back else 2) * keys * pitch) * dtype.itemsize

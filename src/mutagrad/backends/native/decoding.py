@@ -11,7 +11,7 @@ from . import functions, jit
 from .builder import ELEMENTS, Code
 from .launch import plan
 from .layout import NO_BIAS
-from .records import Word, unpack
+from .records import Word, float_bits, unpack
 from .tile import contract, lanes_of
 from .values import BYTE, DOUBLE, Pointer, Value
 
@@ -92,7 +92,7 @@ def _plan(dtype: np.dtype, shape: tuple, value_features: int, room: int, causal:
     (batch, heads, queries, features), lanes = shape, lanes_of(dtype)
     if queries > QUERIES or features % lanes or value_features < lanes:
         return None
-    sizes = _Sizes(heads, queries, features, value_features, causal, int(np.float64(scale).view(np.int64)))
+    sizes = _Sizes(heads, queries, features, value_features, causal, float_bits(scale))
     items = batch * heads * queries
     cycles = items * room * (features + value_features + 32) / lanes
     return plan(_attend(dtype=dtype), sizes, items, cycles, (room + 2 * lanes) * dtype.itemsize)

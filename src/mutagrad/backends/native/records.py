@@ -44,6 +44,11 @@ def pack(*records: tuple) -> np.ndarray:
     return np.concatenate([np.asarray(part, np.int64).ravel() for part in (words, *tables.values())])
 
 
+def float_bits(number: float) -> int:
+    """A number as a word, which generated code reinterprets as a double."""
+    return int(np.float64(number).view(np.int64))
+
+
 def unpack(record: type[R], words: Pointer) -> R:
     """Read a packed record in generated code."""
     fields: list[Any] = []

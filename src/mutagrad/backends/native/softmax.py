@@ -1,92 +1,92 @@
-"""Softmax, its logarithm and their gradients, along contiguous rows. A row stays in cache from pass to pass."""
+"""Softmax, its logarithm and their gradients, along one dimension. The elements stay in cache from pass to pass."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
 
+from ..geometry import Shape
 from ..settings import fitted
 from . import functions, jit
 from .builder import ELEMENTS, Code
-from .elementwise import sweep
-from .launch import plan
+from .launch import ceil_div, plan
+from .passes import Columns, Place, Runs, strip_width
 from .records import Word, unpack
-from .reductions import RUN, SUM, Combiner, fold
-from .values import DOUBLE, Pointer, Value
-
-_PEAK = Combiner(Value.at_least, -np.inf)  # may miss a NaN, which then spoils the sum all the same
+from .values import Value
 
 
-class _Rows(NamedTuple):
-    columns: Word
+class _Sizes(NamedTuple):
+    length: Word  # of the dimension
+    columns: Word  # the elements that lie inside it
+    width: Word  # of a strip
 
 
-def _long_sum(code: Code, dtype: np.dtype, columns: Value, term: Callable) -> Value:
-    total = code.variable(code.constant(0, DOUBLE))
-    with code.loop(0, columns, RUN // 2) as start:
-        total.value += fold(code, SUM, dtype, start, (start + RUN // 2).at_most(columns), term, 2).to(DOUBLE)
-    return total.value.to(ELEMENTS[dtype])
-
-
-def _map(code: Code, dtype: np.dtype, out: Pointer, columns: Value, term: Callable) -> None:
-    sweep(code, 0, columns, code.lanes(dtype), lambda place, lanes: (out + place).store(term(place, lanes)))
+def _items(
+    code: Code, dtype: np.dtype, packed: Value, first: Value, last: Value, down: bool
+) -> Iterator[Runs | Columns]:
+    """An item is a row or, going `down` columns, a strip."""
+    length, columns, width = unpack(_Sizes, packed.pointer())
+    with code.loop(first, last) as item:
+        if down:
+            matrix, strip = divmod(item, ceil_div(columns, width))
+            left = strip * width
+            yield Columns(
+                code, dtype, matrix * length * columns + left, (columns - left).at_most(width), length, columns
+            )
+        else:
+            yield Runs(code, dtype, item * length, length)
 
 
 @jit.function
 def _forward(
-    code: Code, packed: Value, operands: Value, first: Value, last: Value, scratch: Value, *, dtype: np.dtype, log: bool
-) -> None:
-    """An item is a row."""
-    (columns,) = unpack(_Rows, packed.pointer())
-    with code.loop(first, last) as row:
-        out, x = (operands.pointer()[index].pointer(ELEMENTS[dtype]) + row * columns for index in range(2))
-        peak = fold(code, _PEAK, dtype, 0, columns, lambda place, lanes: (x + place).load(lanes), 2)
+    code: Code, packed: Value, operands: Value, first: Value, last: Value, scratch: Value,
+    *, dtype: np.dtype, log: bool, down: bool,
+) -> None:  # fmt: skip
+    out, x = (operands.pointer()[index].pointer(ELEMENTS[dtype]) for index in range(2))
 
-        def weight(place: Value, lanes: int) -> Value:
-            value = functions.exp((x + place).load(lanes) - peak)
-            if not log:
-                out[place] = value
-            return value
+    def shifted(at: Place) -> Value:
+        return at.read(x) - at.of(peak)
 
-        total = _long_sum(code, dtype, columns, weight)
-        if log:
-            offset = functions.log(total)
-            _map(code, dtype, out, columns, lambda place, lanes: (x + place).load(lanes) - peak - offset)
-        else:
-            scale = 1 / total
-            _map(code, dtype, out, columns, lambda place, lanes: (out + place).load(lanes) * scale)
+    def weight(at: Place) -> list[Value]:
+        value = functions.exp(at.only(shifted(at), 0))  # subnormals in idle lanes would be slow
+        if not log:
+            at.write(out, value)
+        return [value]
+
+    for item in _items(code, dtype, packed, first, last, down):
+        highest, peak, norm = item.peak(lambda at: at.read(x)), item.cell(), item.cell()
+        for unit in item.units():
+            unit.keep(peak, unit.of(highest).to(x.element))
+        (total,) = item.sums(weight)  # which a NaN spoils, even if the peak missed it
+        for unit in item.units():
+            whole = unit.of(total).to(x.element)
+            unit.keep(norm, functions.log(whole) if log else 1 / whole)
+        for at in item.places():
+            at.write(out, shifted(at) - at.of(norm) if log else at.read(out) * at.of(norm))
 
 
 @jit.function
 def _backward(
-    code: Code, packed: Value, operands: Value, first: Value, last: Value, scratch: Value, *, dtype: np.dtype, log: bool
-) -> None:
-    """An item is a row."""
-    (columns,) = unpack(_Rows, packed.pointer())
-    with code.loop(first, last) as row:
-        out, *given = (operands.pointer()[index].pointer(ELEMENTS[dtype]) + row * columns for index in range(3))
-
-        def reading(formula: Callable[[Value, Value], Value]) -> Callable:
-            return lambda place, lanes: formula(*((each + place).load(lanes) for each in given))
-
-        total = _long_sum(code, dtype, columns, reading(lambda g, y: g if log else g * y))
-        _map(code, dtype, out, columns, reading(lambda g, y: g - functions.exp(y) * total if log else y * (g - total)))
+    code: Code, packed: Value, operands: Value, first: Value, last: Value, scratch: Value,
+    *, dtype: np.dtype, log: bool, down: bool,
+) -> None:  # fmt: skip
+    out, g, y = (operands.pointer()[index].pointer(ELEMENTS[dtype]) for index in range(3))
+    for item in _items(code, dtype, packed, first, last, down):
+        (wide,), total = item.sums(lambda at: [at.read(g) if log else at.read(g) * at.read(y)]), item.cell()
+        for unit in item.units():
+            unit.keep(total, unit.of(wide).to(g.element))
+        for at in item.places():
+            if log:
+                at.write(out, at.read(g) - functions.exp(at.read(y)) * at.of(total))
+            else:
+                at.write(out, at.read(y) * (at.read(g) - at.of(total)))
 
 
 @fitted
-def _plan(kernel: Callable, dtype: np.dtype, log: bool, size: int, columns: int) -> Callable:
-    return plan(kernel(dtype=dtype, log=log), _Rows(columns), size // columns, size * dtype.itemsize / 2)
-
-
-def _run(kernel: Callable, log: bool, *arrays: np.ndarray) -> np.ndarray:
-    out = np.empty(arrays[0].shape, arrays[0].dtype)
-    _plan(kernel, out.dtype, log, out.size, out.shape[-1])(out, *map(np.ascontiguousarray, arrays))
-    return out
-
-
-def forward(x: np.ndarray, log: bool) -> np.ndarray:
-    return _run(_forward, log, x)
-
-
-def backward(g: np.ndarray, out: np.ndarray, log: bool) -> np.ndarray:
-    return _run(_backward, log, g, out)
+def planned(dtype: np.dtype, shape: Shape, dim: int, log: bool, back: bool) -> Callable:
+    """A function of `(out, x)` or, going back, `(out, g, result)`. All are contiguous."""
+    matrices, columns, cycles = prod(shape[:dim]), prod(shape[dim + 1 :]), prod(shape) * dtype.itemsize / 2
+    sizes = _Sizes(shape[dim], columns, strip_width(columns, cycles, matrices))
+    kernel = (_backward if back else _forward)(dtype=dtype, log=log, down=columns > 1)
+    return plan(kernel, sizes, matrices * ceil_div(columns, sizes.width), cycles)

@@ -116,6 +116,10 @@ class Value:
         """The lanes at `picks`, counting through this vector and then `other`."""
         return Value(self.emit, self.emit.shuffle_vector(self.raw, other.raw, _mask(tuple(picks))))
 
+    def first_lanes(self, lanes: int) -> Value:
+        """A mask that is true in as many lanes as this integer says."""
+        return Value(self.emit, _mask(tuple(range(lanes)))) < self.at_most(lanes).to(INT32)
+
     def sum(self) -> Value:
         """The sum of the lanes."""
         total = self
@@ -169,12 +173,13 @@ class Value:
     def _intrinsic(self, name: str, *others: Value) -> Value:
         operands = [self.raw, *(other.raw for other in others)]
         name = f"llvm.{name}.{f'v{self.lanes}' if self.lanes > 1 else ''}{self.element.intrinsic_name}"
-        function = _declared(self.emit, name, self.raw.type, [self.raw.type] * len(operands))
-        return Value(self.emit, self.emit.call(function, operands))
+        return Value(self.emit, _call(self.emit, name, self.raw.type, operands))
 
 
-def _declared(emit: ir.IRBuilder, name: str, result: ir.Type, parameters: Sequence[ir.Type]) -> ir.Function:
-    return emit.module.globals.get(name) or ir.Function(emit.module, ir.FunctionType(result, parameters), name)
+def _call(emit: ir.IRBuilder, intrinsic: str, result: ir.Type, operands: Sequence[ir.Value]) -> ir.Value:
+    if (function := emit.module.globals.get(intrinsic)) is None:
+        function = ir.Function(emit.module, ir.FunctionType(result, [each.type for each in operands]), intrinsic)
+    return emit.call(function, operands)
 
 
 def constant(emit: ir.IRBuilder, number: float, element: ir.Type = WORD, lanes: int = 1) -> Value:
@@ -223,17 +228,26 @@ class Pointer:
     def __setitem__(self, offset: Value | int, value: Value | float) -> None:
         (self + offset).store(value)
 
-    def load(self, lanes: int = 1) -> Value:
-        return Value(self.emit, self.emit.load(self.raw, typ=vector(self.element, lanes), align=1))
+    def load(self, lanes: int = 1, mask: Value | None = None) -> Value:
+        """Lanes where the mask is false touch no memory, and are zero."""
+        kind = vector(self.element, lanes)
+        if mask is None:
+            return Value(self.emit, self.emit.load(self.raw, typ=kind, align=1))
+        operands = self.raw, _constant(1, INT32, 1), mask.raw, _constant(None, self.element, lanes)
+        name = f"llvm.masked.load.v{lanes}{self.element.intrinsic_name}.p0"
+        return Value(self.emit, _call(self.emit, name, kind, operands))
 
-    def store(self, value: Value | float) -> None:
-        self.emit.store(self._raw(value), self.raw, align=1)
+    def store(self, value: Value | float, mask: Value | None = None) -> None:
+        if mask is None:
+            self.emit.store(self._raw(value), self.raw, align=1)
+            return
+        name = f"llvm.masked.store.v{mask.lanes}{self.element.intrinsic_name}.p0"
+        _call(self.emit, name, ir.VoidType(), (self._raw(value), self.raw, _constant(1, INT32, 1), mask.raw))
 
     def prefetch(self) -> None:
         """Start to bring this element into cache. Any address will do."""
-        signature = ADDRESS, INT32, INT32, INT32
-        function = _declared(self.emit, "llvm.prefetch.p0", ir.VoidType(), signature)
-        self.emit.call(function, [self.raw, *(_constant(hint, INT32, 1) for hint in (0, 3, 1))])  # to read, keep, data
+        hints = (_constant(hint, INT32, 1) for hint in (0, 3, 1))  # for reading, to keep, data
+        _call(self.emit, "llvm.prefetch.p0", ir.VoidType(), (self.raw, *hints))
 
     def atomic_load(self) -> Value:
         return Value(self.emit, self.emit.load_atomic(self.raw, "seq_cst", 8, typ=WORD))

@@ -1,72 +1,53 @@
-"""Layer and batch normalisation, and their gradients from the saved mean and variance."""
+"""Normalisation, and its gradients from the saved mean and variance."""
+
+from math import prod
 
 import numpy as np
 
+from ..geometry import Grouping
+from .reductions import total
+
 Array = np.ndarray
-_LONG = 4096  # beyond this many terms in a run, a float32 sum loses digits
 
 
-def _channel_sums(*factors: Array) -> Array:
-    """The sum of the product of (sample, channel, place) arrays, for each channel."""
-    (samples, _, places), dtype = factors[0].shape, factors[0].dtype
-    formula = ",".join(["ncp"] * len(factors)) + "->c"
-    return np.einsum(formula, *factors, dtype=np.float64 if max(samples, places) > _LONG else dtype).astype(dtype)
+def _mean(x: Array, grouping: Grouping) -> Array:
+    return total(x, grouping.dims, True) / prod(x.shape[dim] for dim in grouping.dims)
 
 
-def _centred(x: Array, mean: Array) -> Array:
-    return np.subtract(x, mean[:, None], order="C")
+def _level(x: Array, grouping: Grouping) -> Array:
+    mean = _mean(x, grouping)
+    return mean if grouping.centred else np.zeros_like(mean)
 
 
-def _gain(weight: Array | None, var: Array, eps: float) -> Array:
-    return (1 if weight is None else weight) / np.sqrt(var + eps)
+def _by_unit(statistic: Array, grouping: Grouping) -> Array:
+    return statistic.reshape([1 if dim in grouping.dims else size for dim, size in enumerate(grouping.shape)])
 
 
-def _scale_and_shift(centred: Array, gain: Array, bias: Array | None) -> Array:
-    centred *= gain[:, None]
-    if bias is not None:
-        centred += bias[:, None]
-    return centred
+def _by_channel(parameter: Array, grouping: Grouping) -> Array:
+    return parameter.reshape(*grouping.shape[1:3], 1)
 
 
-def batch_norm(x: Array, weight: Array | None, bias: Array | None, eps: float) -> tuple[Array, Array, Array]:
-    count = len(x) * x.shape[2]
-    mean = _channel_sums(x) / count
-    centred = _centred(x, mean)
-    var = _channel_sums(centred, centred) / count
-    return _scale_and_shift(centred, _gain(weight, var, eps), bias), mean, var
-
-
-def frozen_batch_norm(x: Array, weight: Array | None, bias: Array | None, mean: Array, var: Array, eps: float) -> Array:
-    return _scale_and_shift(_centred(x, mean), _gain(weight, var, eps), bias)
-
-
-def batch_norm_grads(
-    g: Array, x: Array, weight: Array | None, mean: Array, var: Array, eps: float, frozen: bool = False
+def normalised(
+    x: Array, weight: Array, bias: Array, grouping: Grouping, eps: float, *given: Array
 ) -> tuple[Array, Array, Array]:
-    """The input's is `g` less its components along the constant and along the centred input, times the gain."""
-    out, count = _centred(x, mean), len(x) * x.shape[2]
-    along, total = _channel_sums(g, out), _channel_sums(g)
-    if frozen:
-        out[...] = g
-    else:
-        out = _scale_and_shift(out, along / (var + eps) / -count, total / -count)
-        out += g
-    return _scale_and_shift(out, _gain(weight, var, eps), None), along / np.sqrt(var + eps), total
+    grouped = np.ascontiguousarray(x).reshape(grouping.shape)
+    mean = _by_unit(given[0], grouping) if given else _level(grouped, grouping)
+    out = grouped - mean
+    var = _by_unit(given[1], grouping) if given else _mean(out * out, grouping)
+    out /= np.sqrt(var + eps)
+    out *= _by_channel(weight, grouping)
+    out += _by_channel(bias, grouping)
+    return out.reshape(x.shape), mean.ravel(), var.ravel()
 
 
-def layer_norm(x: Array, weight: Array | None, bias: Array | None, eps: float) -> tuple[Array, Array, Array]:
-    (out,), mean, var = batch_norm(x[None], None, None, eps)
-    if weight is not None:
-        out *= weight
-    if bias is not None:
-        out += bias
-    return out, mean, var
-
-
-def layer_norm_grads(
-    g: Array, x: Array, weight: Array | None, mean: Array, var: Array, eps: float
+def normalised_grads(
+    g: Array, x: Array, weight: Array, mean: Array, var: Array, grouping: Grouping, eps: float, given: bool
 ) -> tuple[Array, Array, Array]:
-    """As for batch normalisation, once the weight is undone."""
-    (out,), _, _ = batch_norm_grads((g if weight is None else g * weight)[None], x[None], None, mean, var, eps)
-    (unit,) = frozen_batch_norm(x[None], None, None, mean, var, eps)
-    return out, _channel_sums(g[..., None], unit[..., None]), _channel_sums(g[..., None])
+    """The input's is the standardised values', less its components along the constant and along those values."""
+    gain, g = 1 / np.sqrt(_by_unit(var, grouping) + eps), np.ascontiguousarray(g).reshape(grouping.shape)
+    standard = (x.reshape(grouping.shape) - _by_unit(mean, grouping)) * gain
+    out = g * _by_channel(weight, grouping)
+    if not given:
+        out -= _level(out, grouping) + standard * _mean(out * standard, grouping)
+    of_weight, of_bias = (total(each, (0, 3), False).reshape(weight.shape) for each in (g * standard, g))
+    return (out * gain).reshape(x.shape), of_weight, of_bias

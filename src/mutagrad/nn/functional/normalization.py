@@ -3,15 +3,41 @@
 from __future__ import annotations
 
 import math
+import operator
 from collections.abc import Sequence
+from typing import Any
 
+from ...backends.normalization import by_batch, by_group, by_layer
 from ...core import dtypes
+from ...core.dtypes import FLOAT32, FLOAT64
 from ...core.shapes import Shape, integers
+from ...core.state import thread
 from ...core.tensor import Tensor, check_tensor
 from ...ops import normalization
-from ...ops.normalization import by_channel
 from .arguments import check_constant, check_floating
 from .padding import pad
+
+_EPSILON = {FLOAT32: 2.0**-23, FLOAT64: 2.0**-52}
+
+
+def _usual(input: Tensor, shape: Any, *parameters: Tensor | None) -> bool:
+    """Whether the input is float32 or float64, and the parameters have its dtype and this shape."""
+    if not isinstance(input, Tensor):
+        return False
+    dtype = input._array.dtype
+    for each in parameters:
+        if each is not None and not (
+            isinstance(each, Tensor) and each._array.dtype is dtype and each._array.shape == shape
+        ):
+            return False
+    return dtype is FLOAT32 or dtype is FLOAT64
+
+
+def _usual_rank(input: Tensor, shape: Any, *parameters: Tensor | None) -> int:
+    """How many trailing dimensions are normalised, or 0 if the arguments have to be checked."""
+    if type(shape) is tuple and len(shape) == 1 and type(shape[0]) is int and _usual(input, shape, *parameters):
+        return int(input._array.shape[-1:] == shape)
+    return 0
 
 
 def _check_dtypes(function: str, input: Tensor, **others: Tensor | None) -> None:
@@ -53,15 +79,19 @@ def layer_norm(
     eps: float = 1e-5,
 ) -> Tensor:
     """Give the last dimensions a mean of 0 and a variance of 1, then scale and shift each element."""
-    _check_dtypes("layer_norm", input, weight=weight, bias=bias)
-    rank = len(_trailing(input, normalized_shape, weight=weight, bias=bias))
-    return normalization.layer_norm(input, weight, bias, rank, float(eps))[0]
+    if not (rank := _usual_rank(input, normalized_shape, weight, bias)):
+        _check_dtypes("layer_norm", input, weight=weight, bias=bias)
+        rank = len(_trailing(input, normalized_shape, weight=weight, bias=bias))
+    return normalization.layer_norm(input, weight, bias, by_layer(input._array.shape, rank), float(eps))[0]
 
 
 def rms_norm(
     input: Tensor, normalized_shape: Sequence[int], weight: Tensor | None = None, eps: float | None = None
 ) -> Tensor:
     """Divide by the root mean square of the last dimensions, then scale each element."""
+    if (rank := _usual_rank(input, normalized_shape, weight)) and not thread.state.strict:  # PyTorch composes it
+        eps = _EPSILON[input._array.dtype] if eps is None else float(eps)
+        return normalization.rms_norm(input, weight, None, by_layer(input._array.shape, rank, False), eps)[0]
     check_floating(input, "rms_norm", also="c")
     dims = tuple(range(-len(_trailing(input, normalized_shape, weight=weight)), 0))
     wide = input.float() if input._array.itemsize < 4 else input
@@ -71,15 +101,20 @@ def rms_norm(
 
 
 def _check_channels(function: str, input: Tensor, **vectors: Tensor | None) -> None:
+    if (
+        isinstance(input, Tensor)
+        and (channels := input._array.shape[1:2])
+        and _usual(input, channels, *vectors.values())
+    ):
+        return
     _check_dtypes(function, input, **vectors)
     if input._array.ndim < 2:
         raise RuntimeError(f"Expected at least 2 dimensions for input tensor but received {input.ndim}")
-    channels = input._array.shape[1]
     for name, vector in vectors.items():
-        if vector is not None and vector._array.shape != (channels,):
+        if vector is not None and vector._array.shape != channels:
             raise RuntimeError(
-                f"{name} should contain {channels} elements not {vector.numel()}: expected a vector of size equal to "
-                f"the number of channels in input, but got shape {list(vector.shape)} for input {list(input.shape)}"
+                f"{name} should contain {channels[0]} elements not {vector.numel()}: expected a vector of size equal "
+                f"to the number of channels in input, but got shape {list(vector.shape)} for input {list(input.shape)}"
             )
 
 
@@ -119,26 +154,18 @@ def batch_norm(
     _check_running("batch_norm", running_mean, running_var, not training)
     if eps < 0 or (training and eps == 0):
         raise ValueError(f"batch_norm eps must be {'positive' if training else 'non-negative'}, but got {eps}")
-    operands = input, weight, bias, running_mean, running_var, float(eps)
+    operands = input, weight, bias, running_mean, running_var, by_batch(input._array.shape), float(eps)
     if not training:
         return normalization.frozen_batch_norm(*operands)
     count = input._array.shape[0] * math.prod(input._array.shape[2:])
     if count == 1:
         raise ValueError(f"Expected more than 1 value per channel when training, got input size {input.shape}")
     if not count:
-        return _affine(input.clone(), weight, bias)
+        return normalization.batch_norm(*operands)[0]
     out, mean, var = normalization.batch_norm(*operands)
     _follow(running_mean, mean, momentum)
     _follow(running_var, var, momentum, count / (count - 1))
     return out
-
-
-def _affine(input: Tensor, weight: Tensor | None, bias: Tensor | None) -> Tensor:
-    if weight is None:
-        return input if bias is None else (input + by_channel(bias, input)).to(input.dtype)
-    # With a mean of 0 and a variance of 1 it only scales and shifts, in one pass each way.
-    shape = weight._array.shape
-    return normalization.frozen_batch_norm(input, weight, bias, weight.new_zeros(shape), weight.new_ones(shape), 0.0)
 
 
 def group_norm(
@@ -146,16 +173,15 @@ def group_norm(
 ) -> Tensor:
     """Standardise each group of a sample's channels, then scale and shift each channel."""
     _check_channels("group_norm", input, weight=weight, bias=bias)
-    batch, channels, *places = input.shape
-    if num_groups <= 0 or channels % num_groups:
+    shape, num_groups = input._array.shape, operator.index(num_groups)
+    if num_groups <= 0 or shape[1] % num_groups:
         raise RuntimeError(
             "Expected number of channels in input to be divisible by num_groups, but got input of shape "
             f"{list(input.shape)} and num_groups={num_groups}"
         )
-    if batch * channels // num_groups * math.prod(places) == 1:
+    if input._array.size == num_groups:
         raise ValueError(f"Expected more than 1 value per channel when training, got input size {input.shape}")
-    groups = input.reshape(batch, num_groups, channels // num_groups * math.prod(places))
-    return _affine(normalization.layer_norm(groups, None, None, 1, float(eps))[0].view(input.shape), weight, bias)
+    return normalization.group_norm(input, weight, bias, by_group(shape, num_groups), float(eps))[0]
 
 
 def instance_norm(
@@ -178,11 +204,13 @@ def instance_norm(
         "instance_norm", input, running_mean=running_mean, running_var=running_var, weight=weight, bias=bias
     )
     _check_running("instance_norm", running_mean, running_var, False)
-    out, mean, var = normalization.layer_norm(input, None, None, input.ndim - 2, float(eps))
+    out, mean, var = normalization.group_norm(
+        input, weight, bias, by_group(input._array.shape, input.shape[1]), float(eps)
+    )
     if running_mean is not None and input.numel():
         _follow(running_mean, mean.view(input.shape[:2]).mean(0), momentum)
         _follow(running_var, var.view(input.shape[:2]).mean(0), momentum, count / (count - 1))
-    return _affine(out, weight, bias)
+    return out
 
 
 def local_response_norm(input: Tensor, size: int, alpha: float = 1e-4, beta: float = 0.75, k: float = 1.0) -> Tensor:
