@@ -68,7 +68,7 @@ class Code:
     def stack(self, element: ir.Type, count: int) -> Pointer:
         """Uninitialised memory that lasts until the function returns."""
         memory = self._frame.alloca(element, None if count == 1 else count)
-        memory.type = ADDRESS
+        memory.type, memory.align = ADDRESS, 64 if count >= 64 else None
         return Pointer(self._emit, memory, element)
 
     @contextmanager

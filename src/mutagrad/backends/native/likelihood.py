@@ -83,5 +83,5 @@ def planned(
     `count` gets the sum of the weights, or NaN if a target is out of range. All but the scores are contiguous.
     """
     shape, steps = (*shape, 1)[:3], (*layout(dtype, shape, strides).steps, 0)[:3]
-    sizes = _Sizes(*shape, *steps, weighted, ignored, reduction == "none", reduction == "mean")
+    sizes = _Sizes._make((*shape, *steps, weighted, ignored, reduction == "none", reduction == "mean"))
     return plan((_backward if back else _forward)(dtype=dtype), sizes, 1, 8 * shape[0] * shape[2])

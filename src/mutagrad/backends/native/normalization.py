@@ -29,7 +29,7 @@ class _Sizes(NamedTuple):
     places: Word
     units: Word
     per_item: Word
-    count: Word  # of a unit's elements
+    size: Word  # of a unit's elements
     centred: Word
     frozen: Word  # whether the statistics are given, and so constant
     eps: Word  # the bits of a double
@@ -37,7 +37,7 @@ class _Sizes(NamedTuple):
 
 class _Unit(NamedTuple):
     kind: str
-    index: Value  # of its statistics
+    number: Value  # of its statistics
     channel: Value  # its first
     elements: Runs | Columns
 
@@ -71,22 +71,26 @@ def _forward(
     """An item is a few units."""
     sizes, element = unpack(_Sizes, packed.pointer()), ELEMENTS[dtype]
     out, means, variances, x, weight, bias = (operands.pointer()[at].pointer(element) for at in range(6))
-    count = sizes.count.to(DOUBLE)
+    count = sizes.size.to(DOUBLE)
+
+    def squared(at: Place) -> list[Value]:
+        return [(centred := at.read(x) - at.of(mean)) * centred]
+
     for unit in _units(code, sizes, dtype, kind, first, last):
         elements = unit.elements
         mean, gain = elements.cell(), elements.cell()
-        whole = Runs(code, dtype, elements.start, sizes.count) if kind == GROUP else elements
+        whole = Runs(code, dtype, elements.start, sizes.size) if kind == GROUP else elements
         with code.when(sizes.frozen == 0):
             (total,) = whole.sums(lambda at: [at.read(x)])
             for each in elements.units():
                 each.keep(mean, (sizes.centred != 0).choose(each.of(total) / count, 0).to(element))
-                each.write(means + unit.index, each.of(mean))
-            (squares,) = whole.sums(lambda at, mean=mean: [(centred := at.read(x) - at.of(mean)) * centred])
+                each.write(means + unit.number, each.of(mean))
+            (squares,) = whole.sums(squared)
             for each in elements.units():
-                each.write(variances + unit.index, (each.of(squares) / count).to(element))
+                each.write(variances + unit.number, (each.of(squares) / count).to(element))
         for each in elements.units():
-            each.keep(mean, each.read(means + unit.index))
-            each.keep(gain, _gain(sizes, each.read(variances + unit.index)))
+            each.keep(mean, each.read(means + unit.number))
+            each.keep(gain, _gain(sizes, each.read(variances + unit.number)))
         for at in elements.places():
             standard = (at.read(x) - at.of(mean)) * at.of(gain)
             at.write(out, standard.times_plus(unit.parameter(at, weight), unit.parameter(at, bias)))
@@ -101,7 +105,7 @@ def _backward(
     out, weight_grad, bias_grad, g, x, weight, means, variances = (
         operands.pointer()[at].pointer(element) for at in range(8)
     )
-    within, count = kind in (ROW, GROUP), sizes.count.to(DOUBLE)
+    within, count = kind in (ROW, GROUP), sizes.size.to(DOUBLE)
 
     def terms(at: Place) -> list[Value]:
         found = [at.read(g) * at.only((at.read(x) - at.of(mean)) * at.of(gain), 0), at.read(g)]
@@ -133,16 +137,16 @@ def _backward(
             elements = unit.elements
             mean, gain, slope, level = (elements.cell() for _ in range(4))
             for each in elements.units():
-                each.keep(mean, each.read(means + unit.index))
-                each.keep(gain, _gain(sizes, each.read(variances + unit.index)))
+                each.keep(mean, each.read(means + unit.number))
+                each.keep(gain, _gain(sizes, each.read(variances + unit.number)))
             along, total = group_sums(elements.start) if kind == GROUP else elements.sums(terms, 2)
             for each in elements.units():
                 each.keep(slope, -(each.of(along) / count).to(element) * each.of(gain))
                 each.keep(level, (sizes.centred != 0).choose(each.of(total) / count, 0).to(element))
                 if not within:
-                    each.write(weight_grad + unit.index, each.of(along).to(element))
-                    each.write(bias_grad + unit.index, each.of(total).to(element))
-                    each.keep(gain, each.of(gain) * each.read(weight + unit.index))
+                    each.write(weight_grad + unit.number, each.of(along).to(element))
+                    each.write(bias_grad + unit.number, each.of(total).to(element))
+                    each.keep(gain, each.of(gain) * each.read(weight + unit.number))
             with code.when(sizes.frozen == 0):
                 for at in elements.places():
                     grad = at.read(g) * unit.parameter(at, weight) if within else at.read(g)
@@ -157,11 +161,23 @@ def _backward(
 @fitted
 def planned(dtype: np.dtype, form: Grouping, eps: float, frozen: bool, back: bool) -> tuple[Callable, int]:
     """A function of contiguous arrays, and the number of rows of the parameters' gradients, which are to be summed."""
-    places, units, cycles = form.shape[3], form.units, prod(form.shape) * dtype.itemsize / 4
+    (samples, groups, channels, places), units = form.shape, form.units
+    cycles = prod(form.shape) * dtype.itemsize / 4
     if form.across:
         kind, per_item = (COLUMN, strip_width(units, cycles)) if places == 1 else (CHANNEL, 1)
     else:
-        kind, per_item = ROW if places == 1 else GROUP, min(ceil_div(units, items_for(cycles)), ROWS * form.shape[1])
-    sizes = _Sizes(*form.shape, units, per_item, prod(form.shape) // units, form.centred, frozen, float_bits(eps))
+        kind, per_item = ROW if places == 1 else GROUP, min(ceil_div(units, items_for(cycles)), ROWS * groups)
+    sizes = _Sizes(
+        samples,
+        groups,
+        channels,
+        places,
+        units,
+        per_item,
+        prod(form.shape) // units,
+        form.centred,
+        frozen,
+        float_bits(eps),
+    )
     items, kernel = ceil_div(units, per_item), (_backward if back else _forward)(dtype=dtype, kind=kind)
     return plan(kernel, sizes, items, cycles), 1 if form.across else items

@@ -133,10 +133,10 @@ class Runs(_Units):
                     for part, term in zip(running, terms(at)):
                         part.value = combine(at.only(term, neutral), part.value)
                 parts = [_halved(combine, part.value) for part in running]
-            for total, part in zip(totals, parts):
-                while part.lanes > 1:
-                    part = _halved(combine, part)
-                total.store(combine(part.to(DOUBLE), total.load()))
+            for total, found in zip(totals, parts):
+                while found.lanes > 1:
+                    found = _halved(combine, found)
+                total.store(combine(found.to(DOUBLE), total.load()))
         return totals
 
 
