@@ -27,6 +27,7 @@ SELECTIONS = [
     ((5, 9, 3), (5, 400, 1)),
     ((5, 9, 7), (1, 400, 7)),
     ((9, 30, 1), (9, 999, 1)),
+    ((70, 9, 50), (70, 3, 50)),
 ]
 
 
@@ -57,13 +58,14 @@ def compare_attentions(compare, rng, dtype, arrange):
         compare(run, 2)
 
 
-def compare_selections(compare, rng, dtype):
+def compare_selections(compare, rng, dtype, arrange):
     for shape, index_shape in SELECTIONS:
 
         def run(table=rng.standard_normal(shape, dtype), index=rng.integers(0, shape[1], index_shape)):  # noqa: B008
-            selection = indexed.elements(table.copy(), 1, index)
-            selection.add(taken := selection.take())
-            return [taken, selection.table]
+            index, table = np.broadcast_to(index, (len(table), index.shape[1], table.shape[2])), arrange(table.copy())
+            taken = indexed.take_along(table, 1, index)
+            assert indexed.add_along(table, 1, index, taken)
+            return [taken, table.copy()]
 
         compare(run, 2)
 
@@ -71,4 +73,4 @@ def compare_selections(compare, rng, dtype):
 def compare_all(compare, rng, dtype, arrange):
     compare_layers(compare, rng, dtype, arrange)
     compare_attentions(compare, rng, dtype, arrange)
-    compare_selections(compare, rng, dtype)
+    compare_selections(compare, rng, dtype, arrange)

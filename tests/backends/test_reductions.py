@@ -56,7 +56,7 @@ def views(x):
 
 @DTYPES
 def test_copies(target, dtype, launches, rng):
-    for x, order in itertools.product(views(rng.standard_normal((13, 151, 67), dtype)), "CK"):
+    for x, order in itertools.product(views(rng.standard_normal((13, 153, 67), dtype)), "CK"):
         out = copies.copied(x, order)
         np.testing.assert_array_equal(out, x, strict=True)
         assert out.strides == x.copy(order).strides

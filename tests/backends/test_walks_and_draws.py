@@ -1,12 +1,14 @@
 """The twister, walks along a dimension, grid sampling and pair distances: native against portable and PyTorch."""
 
+from collections import defaultdict
+
 import numpy as np
 import pytest
 import torch
 
 import mutagrad
 from mutagrad import backends
-from mutagrad.backends import lines
+from mutagrad.backends import runtime
 from mutagrad.backends.native import lines as native_lines
 from mutagrad.backends.native import twister as native_twister
 from mutagrad.backends.portable import lines as portable_lines
@@ -69,7 +71,7 @@ def test_walks(target, dtype, rng):
     backends.kernel_context().run(check_all)
 
 
-@pytest.mark.parametrize("walked", [0, lines.WORTH_COMPILING])
+@pytest.mark.parametrize("walked", [0, runtime.WORTH_COMPILING])
 @pytest.mark.parametrize(
     "line",
     [
@@ -81,7 +83,7 @@ def test_walks(target, dtype, rng):
     ],
 )
 def test_long_lines_as_pytorch(line, walked, rng, monkeypatch):
-    monkeypatch.setattr(lines, "_walked", dict.fromkeys(["running", "running_extreme", "extreme", "top"], walked))
+    monkeypatch.setattr(runtime, "_walked", defaultdict(lambda: walked))
     x, y = with_ties(rng, (70, 90), np.float32), rng.standard_normal((70, 90), np.float32) + 100
     ours, theirs = (eval(line, {"x": t.tensor(x), "y": t.tensor(y)}) for t in (mutagrad, torch))
     for a, b in zip(ours, theirs, strict=True):

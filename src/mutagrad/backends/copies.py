@@ -1,20 +1,88 @@
 """Copies of arrays, which are native where NumPy would stride through memory or leave threads idle."""
 
+from collections.abc import Callable
+from math import prod
 from typing import Literal
 
 import numpy as np
 
 from .fusion import LARGE
-from .runtime import native_for
+from .geometry import Shape, stretched
+from .runtime import native
+from .settings import fitted
+
+Array = np.ndarray
+Form = tuple[np.dtype, Shape, Shape]  # an array's dtype, shape and strides
+HUGE = 8 * LARGE  # elements: with fewer, NumPy is as quick along runs of memory
+RUN = 128  # of this many elements
 
 
-def copied(x: np.ndarray, order: Literal["C", "K"]) -> np.ndarray:
+@fitted
+def _plan(out: Form, x: Form, add: bool) -> Callable | None:
+    if not (kernels := native()):
+        return None
+    (dtype, shape, to), (given, sizes, strides) = out, x
+    if (source := stretched(sizes, strides, shape)) is None:
+        return None
+    (columns, steps), *_ = kernels.walks.merged(shape, [to, source])
+    in_runs = columns >= RUN and steps[0] == dtype.itemsize and steps[1] in (0, given.itemsize)
+    if in_runs and prod(shape) < HUGE:
+        return None
+    return kernels.copies.move_plan(dtype, given, shape, to, source, add)
+
+
+def _natively(out: Array, x: Array, add: bool) -> bool:
+    launch = _plan((out.dtype, out.shape, out.strides), (x.dtype, x.shape, x.strides), add)
+    return (
+        launch is not None
+        and out.flags.behaved
+        and x.flags.aligned
+        and not np.may_share_memory(out, x)
+        and launch(out, x)
+    )
+
+
+def store(out: Array, x: Array) -> Array:
+    """`out[...] = x`, where `x` broadcasts to `out`. Returns `out`."""
+    if out.size < LARGE or not _natively(out, x, False):
+        out[...] = x
+    return out
+
+
+def add_to(out: Array, x: Array) -> None:
+    """`out += x`."""
+    if out.size < LARGE or x.dtype != out.dtype or not _natively(out, x, True):
+        out += x
+
+
+def copied(x: Array, order: Literal["C", "K"]) -> Array:
     """`x.copy(order)`."""
-    if x.size >= LARGE and (x.size >= 8 * LARGE or not x.flags.c_contiguous) and (kernels := native_for(x)):
-        return kernels.copies.copy_into(np.empty_like(x, order=order), x)
-    return x.copy(order)
+    if x.size < LARGE or (x.size < HUGE and (x.flags.c_contiguous if order == "C" else x.flags.forc)):
+        return x.copy(order)
+    return store(np.empty_like(x, order=order), x)
 
 
-def contiguous(x: np.ndarray) -> np.ndarray:
+def contiguous(x: Array) -> Array:
     """`x` if it is in C order, or else such a copy."""
     return x if x.flags.c_contiguous else copied(x, "C")
+
+
+def converted(x: Array, dtype: np.dtype, order: Literal["C", "K"]) -> Array:
+    """`x.astype(dtype, order)`."""
+    return x.astype(dtype, order) if x.size < HUGE else store(np.empty_like(x, dtype, order), x)
+
+
+def filled(out: Array, value: Array | float) -> Array:
+    """`out`, with one value in every element."""
+    if out.size < HUGE:
+        out[...] = value
+        return out
+    return store(out, np.asarray(value, out.dtype))
+
+
+def zeros(shape: Shape, dtype: np.dtype) -> Array:
+    """`np.zeros`."""
+    size = prod(shape)
+    if size >= HUGE and (kernels := native()) and size * dtype.itemsize < kernels.allocator.LAZY:
+        return kernels.copies.zeros((size,), dtype).reshape(shape)
+    return np.zeros(shape, dtype)

@@ -100,3 +100,11 @@ class Grouping(NamedTuple):
     @property
     def dims(self) -> Shape:
         return (0, 2, 3) if self.across else (2, 3)
+
+
+def stretched(shape: Shape, strides: Shape, full: Shape) -> Shape | None:
+    """The strides of an array that is broadcast to `full`, or None if it cannot be."""
+    added = len(full) - len(shape)
+    if added < 0 or any(size not in (1, wanted) for size, wanted in zip(shape, full[added:])):
+        return None
+    return (0,) * added + tuple([0 if size == 1 else step for size, step in zip(shape, strides)])

@@ -5,8 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .copies import contiguous
 from .portable import indexed as portable
-from .runtime import native_for
+from .portable.indexed import within as within
+from .runtime import has_earned, native, native_for
 
 Array = np.ndarray
 SMALL = 1 << 12  # elements: fewer do not repay compiling
@@ -14,39 +16,30 @@ FEW_ROWS = 1 << 17  # the same for reading whole rows, which NumPy does as fast 
 
 
 class Selection(NamedTuple):
-    """Elements of a table, which is seen as (outer, indexed, inner). Only this module makes one."""
+    """Rows of a table, which is seen as (outer, indexed, inner). Only this module makes one."""
 
     table: Array
-    places: Array  # contiguous, in range, and broadcasting to (outer, count, inner)
+    places: Array  # contiguous, in range, and shaped (outer, count) or (1, count)
 
-    def _kernels(self, small: int, values: Array | None = None) -> Any:
+    def _kernels(self, name: str, small: int, values: Array | None = None) -> Any:
         outer, _, inner = self.table.shape
-        kernels = outer * self.places.shape[1] * inner >= small and native_for(self.table, values)
+        size = outer * self.places.shape[1] * inner
+        kernels = (size >= small or has_earned(name, size)) and native_for(self.table, values)
         return kernels.indexed if kernels else portable
 
-    def span(self) -> slice:
-        """From the least of the places to the greatest."""
-        return slice(self.places.item(self.places.argmin()), self.places.item(self.places.argmax()) + 1)
-
     def take(self) -> Array:
-        rows = self.places.size == self.places.shape[1] and self.table.shape[2] > 1
-        return self._kernels(FEW_ROWS if rows else SMALL).take(self.table, self.places)
+        rows = len(self.places) == 1 and self.table.shape[2] > 1
+        return self._kernels("take", FEW_ROWS if rows else SMALL).take(self.table, self.places)
 
     def add(self, values: Array) -> None:
         """Add to each selected element in turn. There is a value for each, and they are not the table's own."""
-        values = values.reshape(len(self.table), self.places.shape[1], self.table.shape[2])
-        self._kernels(SMALL, values).add_at(self.table, self.places, values)
+        values = contiguous(values)
+        self._kernels("add_at", SMALL, values).add_at(self.table, self.places, values)
 
 
-def within(index: Array, size: int) -> bool:
-    """Whether all entries are from 0 up to `size`. As unsigned numbers, negative ones are too large."""
-    unsigned = index.astype(np.int64, copy=False).view(np.uint64)
-    return not index.size or unsigned.item(unsigned.argmax()) < size
-
-
-def _selection(table: Array, dim: int, index: Array, planes: int, columns: int) -> Selection | None:
+def _selection(table: Array, dim: int, index: Array, planes: int) -> Selection | None:
     shape = table.shape
-    places = np.ascontiguousarray(index, np.int64).reshape(planes, -1, columns)
+    places = np.ascontiguousarray(index, np.int64).reshape(planes, -1)
     if np.may_share_memory(places, table):  # a write must not change what was checked
         places = places.copy()
     if not within(places, shape[dim]):
@@ -59,18 +52,56 @@ def slices(table: Array, dim: int, index: Array) -> Selection | None:
 
     None if the table is empty or not contiguous, or the index is empty or has an entry that is negative or too large.
     """
-    return _selection(table, dim, index, 1, 1) if table.flags.c_contiguous and table.size and index.size else None
+    return _selection(table, dim, index, 1) if table.flags.c_contiguous and table.size and index.size else None
 
 
-def elements(table: Array, dim: int, index: Array) -> Selection | None:
-    """Likewise, what an index of the table's rank picks along `dim`. Its other dimensions broadcast to the table's."""
-    if not (table.flags.c_contiguous and table.size and index.size):
+def _as_rows(table: Array, dim: int, index: Array) -> Selection | None:
+    """What an index picks, if it is expanded along all the table's dimensions after `dim`."""
+    before, after = index.shape[:dim], index.shape[dim + 1 :]
+    if any(index.strides[dim + 1 :]) or prod(after) == 1 or not table.flags.c_contiguous:
         return None
-    # The dimensions on either side are joined into one, so they are broadcast all together or not at all.
-    before, after = (
-        index.shape[side] if prod(index.shape[side]) == 1 else table.shape[side]
-        for side in (slice(dim), slice(dim + 1, None))
-    )
-    if index.shape != (shape := (*before, index.shape[dim], *after)):
-        index = np.broadcast_to(index, shape)
-    return _selection(table, dim, index, prod(before), prod(after))
+    if before != table.shape[:dim] or after != table.shape[dim + 1 :]:
+        return None
+    return _selection(table, dim, index[(...,) + (0,) * len(after)], prod(before))
+
+
+def take_along(table: Array, dim: int, index: Array) -> Array | None:
+    """What an index of the table's rank picks along `dim`, or None if an entry is negative or too large.
+
+    In the other dimensions a position stands for itself, so there the index must be no larger than the table.
+    """
+    size = index.size
+    if size >= SMALL and (rows := _as_rows(table, dim, index)):
+        return rows.take().reshape(index.shape)
+    if (size >= SMALL or has_earned("take_along", size)) and table.itemsize in (4, 8) and size and (found := native()):
+        return found.indexed.take_along(table, dim, index.astype(np.int64, copy=False))
+    return portable.take_along(table, dim, index)
+
+
+def add_along(table: Array, dim: int, index: Array, values: Array) -> bool:
+    """Add a value to each element that `take_along` would read, in turn. No two of the arrays share memory.
+
+    False if an entry is negative or too large, and then any part of the work may have been done.
+    """
+    size = index.size
+    if values.shape != index.shape:
+        values = np.broadcast_to(values, index.shape)
+    if size >= SMALL and (rows := _as_rows(table, dim, index)):
+        rows.add(values)
+        return True
+    if (size >= SMALL or has_earned("add_along", size)) and (kernels := native_for(table, values)):
+        return kernels.indexed.add_along(table, dim, index.astype(np.int64, copy=False), values)
+    return portable.add_along(table, dim, index, values)
+
+
+def take_slices(table: Array, dim: int, index: Array) -> Array:
+    """`table.take(index, dim)`, for a vector of entries that are in range."""
+    if table.flags.c_contiguous and index.size * table.size < FEW_ROWS * table.shape[dim]:
+        return table.take(index, dim)
+    shape = (*table.shape[:dim], len(index), *table.shape[dim + 1 :])
+    if selection := slices(table, dim, index):
+        return selection.take().reshape(shape)
+    if prod(shape) < SMALL:
+        return np.asarray(table[(slice(None),) * dim + (index,)], order="C")
+    spread = np.broadcast_to(index.reshape(-1, *[1] * (table.ndim - dim - 1)), shape)
+    return take_along(table, dim, spread)  # type: ignore[return-value]

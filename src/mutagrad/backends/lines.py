@@ -1,24 +1,18 @@
-"""Scans, extremes and the first few in order. Both ways give the same bits, so native code waits until it would pay."""
+"""Scans, extremes and searches. Where both ways give the same bits, native code waits until it would pay."""
 
-from collections import Counter
 from typing import Any
 
 import numpy as np
 
+from .fusion import LARGE
 from .portable import lines as portable
-from .runtime import native_for, native_module
+from .runtime import has_earned, native_for, native_module
 
-WORTH_COMPILING = 1_500_000  # elements that NumPy walks in the time that a kernel takes to compile
-CALL = 3_000  # and in the time that it takes to start
 FEW = 64  # more than this are selected sooner than they are inserted
-_walked: Counter[str] = Counter()
 
 
 def _kernels(name: str, a: np.ndarray) -> Any:
-    if _walked[name] < WORTH_COMPILING:
-        _walked[name] += a.size + CALL
-        return portable
-    return native_module("lines") if native_for(a) else portable
+    return native_module("lines") if has_earned(name, a.size) and native_for(a) else portable
 
 
 def running(a: np.ndarray, dim: int, multiply: bool = False, backwards: bool = False) -> np.ndarray:
@@ -41,3 +35,9 @@ def extreme(a: np.ndarray, dim: int, largest: bool) -> tuple[np.ndarray, np.ndar
 def top(a: np.ndarray, count: int, largest: bool) -> tuple[np.ndarray, np.ndarray]:
     """`count` must not exceed the length of a row."""
     return (_kernels("top", a) if 0 < count <= FEW else portable).top(a, count, largest)
+
+
+def search(line: np.ndarray, values: np.ndarray, right: bool) -> np.ndarray:
+    """The size alone decides the way, since on a line that is not sorted the two may differ."""
+    is_native = values.size >= LARGE and native_for(values, line)
+    return (native_module("lines") if is_native else portable).search(line, values, right)

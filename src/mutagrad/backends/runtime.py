@@ -2,6 +2,7 @@
 
 import contextvars
 import operator
+from collections import Counter
 from importlib import import_module
 from typing import Any
 
@@ -10,6 +11,9 @@ import numpy as np
 from . import settings
 
 _NATIVE_DTYPES = frozenset(map(np.dtype, (np.float32, np.float64)))
+WORTH_COMPILING = 1_500_000  # elements that NumPy walks in the time that a kernel takes to compile
+CALL = 3_000  # and in the time that it takes to start
+_walked: Counter[str] = Counter()
 
 
 @settings.fitted
@@ -34,6 +38,14 @@ def native_for(first: np.ndarray, *others: np.ndarray | None) -> Any:
         if array is not None and not (array.dtype == dtype and array.size and array.flags.aligned):
             return None
     return native()
+
+
+def has_earned(kernel: str, size: int) -> bool:
+    """Whether compiling would have paid by now, for a kernel that gives NumPy's bits. If not, this call counts."""
+    if _walked[kernel] >= WORTH_COMPILING:
+        return True
+    _walked[kernel] += size + CALL
+    return False
 
 
 def kernel_context() -> contextvars.Context:

@@ -11,6 +11,8 @@ from typing import Any
 
 import numpy as np
 
+from ..backends.copies import converted
+
 Array = Any  # a NumPy array, or anything that behaves like one
 Number = bool | int | float | complex
 
@@ -201,7 +203,7 @@ def cast(array: Array, kind: np.dtype) -> Array:
     """A converted copy. A complex number keeps its real part, without NumPy's warning."""
     if array.dtype.kind == "c" and kind.kind not in "cb":
         array = array.real
-    return array.astype(kind, order="C" if 0 in array.strides else "K")
+    return converted(array, kind, "C" if 0 in array.strides else "K")
 
 
 def scalar(number: Number, kind: np.dtype) -> Array:

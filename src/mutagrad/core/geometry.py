@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ..backends.copies import copied, zeros
 from .dtypes import Array
 from .shapes import Shape
 
@@ -47,7 +48,7 @@ def restride(array: Array, shape: Shape, strides: Shape, offset: int = 0) -> Arr
 
 
 def zeros_strided(shape: Shape, strides: Shape, dtype: np.dtype) -> Array:
-    block = np.zeros(extent(shape, strides, dtype.itemsize) // dtype.itemsize, dtype)
+    block = zeros((extent(shape, strides, dtype.itemsize) // dtype.itemsize,), dtype)
     return np.ndarray(shape, dtype, block, 0, strides)
 
 
@@ -161,7 +162,7 @@ def intersect(a: Box, b: Box) -> bool:
 def dense_copy(array: Array) -> Array:
     """A copy that keeps the order of the dimensions in memory, unless some are expanded."""
     array = np.asarray(array)  # a rule may have a NumPy scalar
-    return array.copy("C" if 0 in array.strides else "K")
+    return copied(array, "C" if 0 in array.strides else "K")
 
 
 def _unexpanded(array: Array) -> Array:

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from ..backends.fusion import LARGE
+from ..backends import copies
 from . import geometry
 from .dtypes import Array
 from .shapes import Shape
@@ -31,7 +31,10 @@ class NotViewable(RuntimeError):
 
 
 def add_all(xp: Namespace, target: Value, values: Value) -> None:
-    target += values
+    if xp is ARRAYS:
+        copies.add_to(target, values)
+    else:
+        target += values
 
 
 def _apply(xp: Namespace, target: Value, path: Path, put: Put, values: Value) -> None:
@@ -86,14 +89,12 @@ class Partial:
         elif not self.owned:
             total = self.xp.add(self.dense, dense)
             self.dense, self.owned = np.asarray(total) if self.xp is ARRAYS else total, True
-        elif self.xp is ARRAYS and dense.size >= LARGE:  # the kernel uses every thread, where `+=` would use one
-            ARRAYS.add(self.dense, dense, out=self.dense)
         else:
-            self.dense += dense
+            add_all(self.xp, self.dense, dense)
 
     def add_to(self, target: Value) -> None:
         if self.dense is not None:
-            target += self.dense
+            add_all(self.xp, target, self.dense)
         for patch in self.patches:
             _apply(self.xp, target, *patch)
 
@@ -104,10 +105,12 @@ class Partial:
             return dense
         if dense is None or not (strides is None or geometry.same_strides(xp.raw(dense), strides)):
             if strides is None:
-                self.dense = xp.zeros(self.shape, self.dtype)
+                self.dense = xp.constant(copies.zeros(self.shape, self.dtype))
             else:
                 self.dense = xp.constant(geometry.zeros_strided(self.shape, strides, self.dtype))
-            if dense is not None:
+            if xp is ARRAYS and dense is not None:
+                copies.store(self.dense, dense)
+            elif dense is not None:
                 self.dense[...] = dense
         elif not self.owned:
             self.dense, self.owned = xp.clone(dense), True

@@ -245,14 +245,13 @@ class Edit(Op):
         may_repeat: bool = False,
         **declaration: Any,
     ) -> None:
-        def forward(array: Array, *args: Any) -> Array:
-            result = geometry.dense_copy(array)
-            stage(result, *args)[1]()
-            return result
-
         self.node_base = OverwriteNode if overwrites else EditNode
-        super().__init__(name, forward, moves=True, **declaration)
+        super().__init__(name, self._out_of_place, moves=True, **declaration)
         self._stage, self.overwrites, self.may_repeat = stage, overwrites, may_repeat
+
+    def _out_of_place(self, array: Array, *args: Any) -> Array:
+        self._stage(result := geometry.dense_copy(array), *args)[1]()
+        return result
 
     def stage(self, target: Array, values: Sequence[Any]) -> Staged:
         return self._stage(*values)

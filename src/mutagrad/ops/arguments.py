@@ -13,6 +13,8 @@ from ..core.shapes import Dims, Shape, integers, wrap_dims
 from ..core.tensor import Tensor, check_tensor, wrap
 from ..core.xp import TENSORS
 
+_EVERY = [tuple(range(ndim)) for ndim in range(65)]  # as many dimensions as NumPy allows
+
 
 def check_tensors(function: str, **arguments: Any) -> None:
     for name, value in arguments.items():
@@ -39,7 +41,9 @@ def ints_given(sizes: tuple[Any, ...], keyword: Any, name: str) -> Shape:
 
 
 def reduced_dims(dim: Dims, ndim: int) -> Shape:
-    """`wrap_dims`, with a quick answer for a single dimension."""
+    """`wrap_dims`, with a quick answer for all the dimensions or a single one."""
+    if dim is None:
+        return _EVERY[ndim]
     return (dim % ndim,) if type(dim) is int and -ndim <= dim < ndim else wrap_dims(dim, ndim)
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ..backends.copies import HUGE, LARGE, store
 from ..core import dtypes
 from ..core.dtypes import Array
 from ..core.registry import function, function_and_method, named
@@ -16,7 +17,7 @@ from ..core.tensor import Tensor
 from ..core.xp import Namespace, Value
 from .arguments import given_once, ints_given
 from .declare import RowMajor
-from .joining import cat, tensor_list
+from .joining import cat, joined, tensor_list
 from .views import Sizes
 
 # For each least number of dimensions: where new ones go in a tensor that has 0, 1, ... of them.
@@ -93,9 +94,17 @@ def _owners(repeats: Array) -> Array:
     return np.repeat(np.arange(len(repeats), dtype=repeats.dtype), repeats)
 
 
+def _each_repeated(a: Array, times: int, dim: int) -> Array:
+    if a.size * times < HUGE and a.flags.c_contiguous:
+        return a.repeat(times, dim)
+    before, after = a.shape[:dim], a.shape[dim + 1 :]
+    out = store(np.empty((*before, a.shape[dim], times, *after), a.dtype), np.expand_dims(a, dim + 1))
+    return out.reshape(*before, a.shape[dim] * times, *after)
+
+
 _repeated_indices = RowMajor("repeated_indices", _owners, repeats=None)
 _repeat_each = RowMajor(
-    "repeat_each", np.repeat, options=["times", "dim"], node="RepeatInterleaveBackward0",
+    "repeat_each", _each_repeated, options=["times", "dim"], fresh=True, node="RepeatInterleaveBackward0",
     a=lambda xp, g, times, dim, a_shape: xp.sum(
         g.reshape((*a_shape[: dim + 1], times, *a_shape[dim + 1 :])), (dim + 1,), False
     ),
@@ -143,13 +152,18 @@ def _roll_back(xp: Namespace, g: Value, shifts: Shape, dims: Shape | None) -> Va
 
 
 def _rolled(a: Array, shifts: Shape, dims: Shape | None) -> Array:
-    if dims is None or len(dims) > 1 or not a.size:
-        return np.roll(a, shifts, dims)
-    before, cut = (slice(None),) * dims[0], -shifts[0] % a.shape[dims[0]]
-    return np.concatenate([a[(*before, slice(cut, None))], a[(*before, slice(cut))]], dims[0])
+    if not a.size:
+        return a.copy()
+    if dims is None:
+        return _rolled(a.reshape(-1), shifts, (0,)).reshape(a.shape)
+    for shift, dim in zip(shifts, dims):
+        before, cut = (slice(None),) * dim, -shift % a.shape[dim]
+        parts = a[(*before, slice(cut, None))], a[(*before, slice(cut))]
+        a = np.concatenate(parts, dim) if a.size < LARGE else joined(parts, dim)
+    return a
 
 
-_roll = RowMajor("roll", _rolled, a=_roll_back, options=["shifts", "dims"])
+_roll = RowMajor("roll", _rolled, a=_roll_back, options=["shifts", "dims"], fresh=True)
 
 
 @function_and_method()

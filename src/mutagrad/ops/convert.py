@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..backends.copies import LARGE, copied
+from ..backends.copies import copied
 from ..core import devices, dtypes, geometry
 from ..core.devices import DeviceLike, check_device, dimension_order
 from ..core.devices import memory_format as Format
@@ -29,11 +29,7 @@ def _laid_out(array: Array, form: Format) -> Array:
     return copied(array.transpose(order), "C").transpose(np.argsort(order))
 
 
-def _dense_copy(array: Array) -> Array:
-    return geometry.dense_copy(array) if array.size < LARGE else copied(array, "C" if 0 in array.strides else "K")
-
-
-_clone = Pointwise("clone", _dense_copy, a=same, exact=True, moves=True).call
+_clone = Pointwise("clone", geometry.dense_copy, a=same, exact=True, moves=True).call
 _relayout = Op("relayout", _laid_out, a=same, options=["memory_format"], node="CloneBackward0", moves=True)
 _cast = Op("cast", dtypes.cast, a=same, options=["dtype"], node="ToCopyBackward0", moves=True)
 Op(

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import backends
+from ..backends import copies
 from ..core.dtypes import Array
 from ..core.op import Op
 from ..core.shapes import Shape
@@ -79,20 +80,22 @@ Margins = tuple[tuple[int, int], ...]
 
 def _constant_pad(a: Array, pad: Margins, value: Array) -> Array:
     shape, kept, inside = _padding(a.shape, pad)
-    out = np.empty(shape, a.dtype)
-    out[...] = value
-    if (inner := a[kept]).size:
-        out[inside] = inner
+    inner = a[kept]
+    if inner.shape == shape:
+        return copies.copied(inner, "C")
+    out = copies.filled(np.empty(shape, a.dtype), value)
+    if inner.size:
+        copies.store(out[inside], inner)
     return out
 
 
 @lru_cache(maxsize=256)
-def _padding(shape: tuple[int, ...], pad: Margins) -> tuple[list[int], tuple[Any, ...], tuple[Any, ...]]:
+def _padding(shape: tuple[int, ...], pad: Margins) -> tuple[Shape, tuple[Any, ...], tuple[Any, ...]]:
     """The result's shape, what is kept of the input, and where that goes."""
     sizes = [size + before + after for size, (before, after) in zip(shape, pad)]
     kept = [slice(max(-before, 0), max(size + min(after, 0), 0)) for size, (before, after) in zip(shape, pad)]
     inside = [slice(max(before, 0), size - max(after, 0)) for size, (before, after) in zip(sizes, pad)]
-    return sizes, (*kept, ...), (*inside, ...)
+    return tuple(sizes), (*kept, ...), (*inside, ...)
 
 
 constant_pad = Op(

@@ -107,7 +107,7 @@ FAMILIES = {
     "ranks": (
         "argsort kthvalue median mode msort nanmedian nanquantile quantile sort topk ",
         "argsort kthvalue median mode msort nanmedian nanquantile quantile sort topk ",
-        "kthvalue median median_all mode nanmedian nanmedian_all sort topk ",
+        "argsort kthvalue median median_all mode nanmedian nanmedian_all sort topk ",
     ),
     "scans": (
         "cummax cummin cumprod logcumsumexp ",

@@ -12,9 +12,8 @@ from ..core.dtypes import Array
 from ..core.op import Op
 from ..core.registry import function
 from ..core.shapes import broadcast
-from ..core.tensor import Tensor
+from ..core.tensor import Tensor, check_tensor
 from ..core.xp import Namespace, Value
-from .arguments import check_tensors
 from .norms import array_norm, norm_rule, over_norm
 
 BLOCK = 1 << 18  # the most differences that exist at once, unless one row has more
@@ -34,6 +33,8 @@ def _distances(a: Array, b: Array, p: float, by_product: bool) -> Array:
     if not a.shape[-1]:
         return np.zeros((*a.shape[:-1], b.shape[-2]), a.dtype)
     if not by_product:
+        if b.size * a.shape[-2] <= BLOCK:
+            return np.asarray(array_norm(a[..., None, :] - b[..., None, :, :], (a.ndim,), False, p), order="C")
         return np.concatenate([array_norm(block, (a.ndim,), False, p) for _, block in _differences(a, b)], -2)
     squares = backends.matmul(-2 * a, b.mT)
     squares += np.vecdot(a, a)[..., None]
@@ -61,22 +62,24 @@ _cdist = Op(
 @function()
 def cdist(x1: Tensor, x2: Tensor, p: float = 2.0, compute_mode: str = "use_mm_for_euclid_dist_if_necessary") -> Tensor:
     """The p-norm distance from each row of `x1` to each row of `x2`. A zero distance has a zero gradient."""
-    check_tensors("cdist", x1=x1, x2=x2)
+    check_tensor(x1, "cdist", "x1")
+    check_tensor(x2, "cdist", "x2")
     if compute_mode not in MODES:
         raise ValueError(f"{compute_mode} is not a valid value for compute_mode")
-    first, second = x1._array.shape, x2._array.shape
-    for name, points in ("X1", x1), ("X2", x2):
-        if points.ndim < 2:
-            raise RuntimeError(f"cdist only supports at least 2D tensors, {name} got: {points.ndim}D")
-        if not points.dtype.is_floating_point:
-            raise RuntimeError(f"cdist only supports floating-point dtypes, {name} got: {points.dtype.title}")
-    if x1.dtype is not x2.dtype:
-        raise RuntimeError(f"expected scalar type {x1.dtype.title} but found {x2.dtype.title}")
+    first, second, kind, other = x1._array.shape, x2._array.shape, x1.dtype, x2.dtype
+    for name, shape, dtype in ("X1", first, kind), ("X2", second, other):
+        if len(shape) < 2:
+            raise RuntimeError(f"cdist only supports at least 2D tensors, {name} got: {len(shape)}D")
+        if not dtype.is_floating_point:
+            raise RuntimeError(f"cdist only supports floating-point dtypes, {name} got: {dtype.title}")
+    if kind is not other:
+        raise RuntimeError(f"expected scalar type {kind.title} but found {other.title}")
     if first[-1] != second[-1]:
         raise RuntimeError(f"X1 and X2 must have the same number of columns. X1: {first[-1]} X2: {second[-1]}")
     if not p >= 0:
         raise RuntimeError("cdist only supports non-negative p values")
-    batch = broadcast(first[:-2], second[:-2])
-    a, b = (points if points._array.shape[:-2] == batch else points.expand(*batch, -1, -1) for points in (x1, x2))
+    if first[:-2] != second[:-2]:
+        batch = broadcast(first[:-2], second[:-2])
+        x1, x2 = (x if x._array.shape[:-2] == batch else x.expand(*batch, -1, -1) for x in (x1, x2))
     many = compute_mode == MODES[1] or (compute_mode == MODES[0] and max(first[-2], second[-2]) > FEW)
-    return _cdist(a, b, float(p), p == 2 and many)
+    return _cdist(x1, x2, float(p), p == 2 and many)

@@ -12,12 +12,13 @@ from ..core import dtypes
 from ..core.dtypes import FLOAT16, FLOAT32, Array
 from ..core.op import Op
 from ..core.registry import function_and_method
-from ..core.shapes import Dims, Shape, wrap_dim, wrap_dims
+from ..core.shapes import Dims, Shape, wrap_dim
 from ..core.tensor import Tensor
 from ..core.xp import ARRAYS, Namespace, Value
+from .arguments import reduced_dims
 from .declare import RowMajor
 from .fused import Joint
-from .reductions import OVER_DIMS, kept
+from .reductions import OVER_DIMS, in_one_pass, kept
 
 
 def _normalising(name: str, log: bool, rule: Callable[..., Value]) -> Op:
@@ -35,20 +36,27 @@ def _normalising(name: str, log: bool, rule: Callable[..., Value]) -> Op:
     return Joint(name, forward, gradients, a=rule, options=["dim"])
 
 
+_exp_above = in_one_pass(lambda xp, a, base: xp.exp(a - base))
+
+
 def _logsumexp(a: Array, dim: Shape, keepdim: bool) -> Array:
     peak = reductions.peak(a.real, dim)
-    peak = np.where(np.isinf(peak), 0, peak)
-    result = np.log(reductions.total(ARRAYS.exp(ARRAYS.sub(a, peak)), dim, True)) + peak
+    if np.count_nonzero(infinite := np.isinf(peak)):
+        peak = np.where(infinite, 0, peak)
+    result = np.log(reductions.total(_exp_above(ARRAYS, a, peak), dim, True)) + peak
     return result if keepdim else result.squeeze(dim)
 
 
+_weighted = in_one_pass(lambda xp, g, a, out: g * xp.exp(a - out))
+
+
 def _logsumexp_rule(xp: Namespace, g: Value, a: Value, out: Value, dim: Shape) -> Value:
-    return kept(g, a.shape, dim) * xp.exp(a - kept(out, a.shape, dim))
+    return _weighted(xp, kept(g, a.shape, dim), a, kept(out, a.shape, dim))
 
 
 _softmax_op = _normalising("softmax", False, lambda xp, g, out, dim: out * (g - xp.sum(g * out, dim, True)))
 _log_softmax_op = _normalising("log_softmax", True, lambda xp, g, out, dim: g - xp.exp(out) * xp.sum(g, dim, True))
-_logsumexp_op = RowMajor("logsumexp", _logsumexp, a=_logsumexp_rule, options=OVER_DIMS)
+_logsumexp_op = RowMajor("logsumexp", _logsumexp, a=_logsumexp_rule, options=OVER_DIMS, fresh=True)
 
 
 def _along(op: Op, input: Tensor, dim: int, dtype: dtypes.dtype | None) -> Tensor:
@@ -72,5 +80,6 @@ def log_softmax(input: Tensor, dim: int, dtype: dtypes.dtype | None = None) -> T
 @function_and_method(out=True)
 def logsumexp(input: Tensor, dim: Dims, keepdim: bool = False) -> Tensor:
     """`log(exp(x).sum(dim))`, without overflow."""
-    floats = input.to(dtypes.from_numpy(dtypes.floating(input._array.dtype)))
-    return _logsumexp_op(floats, wrap_dims(dim, input.ndim), keepdim)
+    dtype = input._array.dtype
+    floats = input if dtype.kind == "f" else input.to(dtypes.from_numpy(dtypes.floating(dtype)))
+    return _logsumexp_op(floats, reduced_dims(dim, input._array.ndim), keepdim)

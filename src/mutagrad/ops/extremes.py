@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import functools
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
 
-from ..backends import lines
+from ..backends import lines, reductions
 from ..core.dtypes import Array
 from ..core.op import Op
 from ..core.registry import function_and_method, named
@@ -26,9 +27,7 @@ class Results(tuple[Tensor, ...]):
     _fields: tuple[str, ...]
 
     def __getattr__(self, name: str) -> Tensor:
-        if name not in self._fields:
-            raise AttributeError(f"'torch.return_types.{type(self).__name__}' object has no attribute '{name}'")
-        return self[self._fields.index(name)]
+        raise AttributeError(f"'torch.return_types.{type(self).__name__}' object has no attribute '{name}'")
 
     def __repr__(self) -> str:
         entries = ",\n".join(f"{name}={value!r}" for name, value in zip(self._fields, self))
@@ -43,7 +42,8 @@ RESULT_TYPES: dict[str, type[Results]] = {}
 
 @functools.cache
 def named_results(name: str, *fields: str) -> type[Results]:
-    RESULT_TYPES[name] = type(name, (Results,), {"_fields": fields, "__module__": "mutagrad.return_types"})
+    members = {field: property(itemgetter(position)) for position, field in enumerate(fields)}
+    RESULT_TYPES[name] = type(name, (Results,), {"_fields": fields, "__module__": "mutagrad.return_types", **members})
     return RESULT_TYPES[name]
 
 
@@ -81,14 +81,16 @@ def picked_rule(xp: Namespace, g: Value, indices: Value, dim: int, a_shape: Shap
     return scattered(xp, a_shape, along(xp, kept(indices, a_shape, (dim,)), dim), kept(g, a_shape, (dim,)))
 
 
-def _declare(name: str, reduce: Any, locate: Any, pairwise: str, superlative: str) -> None:
+def _declare(name: str, locate: Any, pairwise: str, superlative: str) -> None:
+    largest = name == "max"
+
     def extreme(a: Array, dim: Shape, keepdim: bool) -> Array:
-        return reduce(a, dim, None, None, keepdim)
+        return reductions.extreme(a, dim, keepdim, largest)
 
     def with_indices(a: Array, dim: int, keepdim: bool) -> tuple[Array, Array]:
         if not a.ndim:
             return a.copy(), np.zeros((), np.int64)
-        values, indices = lines.extreme(a, dim, name == "max")
+        values, indices = lines.extreme(a, dim, largest)
         return (values, indices) if keepdim else (values.squeeze(dim), indices.squeeze(dim))
 
     def place(a: Array, dim: int | None, keepdim: bool) -> Array:
@@ -96,8 +98,10 @@ def _declare(name: str, reduce: Any, locate: Any, pairwise: str, superlative: st
             return locate(a, dim, keepdims=keepdim)
         return with_indices(a, dim, keepdim)[1]
 
-    over_all = Op(f"{name}_all", extreme, a=_extreme_rule, options=OVER_DIMS, node=f"{name.title()}Backward1")
-    over_dims = RowMajor(f"a{name}", extreme, a=_extreme_rule, options=OVER_DIMS)
+    over_all = Op(
+        f"{name}_all", extreme, a=_extreme_rule, options=OVER_DIMS, fresh=True, node=f"{name.title()}Backward1"
+    )
+    over_dims = RowMajor(f"a{name}", extreme, a=_extreme_rule, options=OVER_DIMS, fresh=True)
     picked = Op(name, with_indices, a=picked_rule, options=OVER_DIMS, extras=["indices"])
     position = RowMajor(f"arg{name}", place, a=None, options=OVER_DIMS)
     results = named_results(name, "values", "indices")
@@ -128,8 +132,8 @@ def _declare(name: str, reduce: Any, locate: Any, pairwise: str, superlative: st
     publish(named(indices, f"arg{name}", f"The index of the first {superlative} element, along `dim` or overall."))
 
 
-_declare("max", np.maximum.reduce, np.ndarray.argmax, "maximum", "largest")
-_declare("min", np.minimum.reduce, np.ndarray.argmin, "minimum", "smallest")
+_declare("max", np.ndarray.argmax, "maximum", "largest")
+_declare("min", np.ndarray.argmin, "minimum", "smallest")
 _Extremes = named_results("aminmax", "min", "max")
 
 

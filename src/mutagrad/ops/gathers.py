@@ -7,13 +7,14 @@ it, or a mask for several. The ops differ only in how they turn their arguments 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
-from ..backends import indexed
-from ..core import dtypes
+from ..backends import copies, indexed
+from ..backends.portable.indexed import counting
+from ..core import dtypes, geometry
 from ..core.dtypes import Array, Number, title
 from ..core.gradients import Partial, patch
 from ..core.op import Op, Staged
@@ -28,8 +29,22 @@ from .slices import ALL
 
 INDEX_DTYPES = frozenset(map(np.dtype, (np.int64, np.int32, np.uint8, np.bool_)))
 MANY = 256  # elements: with fewer, general indexing is done before a quicker way is found
-Indices = tuple[Any, ...]
+Indices = Any  # a tuple, or an `Along`
 Locate = Callable[[Namespace, Any, Any], Indices]  # from an op's index argument and its `dim`
+Check = Callable[[Array, Any, Any], None]  # refuses an array, an index and a `dim`
+
+
+class Along:
+    """On arrays, the indices that `along` gives. Most uses never need them spelt out."""
+
+    __slots__ = ("dim", "index")
+
+    def __init__(self, index: Array, dim: int) -> None:
+        self.index, self.dim = index, dim
+
+    def __iter__(self) -> Iterator[Array]:
+        index, dim = self.index, self.dim  # the others broadcast it again
+        return (unexpanded(index, dim) if d == dim else counting(index.shape, d) for d in range(index.ndim))
 
 
 def _key(indices: Indices) -> tuple[Any, ...]:
@@ -45,28 +60,54 @@ def _counts_through(index: Array, size: int, dim: int) -> bool:
     return index.size == index.shape[dim] == size and index.tobytes() == np.arange(size).tobytes()
 
 
-def _along_one(array: Array, indices: Indices) -> tuple[indexed.Selection, int, Shape] | None:
-    """Where valid indices pick along one dimension only: what they select, that dimension, and the result's shape."""
+def _as_slices(array: Array, indices: Indices) -> tuple[indexed.Selection, Shape] | None:
+    """Where one valid index picks whole slices: what it selects, and the result's shape."""
     shape, dims = array.shape, [dim for dim, index in enumerate(indices) if index is not None]
-    if len(dims) == 1 and (dim := dims[0]) < len(shape) and _is_integer(index := indices[dim]):
-        selection = indexed.slices(array, dim, index)
-        return selection and (selection, dim, shape[:dim] + index.shape + shape[dim + 1 :])
+    if len(dims) != 1 or (dim := dims[0]) >= len(shape) or not _is_integer(index := indices[dim]):
+        return None
+    selection = indexed.slices(array, dim, index)
+    return selection and (selection, shape[:dim] + index.shape + shape[dim + 1 :])
+
+
+def _as_along(shape: Shape, indices: Indices) -> Along | None:
+    """Recognise what `along` made of tensors."""
     if len(indices) != len(shape) or not all(_is_integer(index) and index.ndim == len(shape) for index in indices):
         return None
-    dims = [dim for dim in dims if not _counts_through(indices[dim], shape[dim], dim)]
+    dims = [dim for dim, index in enumerate(indices) if not _counts_through(index, shape[dim], dim)]
     if len(dims) != 1:
         return None
     index = indices[dim := dims[0]]
     result = (*shape[:dim], index.shape[dim], *shape[dim + 1 :])
-    selection = indexed.elements(array, dim, index) if broadcasts_to(index.shape, result) else None
-    return selection and (selection, dim, result)
+    return Along(np.broadcast_to(index, result), dim) if broadcasts_to(index.shape, result) else None
+
+
+def _is_large_mask(array: Array, indices: Indices) -> bool:
+    """Whether they are one mask of the leading dimensions. NumPy lists its places quicker than it indexes by it."""
+    mask = indices[0] if len(indices) == 1 else None
+    return mask is not None and mask.dtype.kind == "b" and mask.size > MANY and mask.shape == array.shape[: mask.ndim]
+
+
+def _flattened(array: Array, mask: Array) -> tuple[Array, Indices]:
+    """The array with the mask's dimensions as one, which is a view if it is contiguous, and the places in that."""
+    return copies.contiguous(array).reshape(mask.size, *array.shape[mask.ndim :]), (np.flatnonzero(mask),)
+
+
+def _take_quickly(array: Array, indices: Indices) -> Array | None:
+    if _is_large_mask(array, indices) and (array.flags.c_contiguous or array.ndim == indices[0].ndim):
+        array, indices = _flattened(array, indices[0])
+    if found := _as_slices(array, indices):
+        return found[0].take().reshape(found[1])
+    picks = _as_along(array.shape, indices)
+    return picks and indexed.take_along(array, picks.dim, picks.index)
 
 
 def _take(array: Array, indices: Indices) -> Array:
+    if type(indices) is Along:
+        return indexed.take_along(array, indices.dim, indices.index)  # they were checked
     for index in indices:
         if index is not None and index.size > MANY:
-            if found := _along_one(array, indices):
-                return found[0].take().reshape(found[2])
+            if (taken := _take_quickly(array, indices)) is not None:
+                return taken
             break
     dim = 0
     for index in indices:
@@ -112,16 +153,23 @@ def _flat_positions(indices: Indices, shape: Shape) -> Array:
 
 
 def _add_at(target: Array, indices: Indices, values: Array) -> None:
-    key = _key(indices)
+    if type(indices) is Along:
+        indexed.add_along(target, indices.dim, indices.index, values)
+        return
+    many = np.size(values) > MANY
+    if many and target.flags.c_contiguous and _is_large_mask(target, indices):
+        target, indices = _flattened(target, indices[0])
     if all(index is None or index.dtype.kind == "b" or index.size == 1 for index in indices):
-        target[key] += values  # nothing repeats
-    elif np.size(values) > MANY and (found := _along_one(target, indices)) and values.shape == found[2]:
+        target[_key(indices)] += values  # nothing repeats
+    elif (found := _as_slices(target, indices)) and values.shape == found[1]:
         found[0].add(values)
-    elif np.size(values) > MANY and target.flags.c_contiguous and all(map(_is_integer, indices)):
+    elif many and (picks := _as_along(target.shape, indices)) and indexed.within(picks.index, target.shape[picks.dim]):
+        _add_at(target, picks, values)
+    elif many and target.flags.c_contiguous and all(map(_is_integer, indices)):
         flat = _flat_positions(indices, target.shape)  # NumPy is several times faster in one dimension
         np.add.at(target.reshape(-1), flat.ravel(), np.broadcast_to(values, flat.shape).ravel())
     else:
-        np.add.at(target, key, values)
+        np.add.at(target, _key(indices), values)
 
 
 def _store_at(target: Array, indices: Indices, values: Array) -> None:
@@ -129,7 +177,7 @@ def _store_at(target: Array, indices: Indices, values: Array) -> None:
 
 
 def _stage_put(target: Array, indices: Indices, values: Array, put: Callable[..., None]) -> Staged:
-    shape = _take(target, indices).shape
+    shape = indices.index.shape if type(indices) is Along else _take(target, indices).shape
     if values.dtype != target.dtype:
         raise RuntimeError(
             f"Index put requires the source and destination dtypes match, got {title(target.dtype)} for the "
@@ -148,12 +196,22 @@ def _stage_put(target: Array, indices: Indices, values: Array, put: Callable[...
     return region, lambda: put(target, positions, values)
 
 
+def _reach(target: Array, dim: int, index: Array) -> Array:
+    """The part of `target` that a valid index can name along `dim`. All of it, if looking would cost as much."""
+    if 8 * index.size >= target.size:
+        return target
+    return target[(ALL,) * dim + (slice(index.item(index.argmin()), index.item(index.argmax()) + 1),)]
+
+
 def _stage_add(target: Array, indices: Indices, values: Array) -> Staged:
-    found = _along_one(target, indices)
-    if not found or values.shape != found[2] or values.dtype != target.dtype or np.may_share_memory(values, target):
-        return _stage_put(target, indices, values, _add_at)
-    selection, dim, _ = found
-    return target[(ALL,) * dim + (selection.span(),)], lambda: selection.add(values)
+    if values.dtype == target.dtype and not np.may_share_memory(values, target):
+        if type(indices) is Along:
+            if indices.index.size and not np.may_share_memory(indices.index, target):
+                return _reach(target, indices.dim, indices.index), lambda: _add_at(target, indices, values)
+        elif (found := _as_slices(target, indices)) and values.shape == found[1]:
+            dim = next(dim for dim, index in enumerate(indices) if index is not None)
+            return _reach(target, dim, indices[dim]), lambda: found[0].add(values)
+    return _stage_put(target, indices, values, _add_at)
 
 
 def _last_writes(shape: Shape, ndim: int, *indices: Array) -> Array:
@@ -173,16 +231,23 @@ def _last_writes(shape: Shape, ndim: int, *indices: Array) -> Array:
 
 
 def scattered(xp: Namespace, shape: Shape, indices: Indices, values: Value) -> Partial:
-    """The gradient of a gather. It may be applied later, when a hook could have changed the user's indices."""
-    own = tuple([None if index is None else xp.clone(index) for index in indices])
+    """The gradient of a gather. It stays a patch unless all of it costs little more."""
+    if xp is ARRAYS and math.prod(shape) <= max(4 * values.size, indexed.SMALL):
+        _add_at(dense := copies.zeros(shape, values.dtype), indices, values)
+        return Partial(xp, shape, dense.dtype, dense, True)
+    # By the time that it is applied, a hook could have changed the user's indices.
+    if type(indices) is Along:
+        own: Indices = Along(geometry.compact_copy(indices.index), indices.dim)
+    else:
+        own = tuple([None if index is None else xp.clone(index) for index in indices])
     return patch(xp, shape, (), lambda xp, target, values: xp.add_at(target, own, values), values)
 
 
-def gathering(name: str, locate: Locate, **declaration: Any) -> Op:
-    """Declare `name(a, index, dim)`, which reads the elements that `locate` names."""
+def gathering(name: str, locate: Locate, forward: Callable[..., Array] | None = None, **declaration: Any) -> Op:
+    """Declare `name(a, index, dim)`, which reads the elements that `locate` names. A `forward` does just that."""
     return Op(
         name,
-        lambda a, index, dim: _take(a, locate(ARRAYS, index, dim)),
+        forward or (lambda a, index, dim: _take(a, locate(ARRAYS, index, dim))),
         a=lambda xp, g, index, dim, a_shape: scattered(xp, a_shape, locate(xp, index, dim), g),
         index=None,
         options=["dim"],
@@ -190,8 +255,13 @@ def gathering(name: str, locate: Locate, **declaration: Any) -> Op:
     )
 
 
-def storing(name: str, locate: Locate, kind: type[Edit] = Edit, **declaration: Any) -> Edit:
+def storing(name: str, locate: Locate, kind: type[Edit] = Edit, check: Check | None = None, **declaration: Any) -> Edit:
     """Declare `name(a, index, values, dim)`, which writes to the elements that `locate` names."""
+
+    def stage(a: Array, index: Any, values: Array, dim: Any) -> Staged:
+        if check is not None:
+            check(a, index, dim)
+        return _stage_put(a, locate(ARRAYS, index, dim), values, _store_at)
 
     def values_rule(xp: Namespace, g: Value, index: Any, dim: Any) -> Value:
         indices = locate(xp, index, dim)
@@ -201,7 +271,7 @@ def storing(name: str, locate: Locate, kind: type[Edit] = Edit, **declaration: A
 
     return kind(
         name,
-        lambda a, index, values, dim: _stage_put(a, locate(ARRAYS, index, dim), values, _store_at),
+        stage,
         a=lambda xp, g, index, dim: xp.zero_at(g.own(), locate(xp, index, dim)),
         index=None,
         values=values_rule,
@@ -210,10 +280,12 @@ def storing(name: str, locate: Locate, kind: type[Edit] = Edit, **declaration: A
     )
 
 
-def adding(name: str, locate: Locate, kind: type[Edit] = Edit, **declaration: Any) -> Edit:
+def adding(name: str, locate: Locate, kind: type[Edit] = Edit, check: Check | None = None, **declaration: Any) -> Edit:
     """Declare `name(a, index, values, dim, alpha)`, which adds `alpha * values` to the elements that `locate` names."""
 
     def stage(a: Array, index: Any, values: Array, dim: Any, alpha: Number) -> Staged:
+        if check is not None:
+            check(a, index, dim)
         scaled = values if alpha == 1 else np.asarray(values * dtypes.scalar(alpha, values.dtype))
         return _stage_add(a, locate(ARRAYS, index, dim), scaled)
 
@@ -234,12 +306,9 @@ def unexpanded(index: Array, but: int | None = None) -> Array:
 
 def along(xp: Namespace, index: Value, dim: int) -> Indices:
     """`index` picks along `dim`, and each of its positions stands for itself in the other dimensions."""
-    shape, ones = index.shape, (1,) * index.ndim
-    indices = [unexpanded(index, dim) if xp is ARRAYS else index] * len(shape)  # the others broadcast it again
-    for d, size in enumerate(shape):
-        if d != dim:
-            indices[d] = xp.constant(np.arange(size).reshape((*ones[:d], size, *ones[d + 1 :])))
-    return tuple(indices)
+    if xp is ARRAYS:
+        return Along(index, dim)
+    return tuple([index if d == dim else xp.constant(counting(index.shape, d)) for d in range(index.ndim)])
 
 
 def _as_given(xp: Namespace, indices: Indices, dim: None) -> Indices:

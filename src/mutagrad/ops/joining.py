@@ -6,9 +6,11 @@ import operator
 from collections.abc import Sequence
 from functools import lru_cache, reduce
 from itertools import accumulate
+from typing import Any
 
 import numpy as np
 
+from ..backends.copies import HUGE, LARGE, contiguous, copied, store
 from ..core import dtypes
 from ..core.dtypes import Array
 from ..core.op import Op
@@ -17,7 +19,7 @@ from ..core.shapes import Shape, new_shape, wrap_dim, wrap_dims
 from ..core.tensor import Tensor
 from ..core.variadic import Variadic
 from ..core.writes import InPlace
-from ..core.xp import Namespace, Value
+from ..core.xp import ARRAYS, Namespace, Value
 from .arguments import given_once, ints_given
 from .declare import RowMajor
 
@@ -26,17 +28,23 @@ def _common(arrays: Sequence[Array]) -> np.dtype:
     return reduce(dtypes.promote, {array.dtype for array in arrays})
 
 
-def _concatenate(arrays: Sequence[Array], dim: int) -> Array:
+def joined(arrays: Sequence[Array], dim: int) -> Array:
+    """A contiguous array of these, in their common dtype."""
     dtype = arrays[0].dtype
     for array in arrays:
-        if array.dtype is not dtype or not array.size or not array.flags.c_contiguous:
+        if array.dtype is not dtype or not 0 < array.size < HUGE or not array.flags.c_contiguous:
             break
     else:
         return np.ascontiguousarray(np.concatenate(arrays, dim))
     kept = [array for array in arrays if array.shape != (0,)] or arrays[:1]
-    shape = list(kept[0].shape)
-    shape[dim] = sum(array.shape[dim] for array in kept)
-    return np.concatenate(kept, dim, np.empty(shape, _common(arrays)), casting="unsafe")
+    shape, ends = list(kept[0].shape), list(accumulate([array.shape[dim] for array in kept]))
+    shape[dim] = ends[-1]
+    out, before = np.empty(shape, _common(arrays)), (slice(None),) * dim
+    if out.size < LARGE * len(kept):
+        return np.concatenate(kept, dim, out, casting="unsafe")
+    for array, end in zip(kept, ends):
+        store(out[(*before, slice(end - array.shape[dim], end))], array)
+    return out
 
 
 def _cat_rule(xp: Namespace, g: Value, shapes: Sequence[Shape], dim: int) -> list[Value]:
@@ -48,14 +56,13 @@ def _cat_rule(xp: Namespace, g: Value, shapes: Sequence[Shape], dim: int) -> lis
 
 
 def _stacked(arrays: Sequence[Array], dim: int) -> Array:
-    shape = arrays[0].shape
-    if not dim:
+    if not dim and arrays[0].size < LARGE:
         return np.array(arrays, _common(arrays), order="C")
-    out, gap = np.empty((*shape[:dim], len(arrays), *shape[dim:]), _common(arrays)), (slice(None),) * dim + (None,)
-    return np.concatenate([array[gap] for array in arrays], dim, out, casting="unsafe")
+    gap = (slice(None),) * dim + (None,)
+    return joined([array[gap] for array in arrays], dim)
 
 
-_cat = Variadic("cat", _concatenate, _cat_rule, ["dim"])
+_cat = Variadic("cat", joined, _cat_rule, ["dim"])
 _stack = Variadic(
     "stack", _stacked, lambda xp, g, shapes, dim: [xp.select(g, dim, i) for i in range(len(shapes))], ["dim"]
 )
@@ -118,30 +125,32 @@ def stack(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
 
 
 def _repeat_rule(xp: Namespace, g: Value, repeats: Shape, a_shape: Shape) -> Value:
-    padded = (1,) * (len(repeats) - len(a_shape)) + a_shape
-    tiles = g.reshape([size for pair in zip(repeats, padded) for size in pair])
+    tiles = g.reshape(_tiling(a_shape, repeats)[0])
     return xp.sum(tiles, tuple(range(0, 2 * len(repeats), 2)), False).reshape(a_shape)
 
 
 @lru_cache(maxsize=256)
-def _backwards(dims: Shape, ndim: int) -> tuple[slice, ...]:
-    return tuple([slice(None, None, -1 if dim in dims else 1) for dim in range(ndim)])
+def _backwards(dims: Shape, ndim: int) -> tuple[Any, ...]:
+    return (*[slice(None, None, -1 if dim in dims else 1) for dim in range(ndim)], ...)
+
+
+@lru_cache(maxsize=256)
+def _tiling(shape: Shape, repeats: Shape) -> tuple[Shape, Shape, Shape]:
+    """The shapes of all the tiles and of one, with two dimensions for each of the result's, and the result's own."""
+    pairs = list(zip(repeats, (1,) * (len(repeats) - len(shape)) + shape))
+    return sum(pairs, ()), sum([(1, size) for _, size in pairs], ()), tuple([times * size for times, size in pairs])
 
 
 def _tiled(a: Array, repeats: Shape) -> Array:
-    shape = (1,) * (len(repeats) - a.ndim) + a.shape
-    tiles = np.empty([size for pair in zip(repeats, shape) for size in pair], a.dtype)
-    tiles[...] = a.reshape([size for own in shape for size in (1, own)])
-    return tiles.reshape([times * own for times, own in zip(repeats, shape)])
+    tiles, one, shape = _tiling(a.shape, repeats)
+    return store(np.empty(tiles, a.dtype), a.reshape(one)).reshape(shape)
 
 
-_repeat = Op("repeat", _tiled, a=_repeat_rule, options=["repeats"])
+_repeat = Op("repeat", _tiled, a=_repeat_rule, options=["repeats"], fresh=True)
 _flip = Op(
-    "flip",
-    lambda a, dims: np.array(a[_backwards(dims, a.ndim)]),
-    a=lambda xp, g, dims: xp.flip(g, dims),
-    options=["dims"],
-)
+    "flip", lambda a, dims: copied(a[_backwards(dims, a.ndim)], "K"), a=lambda xp, g, dims: xp.flip(g, dims),
+    options=["dims"], fresh=True,
+)  # fmt: skip
 
 
 @method()
@@ -172,12 +181,14 @@ def _triangle(name: str, side: str) -> None:
     def forward(a: Array, diagonal: int) -> Array:
         if a.ndim < 2:
             raise RuntimeError(f"{name}: input tensor must have at least 2 dimensions")
-        out = a.copy()
-        if a.size:
-            np.copyto(out, np.zeros((), a.dtype), where=_outside(*a.shape[-2:], diagonal, side))
-        return out
+        if not a.size:
+            return a.copy()
+        outside = _outside(*a.shape[-2:], diagonal, side)
+        return ARRAYS.where(outside, np.zeros((), a.dtype), contiguous(a))
 
-    op = RowMajor(name, forward, a=lambda xp, g, diagonal: getattr(xp, name)(g, diagonal), options=["diagonal"])
+    op = RowMajor(
+        name, forward, a=lambda xp, g, diagonal: getattr(xp, name)(g, diagonal), options=["diagonal"], fresh=True
+    )
     write = InPlace(op)
 
     def triangle(input: Tensor, diagonal: int = 0) -> Tensor:

@@ -6,9 +6,8 @@ import math
 from functools import partial
 from typing import Any
 
-import numpy as np
-
-from ..core.dtypes import FLOAT64, Array
+from ..backends.reductions import variance
+from ..core.dtypes import Array
 from ..core.lines import warn
 from ..core.op import Op
 from ..core.registry import function, function_and_method, named
@@ -17,36 +16,32 @@ from ..core.tensor import Tensor, check_tensor
 from ..core.xp import Namespace, Value
 from .arguments import reduced_dims
 from .declare import RowMajor
-from .reductions import OVER_DIMS, count, kept
+from .reductions import OVER_DIMS, count, in_one_pass, kept
 
 
-def _variance(a: Array, dim: Shape, keepdim: bool, correction: float) -> Array:
-    wide, number = a.astype(np.promote_types(a.dtype, FLOAT64)), count(a.shape, dim)
-    wide -= np.add.reduce(wide, dim, keepdims=True) / float(number)
-    if len(dim) == a.ndim:
-        flat = wide.ravel("K")
-        spread = np.vdot(flat, flat).reshape((1,) * a.ndim if keepdim else ())
-    elif len(dim) == 1 and wide.strides[dim[0]] == wide.itemsize:
-        spread = np.vecdot(wide, wide, axis=dim[0], keepdims=keepdim)  # type: ignore[call-overload]
-    else:
-        spread = np.add.reduce(np.multiply(wide, wide.conj(), wide), dim, keepdims=keepdim)  # type: ignore[call-overload]
-    return (spread.real / max(float(number - correction), 0.0)).astype(a.real.dtype)
+def _variance(root: bool, a: Array, dim: Shape, keepdim: bool, correction: float) -> Array:
+    freedom = count(a.shape, dim) - correction
+    return variance(a, dim, keepdim, freedom if freedom > 0 else 0, root)
+
+
+_scaled_deviation = in_one_pass(lambda xp, scale, a, mean: scale * (a - mean))
 
 
 def _var_rule(xp: Namespace, g: Value, a: Value, dim: Shape, correction: float) -> Value:
     if not xp.raw(a).size:
         return xp.zeros_like(a)
     freedom = max(count(a.shape, dim) - correction, 0)
-    return kept(g * (2 / freedom if freedom else math.inf), a.shape, dim) * (a - xp.mean(a, dim, True))
+    scale = kept(g * (2 / freedom if freedom else math.inf), a.shape, dim)
+    return _scaled_deviation(xp, scale, a, xp.mean(a, dim, True))
 
 
 def _std_rule(xp: Namespace, g: Value, a: Value, out: Value, dim: Shape, correction: float) -> Value:
     return _var_rule(xp, xp.where(out == 0, 0, g / (2 * out)), a, dim, correction)
 
 
-_spread = partial(RowMajor, options=(*OVER_DIMS, "correction"), holomorphic=False)
-_var = _spread("var", _variance, a=_var_rule)
-_std = _spread("std", lambda *args: np.sqrt(_variance(*args)), a=_std_rule)
+_spread = partial(RowMajor, options=(*OVER_DIMS, "correction"), holomorphic=False, fresh=True)
+_var = _spread("var", partial(_variance, False), a=_var_rule)
+_std = _spread("std", partial(_variance, True), a=_std_rule)
 
 
 def correction_of(name: str, unbiased: bool | None, correction: float | None) -> float:
@@ -64,7 +59,7 @@ def _dispersion(
         dim, unbiased = None, dim
     if input._array.dtype.kind in "biu":
         raise RuntimeError("std and var only support floating point and complex dtypes")
-    correction = correction_of(op.name, unbiased, correction)
+    correction = 1 if unbiased is correction is None else correction_of(op.name, unbiased, correction)
     dims = reduced_dims(dim, input._array.ndim)
     if count(input._array.shape, dims) <= correction:
         warn(f"{op.name}(): degrees of freedom is <= 0. Correction should be strictly less than the reduction factor.")

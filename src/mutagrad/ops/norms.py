@@ -6,6 +6,8 @@ import math
 
 import numpy as np
 
+from ..backends.portable.reductions import SHORT
+from ..backends.reductions import squares, total
 from ..core import dtypes
 from ..core.dtypes import FLOAT16, FLOAT32, Array
 from ..core.registry import function_and_method
@@ -15,9 +17,7 @@ from ..core.xp import ARRAYS, Namespace, Value
 from .arguments import reduced_dims
 from .declare import RowMajor
 from .matrices import linalg
-from .reductions import OVER_DIMS, converted, count, kept, shared_by_ties, total
-
-SHORT = 4096  # a dot product of this length does not lose precision
+from .reductions import OVER_DIMS, converted, count, kept, shared_by_ties
 
 
 def sum_of_squares(a: Array) -> float:
@@ -31,11 +31,9 @@ def sum_of_squares(a: Array) -> float:
 
 def array_norm(a: Array, dim: Shape, keepdim: bool, ord: float) -> Array:
     if ord == 2 and a.dtype.char in "fd":
-        if dim == (a.ndim - 1,) and a.shape[-1] <= SHORT:
-            return np.sqrt(np.vecdot(a, a)[..., None] if keepdim else np.vecdot(a, a))
         if len(dim) == a.ndim and not keepdim:
             return np.array(math.sqrt(sum_of_squares(a)), a.dtype)
-        return np.sqrt(total(a * a, dim, keepdim))
+        return np.sqrt(squares(a, dim, keepdim))
     size, dtype = abs(a.astype(FLOAT32) if a.dtype is FLOAT16 else a), a.real.dtype
     if (ord < 0 or ord == math.inf) and not count(a.shape, dim):
         raise RuntimeError(f"linalg.vector_norm cannot compute the {ord:g} norm on an empty dimension")
@@ -59,14 +57,14 @@ def norm_rule(xp: Namespace, g: Value, a: Value, out: Value, dim: Shape, ord: fl
     if ord == 1:
         return g * xp.sgn(a)
     if ord == 2:
-        return a * over_norm(xp, g, out)
+        return xp.mul(a, over_norm(xp, g, out))
     if math.isinf(ord):
         return shared_by_ties(xp, g, xp.abs(a), out, dim) * xp.sgn(a)
     return g * xp.where((out == 0) | (a == 0), 0, xp.sgn(a) * (xp.abs(a) / out) ** (ord - 1))
 
 
 _norm = RowMajor(
-    "vector_norm", array_norm, a=norm_rule, options=(*OVER_DIMS, "ord"), holomorphic=False,
+    "vector_norm", array_norm, a=norm_rule, options=(*OVER_DIMS, "ord"), holomorphic=False, fresh=True,
     node="LinalgVectorNormBackward0",
 )  # fmt: skip
 
@@ -99,4 +97,6 @@ def norm(
             raise RuntimeError(f"only valid string values are 'fro' and 'nuc', found {p}")
         return linalg().norm(input, p, dim, keepdim, dtype=dtype)
     ord = 2 if p is None or isinstance(p, str) else float(p)
-    return _norm(checked_input("linalg.vector_norm", input, dtype), reduced_dims(dim, input._array.ndim), keepdim, ord)
+    if dtype is not None or input._array.dtype.kind != "f":
+        input = checked_input("linalg.vector_norm", input, dtype)
+    return _norm(input, reduced_dims(dim, input._array.ndim), keepdim, ord)

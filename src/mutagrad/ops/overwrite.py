@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..autograd.duals import refuse_dual
+from ..backends.copies import store
 from ..core import dtypes, errors, geometry
 from ..core.capture import refuse
 from ..core.devices import dimension_order, memory_format
@@ -37,7 +38,7 @@ def _stage_copy(target: Array, source: Array) -> Staged:
     if source.dtype.kind == "c" and target.dtype.kind not in "cb":
         warn(DISCARDS_IMAGINARY)
         source = source.real
-    return target, partial(np.copyto, target, source, "unsafe")
+    return target, partial(store, target, source)
 
 
 def _copying(name: str, node: str, **declaration: Any) -> Edit:

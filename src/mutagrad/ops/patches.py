@@ -6,6 +6,7 @@ import math
 
 import numpy as np
 
+from ..backends.copies import add_to, contiguous, copied
 from ..backends.geometry import Window
 from ..backends.portable.arrays import frame, padded, taps
 from ..core.dtypes import Array
@@ -19,7 +20,7 @@ def _im2col(a: Array, window: Window) -> Array:
     *outer, row, element = whole.strides
     steps = [gap * step for gaps in (window.dilation, window.stride) for gap, step in zip(gaps, (row, element))]
     patches = restride(whole, (*a.shape[:-2], *window.kernel, *window.out), (*outer, *steps))
-    return patches.copy().reshape(*lead, channels * kernel, math.prod(window.out))
+    return copied(patches, "C").reshape(*lead, channels * kernel, math.prod(window.out))
 
 
 def _col2im(a: Array, window: Window) -> Array:
@@ -27,8 +28,8 @@ def _col2im(a: Array, window: Window) -> Array:
     lead = (*a.shape[:-2], a.shape[-2] // kernel)
     whole, inside = frame(lead, window, 0, a.dtype)
     for tap, values in zip(taps(whole, window), np.moveaxis(a.reshape(*lead, kernel, *window.out), -3, 0)):
-        tap += values
-    return np.ascontiguousarray(inside)
+        add_to(tap, values)
+    return contiguous(inside)
 
 
 im2col = Op("im2col", _im2col, a=lambda xp, g, window: xp.col2im(g, window), options=["window"], fresh=True)

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-import functools
 import math
+from collections.abc import Callable
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 
-from ..backends import lines
+from ..backends import fused, lines
 from ..backends.reductions import total
 from ..core import dtypes
 from ..core.dtypes import FLOAT16, FLOAT32, FLOAT64, INT64, Array
@@ -16,22 +17,31 @@ from ..core.op import Op
 from ..core.registry import function_and_method, method, named
 from ..core.shapes import Dims, Shape, broadcasts_to, integers, wrap_dim, wrap_dims
 from ..core.tensor import Tensor
-from ..core.xp import Namespace, Value
+from ..core.xp import ARRAYS, Namespace, Value
+from .arguments import reduced_dims
 from .declare import RowMajor, forms, renamed
 
 OVER_DIMS = ("dim", "keepdim")
 
 
+@lru_cache(maxsize=1024)
 def count(shape: Shape, dim: Shape) -> int:
     return math.prod([shape[d] for d in dim])
 
 
+@lru_cache(maxsize=1024)
+def _kept_shape(shape: Shape, dim: Shape) -> Shape:
+    return tuple([1 if d in dim else size for d, size in enumerate(shape)])
+
+
 def kept(value: Value, shape: Shape, dim: Shape) -> Value:
     """The result of a reduction, or its gradient, with the reduced dimensions as size 1."""
-    return value.reshape(tuple([1 if d in dim else size for d, size in enumerate(shape)]))
+    return value.reshape(_kept_shape(shape, dim))
 
 
 def average(a: Array, dim: Shape, keepdim: bool) -> Array:
+    if a.dtype is FLOAT32 or a.dtype is FLOAT64:
+        return total(a, dim, keepdim) / count(a.shape, dim)
     wide = a.astype(FLOAT32) if a.dtype is FLOAT16 else a
     return (total(wide, dim, keepdim) / count(a.shape, dim)).astype(a.dtype, copy=False)
 
@@ -44,7 +54,7 @@ def _mean_rule(xp: Namespace, g: Value, a_shape: Shape, dim: Shape) -> Value:
     return _spread(xp, g / (count(a_shape, dim) or 1), a_shape, dim)
 
 
-@functools.lru_cache(maxsize=1024)
+@lru_cache(maxsize=1024)
 def _added_dims(full: Shape, shape: Shape) -> Shape:
     """The dimensions that broadcasting from `shape` to `full` adds or stretches."""
     lead = len(full) - len(shape)
@@ -73,8 +83,8 @@ def converted(input: Tensor, dtype: dtypes.dtype | None) -> Tensor:
 @function_and_method(out=True)
 def sum(input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: dtypes.dtype | None = None) -> Tensor:
     """The sum over the given dimensions, or all. Integers add up as int64."""
-    op = _sum_all if dim is None else _sum
-    return converted(op(converted(input, dtype), wrap_dims(dim, input._array.ndim), keepdim), dtype)
+    op, dims = _sum_all if dim is None else _sum, reduced_dims(dim, input._array.ndim)
+    return op(input, dims, keepdim) if dtype is None else op(input.to(dtype), dims, keepdim).to(dtype)
 
 
 @method()
@@ -92,13 +102,13 @@ def sum_to_size(input: Tensor, *size: Any) -> Tensor:
 @function_and_method(out=True)
 def mean(input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: dtypes.dtype | None = None) -> Tensor:
     """The mean over the given dimensions, or all."""
-    op, input = _mean_all if dim is None else _mean_op, converted(input, dtype)
+    op, input = _mean_all if dim is None else _mean_op, input if dtype is None else input.to(dtype)
     if input._array.dtype.kind in "biu":
         raise RuntimeError(
             f"mean(): could not infer output dtype. {'Input' if dtype is None else 'Optional'} dtype must be either "
             f"a floating point or complex dtype. Got: {input.dtype.title}"
         )
-    return op(input, wrap_dims(dim, input._array.ndim), keepdim)
+    return op(input, reduced_dims(dim, input._array.ndim), keepdim)
 
 
 @function_and_method(out=True)
@@ -115,6 +125,12 @@ def nanmean(input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: dt
             f"nanmean(): expected input to have floating point or complex dtype but got {input.dtype.title}"
         )
     return nansum(input, dim, keepdim, dtype=dtype) / sum(~input.isnan(), dim, keepdim)
+
+
+def in_one_pass(formula: Callable[..., Value]) -> Callable[..., Value]:
+    """An elementwise `formula(xp, *values)` for use in a rule. On arrays it may run as one loop."""
+    loop = fused(formula, ARRAYS)
+    return lambda xp, *values: loop(*values) if xp is ARRAYS else formula(xp, *values)
 
 
 def shifted(xp: Namespace, value: Value, dim: int, by: int, fill: float) -> Value:
@@ -147,7 +163,7 @@ def _prod_rule(xp: Namespace, g: Value, a: Value, out: Value, dim: Shape) -> Val
 
 _prod = RowMajor(
     "prod", lambda a, dim, keepdim: np.prod(a, dim, INT64 if a.dtype.kind in "biu" else None, keepdims=keepdim),
-    a=_prod_rule, options=OVER_DIMS,
+    a=_prod_rule, options=OVER_DIMS, fresh=True,
 )  # fmt: skip
 _prod_along = renamed(_prod, "ProdBackward1")
 
@@ -172,16 +188,17 @@ def sums_from(xp: Namespace, g: Value, dim: int) -> Value:
     """The sum from each element to the end of a dimension."""
     if type(g) is np.ndarray and g.ndim and g.dtype.char in "fd":
         return lines.running(g, dim, backwards=True)
-    return xp.flip(xp.cumsum(xp.flip(g, (dim,)), dim), (dim,)) if g.ndim else g
+    return xp.flip(xp.cumsum(xp.flip(g, (dim,)), dim), (dim,)) if g.ndim else xp.clone(g)
 
 
-_cumsum, _cumsum_ = forms(RowMajor("cumsum", lambda a, dim: running(np.add, a, dim), a=sums_from, options=["dim"]))
+_cumsum, _cumsum_ = forms(RowMajor("cumsum", partial(running, np.add), a=sums_from, options=["dim"], fresh=True))
 
 
 @function_and_method(out=True)
 def cumsum(input: Tensor, dim: int, *, dtype: dtypes.dtype | None = None) -> Tensor:
     """The running sum along a dimension."""
-    return converted(_cumsum(converted(input, dtype), wrap_dim(dim, input.ndim)), dtype)
+    dim = wrap_dim(dim, input._array.ndim)
+    return _cumsum(input, dim) if dtype is None else _cumsum(input.to(dtype), dim).to(dtype)
 
 
 def check_same_dtype(input: Tensor, dtype: dtypes.dtype | None) -> None:
@@ -198,19 +215,25 @@ def cumsum_(input: Tensor, dim: int, *, dtype: dtypes.dtype | None = None) -> Te
 
 def shared_by_ties(xp: Namespace, g: Value, a: Value, out: Value, dim: Shape) -> Value:
     """Split the gradient of an extreme among the elements that reach it. `g` and `out` have kept dimensions."""
-    ties = (a == out) | ((a != a) & (out != out))
-    return xp.where(ties, g / xp.cast(xp.sum(ties, dim, True), xp.raw(g).dtype), 0)
+    ties = xp.eq(a, out)
+    if xp is not ARRAYS or np.count_nonzero(out != out):
+        ties = ties | ((a != a) & (out != out))
+    if xp is not ARRAYS or np.count_nonzero(ties) != out.size:
+        g = g / xp.cast(xp.sum(ties, dim, True), xp.raw(g).dtype)
+    return xp.where(ties, g, 0)
 
 
 def _truth(name: str, test: Any, doc: str) -> None:
     def forward(a: Array, dim: Shape, keepdim: bool) -> Array:
+        if len(dim) == a.ndim and a.size <= 4096 and a.dtype.char == "?" and not keepdim:  # counting starts sooner
+            return np.array(np.count_nonzero(a) >= (a.size if name == "all" else 1))
         found = test(a, dim, bool, None, keepdim)
         return found.astype(np.uint8) if a.dtype.char == "B" else found
 
     op = RowMajor(name, forward, a=None, options=OVER_DIMS)
 
     def truth(input: Tensor, dim: Dims = None, keepdim: bool = False) -> Tensor:
-        return op(input, () if dim == () or dim == [] else wrap_dims(dim, input.ndim), keepdim)
+        return op(input, () if dim == () or dim == [] else reduced_dims(dim, input._array.ndim), keepdim)
 
     function_and_method(out=True)(named(truth, name, doc))
 

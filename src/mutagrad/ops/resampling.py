@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
+from ..backends.resampling import Sparse, sparse, times
 from ..core.dtypes import FLOAT32, Array
 from ..core.op import Op
 
@@ -20,15 +20,15 @@ def working_dtype(dtype: np.dtype) -> np.dtype:
     return dtype if dtype.itemsize >= 4 else FLOAT32
 
 
-def _resample(a: Array, matrices: Sequence[Any], transposes: Sequence[Any]) -> Array:
-    out = a.astype(working_dtype(a.dtype), copy=False)
-    for dim, matrix in reversed(list(enumerate(matrices, 2))):  # the last is dearest, so it goes while there is least
-        lines = out.swapaxes(0, dim)
-        out = matrix @ lines.reshape(len(lines), math.prod(lines.shape[1:]))
-        out = out.reshape(len(out), *lines.shape[1:]).swapaxes(0, dim)
+def _resample(a: Array, matrices: Sequence[Sparse], transposes: Sequence[Sparse]) -> Array:
+    out, steps = a.astype(matrices[0].weights.dtype, copy=False), [*enumerate(matrices, 2)]
+    # The last dimension is dearest, so it goes while there is least. Bytes are rounded at each step, in one order.
+    grows = a.dtype.kind == "u" or transposes[0].width > matrices[0].width
+    for dim, matrix in reversed(steps) if grows else steps:
+        out = times(matrix, out, dim)
         if a.dtype.kind == "u":
             out = np.floor(out + 0.5).clip(0, 255)
-    return np.ascontiguousarray(out, a.dtype)
+    return out.astype(a.dtype, copy=False)
 
 
 resample = Op(
@@ -87,10 +87,8 @@ def _interpolated(kind: str, sources: Array) -> Taps:
 @lru_cache(maxsize=64)
 def resizing(
     kind: str, size: int, new_size: int, factor: float | None, align_corners: bool, antialias: bool, dtype: np.dtype
-) -> tuple[Any, Any]:
+) -> tuple[Sparse, Sparse]:
     """The matrix that resizes one dimension, and its transpose."""
-    from scipy.sparse import csr_array
-
     # Positions are rounded as PyTorch rounds them, since "nearest" jumps where one lands on a whole number.
     real = np.float32 if kind.startswith("nearest") else dtype.type
     if kind == "nearest" and new_size in (size, 2 * size):
@@ -110,5 +108,5 @@ def resizing(
     else:
         places, weights = _interpolated(kind, starts if align_corners else centres - 0.5)
     rows, taps = np.nonzero(weights)
-    matrix = csr_array((weights[rows, taps], (rows, places[rows, taps].clip(0, size - 1))), (new_size, size), dtype)
-    return matrix, matrix.T.tocsr()
+    columns, entries = places[rows, taps].clip(0, size - 1), weights[rows, taps].astype(dtype)
+    return sparse(rows, columns, entries, new_size, size), sparse(columns, rows, entries, size, new_size)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 import numpy as np
 
 from ..backends import lines
@@ -14,7 +16,7 @@ from ..core.tensor import Tensor
 from ..core.xp import Namespace, Value
 from .declare import RowMajor, forms
 from .extremes import Results, named_results
-from .reductions import check_same_dtype, converted, running, shifted, sums_from
+from .reductions import check_same_dtype, in_one_pass, running, shifted, sums_from
 from .sorting import chosen_rule, ordered_dim
 
 
@@ -27,23 +29,25 @@ def _carried_back(xp: Namespace, g: Value, links: Value, dim: int) -> Value:
     return g
 
 
+_quotient = in_one_pass(lambda xp, top, bottom: top / bottom)
+
+
 def _cumprod_rule(xp: Namespace, g: Value, a: Value, out: Value, dim: int) -> Value:
     if not a.ndim:
         return g
     if xp.values(xp.computed(np.all, a)):
-        return sums_from(xp, g * out, dim) / a
+        return _quotient(xp, sums_from(xp, xp.mul(g, out), dim), a)
     return shifted(xp, out, dim, 1, 1) * _carried_back(xp, g, shifted(xp, a, dim, -1, 0), dim)
 
 
-_cumprod, _cumprod_ = forms(
-    RowMajor("cumprod", lambda a, dim: running(np.multiply, a, dim), a=_cumprod_rule, options=["dim"])
-)
+_cumprod, _cumprod_ = forms(RowMajor("cumprod", partial(running, np.multiply), a=_cumprod_rule, options=["dim"]))
 
 
 @function_and_method(out=True)
 def cumprod(input: Tensor, dim: int, *, dtype: dtypes.dtype | None = None) -> Tensor:
     """The running product along a dimension."""
-    return converted(_cumprod(converted(input, dtype), wrap_dim(dim, input.ndim)), dtype)
+    dim = wrap_dim(dim, input._array.ndim)
+    return _cumprod(input, dim) if dtype is None else _cumprod(input.to(dtype), dim).to(dtype)
 
 
 @method()

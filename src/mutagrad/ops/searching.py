@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..backends import lines
 from ..core import dtypes
 from ..core.dtypes import Array
 from ..core.registry import function, function_and_method
@@ -28,7 +29,7 @@ def _bisect(sequences: Array, values: Array, right: bool) -> Array:
 
 def _places(sequences: Array, values: Array, right: bool) -> Array:
     if sequences.ndim == 1:
-        return sequences.searchsorted(values, "right" if right else "left")
+        return lines.search(sequences, values, right)
     return _bisect(sequences, values, right) if values.size else np.zeros(values.shape, np.int64)
 
 
@@ -37,7 +38,7 @@ _searchsorted = RowMajor("searchsorted", _places, sequences=None, values=None, o
 
 def _comparable(first: Operand, second: Operand) -> list[Tensor]:
     """Both as tensors of the dtype that they are compared in."""
-    if isinstance(first, Tensor) and isinstance(second, Tensor) and first.dtype is second.dtype:
+    if isinstance(first, Tensor) and isinstance(second, Tensor) and first._array.dtype is second._array.dtype:
         return [first, second]
     dtype = result_type(first, second)
     return [
@@ -76,21 +77,21 @@ def searchsorted(
         raise RuntimeError(f"torch.searchsorted(): side can only be 'left' or 'right' but got {side}")
     if right and side == "left":
         raise RuntimeError("torch.searchsorted(): side and right can't be set to opposites")
-    sequence, values = _comparable(sorted_sequence.detach(), input)
-    if not sequence.ndim:
+    sequence, values = _comparable(sorted_sequence, input)
+    if not sequence._array.ndim:
         raise RuntimeError(
             "torch.searchsorted(): boundaries tensor should have positive dimension, but got 0 dimension"
         )
-    if sequence.ndim > 1 and sequence.shape[:-1] != values.shape[:-1]:
+    if sequence._array.ndim > 1 and sequence.shape[:-1] != values.shape[:-1]:
         raise RuntimeError(
             "torch.searchsorted(): boundaries tensor should be 1 dimension or the first N-1 dimensions of boundaries "
             f"tensor and input value tensor must match, but we got boundaries tensor {list(sequence.shape)} and "
             f"input value tensor {list(values.shape)}"
         )
-    if sequence.is_complex():
+    if sequence._array.dtype.kind == "c":
         raise NotImplementedError(f"\"searchsorted\" not implemented for '{sequence.dtype.title}'")
     if sorter is not None:
-        sequence = _sorted_by(sequence, sorter)
+        sequence = _sorted_by(sequence.detach(), sorter)
     places = _searchsorted(sequence, values, right or side == "right")
     return places.int() if out_int32 else places
 

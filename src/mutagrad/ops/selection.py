@@ -2,24 +2,25 @@
 
 from __future__ import annotations
 
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 
-from ..backends.indexed import within
+from ..backends import indexed
+from ..backends.copies import copied
 from ..core import dtypes
 from ..core.capture import computed
 from ..core.dtypes import Array, Number
 from ..core.op import Op
 from ..core.registry import function_and_method, method
-from ..core.shapes import broadcast, wrap_dim
+from ..core.shapes import Shape, broadcast, wrap_dim
 from ..core.tensor import Tensor, check_tensor
 from ..core.writes import Edit
 from ..core.xp import TENSORS, Namespace, Value
 from .arguments import fill_value, number
-from .declare import Forms, Operand, Overloaded, RowMajor, forms
-from .gathers import Indices, adding, along, gathering, storing, unexpanded
+from .declare import Forms, Operand, Overloaded, forms
+from .gathers import Check, Indices, adding, along, gathering, storing, unexpanded
 from .positions import reduce_along
 
 
@@ -27,23 +28,68 @@ class BadIndex(IndexError, RuntimeError):
     """An index that does not fit. PyTorch raises one or the other, depending on the op and even on the dimension."""
 
 
-class _RowMajorEdit(RowMajor, Edit):
-    pass
+class _RowMajorEdit(Edit):
+    """Out of place, its result is contiguous."""
+
+    def _out_of_place(self, array: Array, *args: Any) -> Array:
+        self._stage(result := copied(array, "C"), *args)[1]()
+        return result
+
+
+class _ScatterAdd(Edit):
+    def _out_of_place(self, array: Array, index: Array, values: Array, dim: int, alpha: int) -> Array:
+        """A failure here spoils only the copy, so the index is checked as it is used."""
+        if not indexed.add_along(result := copied(array, "C"), dim, index, values):
+            _check_range("scatter", array, index, dim)
+        return result
+
+
+def _check_range(function: str, a: Array, index: Array, dim: int, from_end: bool = False) -> None:
+    at, size = unexpanded(index), a.shape[dim]
+    for value in () if indexed.within(at, size) else (at.min(), at.max()):
+        if not -size * from_end <= value < size:
+            raise BadIndex(
+                f"{function}(): index out of range in self: "
+                f"index {value} is out of bounds for dimension {dim} with size {size}"
+            )
+
+
+def _gathered(a: Array, index: Array, dim: int) -> Any:
+    out = indexed.take_along(a, dim, index)
+    return _check_range("gather", a, index, dim) if out is None else out
+
+
+def _selected(a: Array, index: Array, dim: int) -> Any:
+    _check_range("index_select", a, index, dim)
+    return indexed.take_slices(a, dim, index)
+
+
+def _reduced(in_place: bool, input: Tensor, index: Tensor, src: Tensor, dim: int, *options: Any) -> Tensor:
+    computed(_check_range, "scatter", input, index, dim)
+    return reduce_along(in_place, input, index, src, dim, *options)
 
 
 def rows(xp: Namespace, index: Value, dim: int) -> Indices:
     return (None,) * dim + (index,)
 
 
-_gather = gathering("gather", along, checks=["a"])
-_index_select = gathering("index_select", rows)
+def _checking(function: str, from_end: bool = False) -> Check:
+    return partial(_check_range, function, from_end=from_end)
+
+
+_gather = gathering("gather", along, _gathered, checks=["a"])
+_index_select = gathering("index_select", rows, _selected)
 _masked_select = gathering("masked_select", lambda xp, mask, dim: (mask,), checks=["a"])
-_scatter = Overloaded(storing("scatter", along, _RowMajorEdit), "ScatterBackward1", "ScatterBackward0")
-_scatter_add = forms(adding("scatter_add", along, _RowMajorEdit))
-_index_add = forms(adding("index_add", rows, _RowMajorEdit, checks=["values for values"]))
-_index_copy = forms(storing("index_copy", rows, _RowMajorEdit, checks=["values for values"]))
-_index_fill = Overloaded(storing("index_fill", rows), "IndexFillBackward0", "IndexFillBackward1")
-_reduce = Forms(partial(reduce_along, False), partial(reduce_along, True))
+_scatter = Overloaded(
+    storing("scatter", along, _RowMajorEdit, _checking("scatter")), "ScatterBackward1", "ScatterBackward0"
+)
+_scatter_add = forms(adding("scatter_add", along, _ScatterAdd, _checking("scatter")))
+_index_add = forms(adding("index_add", rows, _RowMajorEdit, _checking("index_add"), checks=["values for values"]))
+_index_copy = forms(storing("index_copy", rows, _RowMajorEdit, _checking("index_copy"), checks=["values for values"]))
+_index_fill = Overloaded(
+    storing("index_fill", rows, Edit, _checking("index_fill", True)), "IndexFillBackward0", "IndexFillBackward1"
+)
+_reduce = Forms(partial(_reduced, False), partial(_reduced, True))
 
 
 def _checked_dim(function: str, input: Tensor, dim: int, index: Tensor) -> int:
@@ -51,20 +97,6 @@ def _checked_dim(function: str, input: Tensor, dim: int, index: Tensor) -> int:
     if index._array.dtype is not dtypes.INT64 and index._array.size and index._array.dtype not in (np.int64, np.int32):
         raise RuntimeError(f"{function}(): Expected dtype int32/int64 for index, but got {index.dtype}")
     return wrap_dim(dim, input._array.ndim)
-
-
-def _check_range(function: str, input: Tensor, dim: int, index: Tensor, from_end: bool = False) -> None:
-    computed(_check_places, function, index, (input._array.shape or (1,))[dim], dim, from_end)
-
-
-def _check_places(function: str, index: np.ndarray, size: int, dim: int, from_end: bool) -> None:
-    at = unexpanded(index)
-    for value in () if within(at, size) else (at.min(), at.max()):
-        if not -size * from_end <= value < size:
-            raise BadIndex(
-                f"{function}(): index out of range in self: "
-                f"index {value} is out of bounds for dimension {dim} with size {size}"
-            )
 
 
 def _at_least_1d(tensor: Tensor) -> Tensor:
@@ -82,8 +114,14 @@ def _write(op: Forms, in_place: bool, input: Tensor, *arguments: Any) -> Tensor:
 
 
 def _check_along(function: str, input: Tensor, dim: int, index: Tensor) -> int:
-    dim = _checked_dim(function, input, dim, index)
-    places, shape = index._array.shape, input._array.shape
+    if type(dim) is not int or type(index) is not Tensor or index._array.dtype is not dtypes.INT64:
+        dim = _checked_dim(function, input, dim, index)
+    return _fitting_dim(function, input._array.shape, dim, index._array.shape)
+
+
+@lru_cache(maxsize=256)
+def _fitting_dim(function: str, shape: Shape, dim: int, places: Shape) -> int:
+    dim = wrap_dim(dim, len(shape))
     if 0 in places:
         return dim
     if (len(places) or 1) != (len(shape) or 1):
@@ -92,10 +130,9 @@ def _check_along(function: str, input: Tensor, dim: int, index: Tensor) -> int:
     for d, (wanted, size) in enumerate(zip(places, shape)):
         if d != dim and wanted > size:
             raise RuntimeError(
-                f"Size does not match at dimension {d}. Expected index {list(index.shape)} to be no larger than "
-                f"self {list(input.shape)} apart from dimension {dim}"
+                f"Size does not match at dimension {d}. Expected index {list(places)} to be no larger than "
+                f"self {list(shape)} apart from dimension {dim}"
             )
-    _check_range(function, input, dim, index)
     return dim
 
 
@@ -174,18 +211,30 @@ def scatter_(
     return _scatter_any(True, input, dim, index, src, value, reduce)
 
 
+def _add_along(in_place: bool, input: Tensor, dim: int, index: Tensor, src: Tensor) -> Tensor:
+    if type(src) is Tensor is type(index):
+        places, values, array = index._array, src._array, input._array
+        if (
+            places.shape == values.shape
+            and values.dtype is array.dtype
+            and places.size
+            and array.ndim == places.ndim > 0
+        ):
+            return _scatter_add[in_place](input, index, src, _check_along("scatter", input, dim, index), 1)
+    check_tensor(src, "scatter_add" + "_" * in_place, "src")
+    return _scatter_any(in_place, input, dim, index, src, None, "add")
+
+
 @function_and_method(out=True)
 def scatter_add(input: Tensor, dim: int, index: Tensor, src: Tensor) -> Tensor:
     """A copy with `src` added where `gather` would read."""
-    check_tensor(src, "scatter_add", "src")
-    return _scatter_any(False, input, dim, index, src, None, "add")
+    return _add_along(False, input, dim, index, src)
 
 
 @method()
 def scatter_add_(input: Tensor, dim: int, index: Tensor, src: Tensor) -> Tensor:
     """`scatter_add`, in place."""
-    check_tensor(src, "scatter_add_", "src")
-    return _scatter_any(True, input, dim, index, src, None, "add")
+    return _add_along(True, input, dim, index, src)
 
 
 def _scatter_reduce(
@@ -213,11 +262,12 @@ def scatter_reduce_(
     return _scatter_reduce(True, input, dim, index, src, reduce, include_self)
 
 
-def _row_index(function: str, input: Tensor, dim: int, index: Tensor, from_end: bool = False) -> tuple[Tensor, int]:
+def _row_index(function: str, input: Tensor, dim: int, index: Tensor) -> tuple[Tensor, int]:
+    if type(index) is Tensor and index._array.dtype is dtypes.INT64 and index._array.ndim == 1:
+        return index, wrap_dim(dim, input._array.ndim)
     dim = _checked_dim(function, input, dim, index)
     if index._array.ndim > 1:
         raise BadIndex(f"{function}(): Index is supposed to be a vector, but got shape {list(index.shape)}")
-    _check_range(function, input, dim, index, from_end)
     return _at_least_1d(index if index._array.size else index.long()), dim
 
 
@@ -225,7 +275,9 @@ def _row_index(function: str, input: Tensor, dim: int, index: Tensor, from_end: 
 def index_select(input: Tensor, dim: int, index: Tensor) -> Tensor:
     """The slices at `index` along a dimension."""
     index, dim = _row_index("index_select", input, dim, index)
-    if not input._array.ndim and len(index) != 1:
+    if input._array.ndim:
+        return _index_select(input, index, dim)
+    if len(index) != 1:
         raise RuntimeError(f"index_select(): Index to scalar can have only 1 value, got {len(index)} value(s)")
     return _shaped_like(_index_select(_at_least_1d(input), index, dim), input)
 
@@ -304,7 +356,7 @@ def index_reduce_(
 
 
 def _fill(in_place: bool, input: Tensor, dim: int, index: Tensor, value: Operand) -> Tensor:
-    index, dim = _row_index("index_fill", input, dim, index, from_end=True)
+    index, dim = _row_index("index_fill", input, dim, index)
     return _write(_index_fill.given(value), in_place, input, index, fill_value(input, value, "index_fill_"), dim)
 
 

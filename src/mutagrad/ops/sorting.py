@@ -33,10 +33,12 @@ def chosen_rule(xp: Namespace, g: Value, indices: Value, dim: int, a_shape: Shap
     return scattered(xp, a_shape, along(xp, indices, dim), g) if a_shape else g
 
 
-_sort = Op(
-    "sort", lambda a, dim, descending: _first(a, (a.shape or (1,))[dim], dim, descending),
-    a=chosen_rule, options=["dim", "descending"], extras=["indices"],
-)  # fmt: skip
+def _every(a: Array, dim: int, descending: bool) -> tuple[Array, ...]:
+    return _first(a, (a.shape or (1,))[dim], dim, descending)
+
+
+_sort = Op("sort", _every, a=chosen_rule, options=["dim", "descending"], extras=["indices"])
+_argsort = Op("argsort", lambda *values: _every(*values)[1], a=None, options=["dim", "descending"])
 _topk = Op("topk", _first, a=chosen_rule, options=["k", "dim", "largest"], extras=["indices"])
 
 
@@ -56,7 +58,7 @@ def sort(input: Tensor, dim: int = -1, descending: bool = False, *, stable: bool
 @function_and_method(out=True)
 def argsort(input: Tensor, dim: int = -1, descending: bool = False, *, stable: bool = False) -> Tensor:
     """The indices of `sort`."""
-    return sort(input.detach(), dim, descending)[1]
+    return _argsort(input, ordered_dim("sort", input, dim), bool(descending))
 
 
 @function_and_method(out=True)

@@ -16,6 +16,7 @@ from . import (
     recurrent,
     reductions,
     softmax,
+    walks,
 )
 from .conv import conv, conv_input_grad
 from .conv_parameters import conv_bias_grad, conv_weight_grad
@@ -44,4 +45,5 @@ __all__ = [
     "recurrent",
     "reductions",
     "softmax",
+    "walks",
 ]

@@ -1,6 +1,7 @@
 """Strided copies, which bring operands into the layouts that tiles read."""
 
 from collections.abc import Callable
+from itertools import pairwise
 from math import prod
 from typing import Any, NamedTuple
 
@@ -10,12 +11,16 @@ from ..geometry import Shape
 from ..settings import fitted
 from . import jit
 from .builder import ELEMENTS, Code
+from .elementwise import sweep
 from .launch import ceil_div, plan
 from .records import Word, unpack
-from .values import BYTE, WORD, Pointer, Value
-from .walks import Walk, merged, offsets, walk
+from .values import BYTE, INT32, WORD, Pointer, Value
+from .walks import Dimension, Walk, merged, offsets, walk
 
 STRIP = 64  # columns that are transposed at a time: a few cache lines
+TILE = STRIP**2
+SHORT = 8  # a loop over fewer elements than this costs more than they do
+_SOURCES = ELEMENTS | {np.dtype(name): kind for name, kind in (("i8", WORD), ("i4", INT32), ("u1", BYTE), ("?", BYTE))}
 
 
 class Grid(NamedTuple):
@@ -121,12 +126,42 @@ def copy_matrix(
                 corner[pitch * index] = line
 
 
+@jit.function
+def _move_matrix(
+    code: Code, to: Value, pitch: Value, source: Value, column_step: Value, row_step: Value, columns: Value,
+    rows: Value, to_step: Value, *, dtype: np.dtype, given: np.dtype, step: int | None, add: bool,
+) -> None:  # fmt: skip
+    """What `copy_matrix` cannot do: convert, add, or write with gaps. A known `step` is -1, 0 or 1, and has vectors."""
+    element = ELEMENTS[dtype]
+    with code.loop(0, rows) as row:
+        writing, reading = to.pointer(element) + row * pitch, source.pointer(_SOURCES[given]) + row * row_step
+
+        def move(column: Value, lanes: int) -> None:
+            place = writing + (column * to_step if step is None else column)
+            if step == -1 and lanes > 1:
+                value = (reading + (1 - lanes - column)).load(lanes)
+                value = value.shuffle(value, range(lanes)[::-1])
+            else:
+                value = (reading + column * (column_step if step is None else step)).load(lanes if step else 1)
+            if given.itemsize == 1:
+                value = value != 0 if given.kind == "b" else value.to(INT32) & 255
+            value = value.to(element).spread(lanes)
+            place.store(place.load(lanes) + value if add else value)
+
+        sweep(code, 0, columns, 1 if step is None else code.lanes(dtype), move)
+
+
 class _Tiles(NamedTuple):
+    move: Word  # the function for one tile
+    to_bytes: Word  # in an element
+    source_bytes: Word
     rows: Word
     columns: Word
+    to_step: Word
     pitch: Word
     column_step: Word
     row_step: Word
+    height: Word
     width: Word
     strips: Word
     panels: Word
@@ -134,41 +169,65 @@ class _Tiles(NamedTuple):
 
 
 @jit.glue
-def _copy(
-    code: Code, packed: Value, operands: Value, first: Value, last: Value, scratch: Value, *, dtype: np.dtype
-) -> None:
+def _copy(code: Code, packed: Value, operands: Value, first: Value, last: Value, scratch: Value) -> None:
     """An item is a tile of one matrix: a strip of its rows, in one panel of its columns."""
     tiles = unpack(_Tiles, packed.pointer())
-    out, x = (operands.pointer()[index].pointer(ELEMENTS[dtype]) for index in range(2))
-    starts = code.stack(WORD, 2)
+    out, x, starts = operands.pointer()[0], operands.pointer()[1], code.stack(WORD, 2)
     with code.loop(first, last) as item:
         rest, panel = divmod(item, tiles.panels)
         matrix, strip = divmod(rest, tiles.strips)
         offsets(code, tiles.matrices, matrix, starts)
-        top, left = strip * STRIP, panel * tiles.width
-        to = out + (starts[0] + top * tiles.pitch + left)
-        source = x + (starts[1] + top * tiles.row_step + left * tiles.column_step)
-        size = (tiles.columns - left).at_most(tiles.width), (tiles.rows - top).at_most(STRIP)
-        code.call(copy_matrix(dtype=dtype), to, tiles.pitch, source, tiles.column_step, tiles.row_step, *size)
+        top, left = strip * tiles.height, panel * tiles.width
+        to = out + (starts[0] + top * tiles.pitch + left * tiles.to_step) * tiles.to_bytes
+        source = x + (starts[1] + top * tiles.row_step + left * tiles.column_step) * tiles.source_bytes
+        size = (tiles.columns - left).at_most(tiles.width), (tiles.rows - top).at_most(tiles.height)
+        code.call(tiles.move, to, tiles.pitch, source, tiles.column_step, tiles.row_step, *size, tiles.to_step)
+
+
+def _matrix_of(dims: list[Dimension]) -> tuple[Dimension, Dimension]:
+    """Take out the two dimensions that tiles lie in: that of their columns, and that of their rows."""
+    if dims[0][0] >= SHORT or len(dims) == 1:
+        across = dims.pop(0)
+        # The rows of a tile run along the source's memory, unless its columns already do.
+        along = [dim for dim in dims if dim[1][1] == 1 and abs(across[1][1]) > 1]
+    else:
+        along = [dim for dim in dims if dim[0] >= SHORT] or dims[:]
+        dims.remove(across := along.pop(0))
+    down = (along or dims or [(1, (0, 0))])[0]
+    if dims:
+        dims.remove(down)
+    return across, down
 
 
 @fitted
-def _copy_plan(dtype: np.dtype, shape: Shape, to: Shape, source: Shape) -> Callable:
-    steps = [[stride // dtype.itemsize for stride in strides] for strides in (to, source)]
-    (columns, (_, column_step)), *outer = merged(shape, steps)
-    # The rows of a tile run along the source's memory, unless its columns already do.
-    along = [dim for dim in outer if dim[1][1] == 1 and column_step != 1] or outer or [(1, (0, 0))]
-    rows, (pitch, row_step) = along[0]
-    outer = [dim for dim in outer if dim is not along[0]]
-    width = STRIP**2 // min(rows, STRIP) * (4 if column_step == 1 else 1)
-    counts = ceil_div(rows, STRIP), ceil_div(columns, width)
-    tiles = _Tiles(rows, columns, pitch, column_step, row_step, width, *counts, walk(outer, 2))
-    return plan(_copy(dtype=dtype), tiles, prod(counts) * prod(size for size, _ in outer), prod(shape) / 2)
+def move_plan(dtype: np.dtype, given: np.dtype, shape: Shape, to: Shape, source: Shape, add: bool) -> Callable | None:
+    """What stores one array in another or adds it there, given their dtypes and strides. None if nothing here can."""
+    if dtype == given and not add and dtype.itemsize in (4, 8):
+        dtype = given = np.dtype(f"f{dtype.itemsize}")  # only the bits matter
+    if dtype not in ELEMENTS or given not in _SOURCES:
+        return None
+    dims = merged(shape, [[step // dtype.itemsize for step in to], [step // given.itemsize for step in source]])
+    if any(abs(outer[0]) < size * abs(inner[0]) for (size, inner), (_, outer) in pairwise([(1, (1,)), *dims])):
+        return None  # the target may overlap itself
+    (columns, (to_step, column_step)), (rows, (pitch, row_step)) = _matrix_of(dims)
+    step = column_step if to_step == 1 and abs(column_step) <= 1 else None
+    if dtype == given and not add and to_step == 1 and column_step > 0:
+        move = copy_matrix(dtype=dtype)
+    else:
+        move = _move_matrix(dtype=dtype, given=given, step=step, add=add)
+    width = TILE // min(rows, STRIP) if step is None else 4 * TILE
+    height = STRIP if step is None else ceil_div(width, columns)
+    counts = ceil_div(rows, height), ceil_div(columns, width)
+    steps = to_step, pitch, column_step, row_step
+    tiles = _Tiles(move, dtype.itemsize, given.itemsize, rows, columns, *steps, height, width, *counts, walk(dims, 2))
+    cycles = prod(shape) * (1 if step is None else 0.5)
+    return plan(_copy(), tiles, prod(counts) * prod(size for size, _ in dims), cycles)
 
 
 def copy_into(out: np.ndarray, x: np.ndarray) -> np.ndarray:
     """Fill `out`, which has no gaps, from an array of the same shape that shares no memory with it."""
-    _copy_plan(x.dtype, x.shape, out.strides, x.strides)(out, x)
+    launch: Any = move_plan(x.dtype, x.dtype, x.shape, out.strides, x.strides, False)
+    launch(out, x)
     return out
 
 

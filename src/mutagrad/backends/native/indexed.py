@@ -1,6 +1,7 @@
-"""Reading and adding by index, along the middle dimension of a contiguous table."""
+"""Reading and adding by index: whole rows of a contiguous table, or single elements in any layout."""
 
 from collections.abc import Callable
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
@@ -10,11 +11,15 @@ from ..settings import fitted
 from . import jit
 from .builder import ELEMENTS, Code
 from .launch import ceil_div, plan, threads_for
+from .layout import CACHE_LINE
 from .records import Word, unpack
-from .values import Pointer, Value
+from .values import WORD, Pointer, Value
+from .walks import Walk, merged, offsets, walk
 
 Array = np.ndarray
 WIDE = 16  # elements: rows this long repay each thread's reading all the indices
+_SIGN = -(2**63)  # with it flipped, negative numbers are too large
+BLOCK = 4096  # elements in an item, where there is a choice
 
 
 class _Sizes(NamedTuple):
@@ -22,7 +27,6 @@ class _Sizes(NamedTuple):
     count: Word  # and of the index's
     inner: Word
     index_plane: Word
-    whole_rows: Word  # a row has one index
     parts: Word
 
 
@@ -31,7 +35,7 @@ def _move(
     code: Code, packed: Value, operands: Value, first: Value, last: Value, scratch: Value, *, dtype: np.dtype, add: bool
 ) -> None:
     """An item is a part of one plane. Sums are split by where they go, so their order is always the index's."""
-    (size, count, inner, index_plane, whole_rows, parts), lanes = unpack(_Sizes, packed.pointer()), code.lanes(dtype)
+    (size, count, inner, index_plane, parts), lanes = unpack(_Sizes, packed.pointer()), code.lanes(dtype)
     tables, planes = (operands.pointer()[index].pointer(ELEMENTS[dtype]) for index in range(2))
 
     def move(named: Pointer, listed: Pointer, lanes: int = 1) -> None:
@@ -48,9 +52,7 @@ def _move(
         rows, whole = (0, count) if add else (low, high), inner - inner % lanes
         with code.when(inner == 1), code.loop(*rows) as row:
             move(table + index[row], values + row)
-        with code.when(whole_rows == 0), code.loop(*rows) as row, code.loop(0, inner) as column:
-            move(table + (index[row * inner + column] * inner + column), values + (row * inner + column))
-        with code.when((whole_rows != 0) & (inner > 1)), code.loop(*rows) as row:
+        with code.when(inner > 1), code.loop(*rows) as row:
             at = index[row]
             named, listed = table + at * inner, values + row * inner
             with code.when((at >= low) & (at < high) if add else at >= 0):
@@ -61,11 +63,11 @@ def _move(
 
 @fitted
 def _plan(dtype: np.dtype, shape: Shape, index_shape: Shape, add: bool) -> Callable:
-    (outer, size, inner), (planes, count, columns) = shape, index_shape
-    cycles = outer * count * (2 * columns + inner / 4)
-    splits = not add or (columns == 1 and inner >= WIDE)
+    (outer, size, inner), (planes, count) = shape, index_shape
+    cycles = outer * count * (2 + inner / 4)
+    splits = not add or inner >= WIDE
     parts = ceil_div(threads_for(cycles), outer) if splits else 1
-    sizes = _Sizes(size, count, inner, 0 if planes == 1 else count * columns, columns == 1, parts)
+    sizes = _Sizes(size, count, inner, 0 if planes == 1 else count, parts)
     return plan(_move(dtype=dtype, add=add), sizes, outer * parts, cycles)
 
 
@@ -76,4 +78,77 @@ def take(table: Array, index: Array) -> Array:
 
 
 def add_at(table: Array, index: Array, values: Array) -> None:
-    _plan(table.dtype, table.shape, index.shape, True)(table, np.ascontiguousarray(values), index)
+    _plan(table.dtype, table.shape, index.shape, True)(table, values, index)
+
+
+class _Loop(NamedTuple):
+    """One dimension of the index, and the steps along it in bytes."""
+
+    count: Word
+    block: Word  # how much of it an item does
+    values: Word
+    table: Word
+    index: Word
+
+
+class _Along(NamedTuple):
+    size: Word  # of the table's indexed dimension
+    step: Word
+    inner: _Loop
+    outer: _Loop
+    rest: Walk
+
+
+@jit.function
+def _along(
+    code: Code, packed: Value, operands: Value, first: Value, last: Value, scratch: Value, *, dtype: np.dtype, add: bool
+) -> None:
+    """An item is a tile of the index. An entry that is out of range is skipped, and sets the last operand."""
+    size, step, inner, outer, rest = unpack(_Along, packed.pointer())
+    arrays, starts = operands.pointer(), code.stack(WORD, 3)
+    across, down = ceil_div(inner.count, inner.block), ceil_div(outer.count, outer.block)
+    with code.loop(first, last) as item:
+        offsets(code, rest, item // (across * down), starts)
+        top, left = item // across % down * outer.block, item % across * inner.block
+        with code.loop(top, (top + outer.block).at_most(outer.count)) as row:
+            lines = [arrays[each] + starts[each] + row * outer[2 + each] for each in range(3)]
+            with code.loop(left, (left + inner.block).at_most(inner.count)) as column:
+                listed, table, entry = (line + column * along for line, along in zip(lines, inner[2:]))
+                at = entry.pointer().load()
+                with code.either(at ^ _SIGN < size ^ _SIGN) as (inside, outside):
+                    with inside:
+                        value, named = listed.pointer(ELEMENTS[dtype]), (table + at * step).pointer(ELEMENTS[dtype])
+                        (named if add else value).store(named.load() + value.load() if add else named.load())
+                    with outside:
+                        arrays[3].pointer()[0] = 1
+
+
+@fitted
+def _along_plan(dtype: np.dtype, size: int, dim: int, shape: Shape, strides: tuple[Shape, ...], add: bool) -> Callable:
+    """`shape` is the index's, and `strides` are the values', the table's and the index's."""
+    values, table, index = strides
+    others = [d for d in range(len(shape)) if d != dim]
+    dims = merged(tuple([shape[d] for d in others]), [[each[d] for d in others] for each in strides])
+    (count, steps), length = dims.pop(0), shape[dim]
+    # An item has all of the indexed dimension, so no two threads add to one element, and sums keep the index's order.
+    line = _Loop(length, length if add else BLOCK, values[dim], 0, index[dim])
+    lines = _Loop(count, max(BLOCK // length, WIDE if min(steps[:2]) == dtype.itemsize else 1), *steps)
+    costs = [sum(min(abs(step), CACHE_LINE) for step in loop[2:]) + 256 / loop.count for loop in (line, lines)]
+    loops = (line, lines) if costs[0] + min(table[dim], CACHE_LINE) // 4 <= costs[1] else (lines, line)
+    items = prod(ceil_div(loop.count, loop.block) for loop in loops) * prod(count for count, _ in dims)
+    kernel = _along(dtype=dtype if add else np.dtype(f"f{dtype.itemsize}"), add=add)
+    return plan(kernel, _Along(size, table[dim], *loops, walk(dims, 3)), items, 2 * prod(shape))
+
+
+def take_along(table: Array, dim: int, index: Array) -> Array | None:
+    """It only moves bits, so it takes any dtype of four or eight bytes."""
+    out, failed = np.empty(index.shape, table.dtype), np.zeros(1, np.int64)
+    strides = out.strides, table.strides, index.strides
+    _along_plan(table.dtype, table.shape[dim], dim, index.shape, strides, False)(out, table, index, failed)
+    return None if failed.item() else out
+
+
+def add_along(table: Array, dim: int, index: Array, values: Array) -> bool:
+    strides, failed = (values.strides, table.strides, index.strides), np.zeros(1, np.int64)
+    _along_plan(table.dtype, table.shape[dim], dim, index.shape, strides, True)(values, table, index, failed)
+    return not failed.item()

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..copies import contiguous
 from ..settings import fitted
 from . import jit
 from .builder import ELEMENTS, Code
@@ -119,14 +120,14 @@ def _plan(kind: type, option: bool, dtype: np.dtype, shape: tuple[int, ...], dim
 
 def running(a: np.ndarray, dim: int, multiply: bool, backwards: bool) -> np.ndarray:
     out = np.empty(a.shape, a.dtype)
-    _plan(_Running, multiply, a.dtype, a.shape, dim, backwards)(np.ascontiguousarray(a), out, out)
+    _plan(_Running, multiply, a.dtype, a.shape, dim, backwards)(contiguous(a), out, out)
     return out
 
 
 def _located(kind: type, a: np.ndarray, dim: int, largest: bool, length: int) -> tuple[np.ndarray, np.ndarray]:
     shape = (*a.shape[:dim], length, *a.shape[dim + 1 :])
     values, indices = np.empty(shape, a.dtype), np.empty(shape, np.int64)
-    _plan(kind, largest, a.dtype, a.shape, dim, False)(np.ascontiguousarray(a), values, indices)
+    _plan(kind, largest, a.dtype, a.shape, dim, False)(contiguous(a), values, indices)
     return values, indices
 
 
@@ -136,6 +137,11 @@ def running_extreme(a: np.ndarray, dim: int, largest: bool) -> tuple[np.ndarray,
 
 def extreme(a: np.ndarray, dim: int, largest: bool) -> tuple[np.ndarray, np.ndarray]:
     return _located(_Extreme, a, dim, largest, 1)
+
+
+def _before(a: Value, b: Value) -> Value:
+    """`a < b`, where NaN is the largest."""
+    return ~(a >= b) & (a == a)
 
 
 class _Rows(NamedTuple):
@@ -151,8 +157,8 @@ def _top(
     length, count = unpack(_Rows, packed.pointer())
     x, out = (operands.pointer()[index].pointer(ELEMENTS[dtype]) for index in range(2))
 
-    def beats(new: Value, old: Value) -> Value:  # NaN is the largest
-        return ~(new <= old) & (old == old) if largest else ~(new >= old) & (new == new)
+    def beats(new: Value, old: Value) -> Value:
+        return _before(old, new) if largest else _before(new, old)
 
     with code.loop(first, last) as row:
         line, values, indices = x + row * length, out + row * count, operands.pointer()[2].pointer() + row * count
@@ -178,5 +184,46 @@ def _top_plan(dtype: np.dtype, largest: bool, rows: int, length: int, count: int
 def top(a: np.ndarray, count: int, largest: bool) -> tuple[np.ndarray, np.ndarray]:
     shape, length = (*a.shape[:-1], count), a.shape[-1]
     values, indices = np.empty(shape, a.dtype), np.empty(shape, np.int64)
-    _top_plan(a.dtype, largest, a.size // length, length, count)(np.ascontiguousarray(a), values, indices)
+    _top_plan(a.dtype, largest, a.size // length, length, count)(contiguous(a), values, indices)
     return values, indices
+
+
+class _Search(NamedTuple):
+    length: Word
+    count: Word
+
+
+@jit.function
+def _search(
+    code: Code, packed: Value, operands: Value, first: Value, last: Value, scratch: Value, *, right: bool, dtype: Any
+) -> None:
+    """An item is a group of values, which halve their ranges in step and with no branch. The last may repeat one."""
+    length, count = unpack(_Search, packed.pointer())
+    line, x = (operands.pointer()[index].pointer(ELEMENTS[dtype]) for index in range(2))
+
+    def passes(value: Value, place: Value) -> Value:
+        passed = ~_before(value, line[place]) if right else _before(line[place], value)
+        return passed.to(WORD)  # all ones or none
+
+    with code.loop(first, last) as item:
+        places = [(item * SCALARS + each).at_most(count - 1) for each in range(SCALARS)]
+        values, lows, left = [x[at] for at in places], [code.variable(0) for _ in places], code.variable(length)
+        with code.repeat(lambda: left.value > 1):
+            half = left.value >> 1
+            for value, low in zip(values, lows):
+                low.value += half & passes(value, low.value + half - 1)
+            left.value -= half
+        for at, value, low in zip(places, values, lows):
+            operands.pointer()[2].pointer()[at] = low.value - passes(value, low.value)
+
+
+@fitted
+def _search_plan(dtype: np.dtype, right: bool, length: int, count: int) -> Callable:
+    cycles = 3 * count * length.bit_length()
+    return plan(_search(right=right, dtype=dtype), _Search(length, count), ceil_div(count, SCALARS), cycles)
+
+
+def search(line: np.ndarray, values: np.ndarray, right: bool) -> np.ndarray:
+    out = np.empty(values.shape, np.int64)
+    _search_plan(line.dtype, right, len(line), values.size)(contiguous(line), contiguous(values), out)
+    return out

@@ -1,4 +1,4 @@
-"""Sums and maxima over any dimensions of an array without gaps.
+"""Sums and extremes over any dimensions of an array without gaps.
 
 A pass shortens one run of dimensions by a fixed factor, and passes follow each other until none is left. So rounding
 errors grow as in a tree, and no result depends on the number of threads.
@@ -12,13 +12,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ..geometry import Shape
-from ..settings import fitted
 from . import jit
 from .builder import ELEMENTS, Code
 from .elementwise import sweep
 from .launch import ceil_div, plan
 from .records import Word, unpack
-from .values import Value
+from .values import Pointer, Value
 
 RUN = 2048  # adjacent elements that one pass combines
 ROWS = 128  # the same, for elements that lie in a column
@@ -29,10 +28,17 @@ WAYS = 4  # independent chains, which hide the latency and shorten the sums
 class Combiner(NamedTuple):
     emit: Callable[[Value, Value], Value]
     neutral: float
+    squares: bool = False  # of the elements are combined
+
+    def read(self, place: Pointer, lanes: int) -> Value:
+        value = place.load(lanes)
+        return value * value if self.squares else value
 
 
 SUM = Combiner(Value.__add__, 0.0)
 MAX = Combiner(lambda a, b: (a != a).choose(a, a.at_least(b)), -inf)
+MIN = Combiner(lambda a, b: (a != a).choose(a, a.at_most(b)), inf)
+SQUARES = SUM._replace(squares=True)
 
 
 def _tree(combine: Callable, values: list[Value]) -> Value:
@@ -86,7 +92,7 @@ def _along_rows(
     start, done = code.variable(first // parts * length + first % parts * RUN), code.variable(first % parts * RUN)
     with code.loop(first, last) as item:
         run, count = x + start.value, (length - done.value).at_most(RUN)
-        out[item] = fold(code, how, dtype, 0, count, lambda place, lanes: (run + place).load(lanes), WAYS)
+        out[item] = fold(code, how, dtype, 0, count, lambda place, lanes: how.read(run + place, lanes), WAYS)
         start.value += count
         done.value = (done.value + count < length).choose(done.value + count, 0)
 
@@ -111,7 +117,7 @@ def _along_columns(
 
         def take(count: int) -> None:
             def step(place: Value, lanes: int) -> None:
-                found = _tree(how.emit, [(each + place).load(lanes) for each in lines])
+                found = _tree(how.emit, [how.read(each + place, lanes) for each in lines])
                 totals[place] = how.emit((totals + place).load(lanes), found)
 
             with code.repeat(lambda: row.value + count <= rows):
@@ -130,10 +136,9 @@ def _pass(how: Combiner, dtype: np.dtype, matrices: int, length: int, columns: i
     return plan(kernel(dtype=dtype, how=how), sizes, matrices * parts * sizes.strips, cycles), parts
 
 
-@fitted
-def _passes(how: Combiner, dtype: np.dtype, shape: Shape, dims: Shape) -> list[tuple[Callable, int]]:
-    """Each launch, and the size of its result."""
-    sizes, passes, waiting = list(shape), [], {dim for dim in dims if shape[dim] > 1}
+def passes(how: Combiner, dtype: np.dtype, shape: Shape, dims: Shape) -> list[tuple[Callable, int]]:
+    """For a C-contiguous array: each launch, and the size of its result."""
+    sizes, found, waiting = list(shape), [], {dim for dim in dims if shape[dim] > 1}
     while waiting:
         start = stop = max(waiting) + 1
         while start and (start - 1 in waiting or sizes[start - 1] == 1):
@@ -141,16 +146,8 @@ def _passes(how: Combiner, dtype: np.dtype, shape: Shape, dims: Shape) -> list[t
         matrices, length, columns = prod(sizes[:start]), prod(sizes[start:stop]), prod(sizes[stop:])
         while length > 1:
             launch, length = _pass(how, dtype, matrices, length, columns)
-            passes.append((launch, matrices * length * columns))
+            found.append((launch, matrices * length * columns))
+            how = how._replace(squares=False)
         sizes[start:stop] = [1] * (stop - start)
         waiting -= set(range(start, stop))
-    return passes
-
-
-def reduced(how: Combiner, x: np.ndarray, dims: Shape) -> np.ndarray:
-    """A C-contiguous array combined over `dims`, as a flat array."""
-    passes = _passes(how, x.dtype, x.shape, dims)
-    for launch, size in passes:
-        launch(out := np.empty(size, x.dtype), x)
-        x = out
-    return x if passes else x.flatten()
+    return found

@@ -1,20 +1,53 @@
-"""Reading and adding by index, along the middle dimension of a contiguous table."""
+"""Reading and adding by index: whole rows of a contiguous table, or single elements in any layout."""
 
 import numpy as np
 
+from ..geometry import Shape
+
 Array = np.ndarray
+
+
+def within(index: Array, size: int) -> bool:
+    """Whether all entries are from 0 up to `size`. As unsigned numbers, negative ones are too large."""
+    unsigned = index.astype(np.int64, copy=False).view(np.uint64)
+    if index.size > 1024:
+        return int(unsigned.max()) < size
+    return not index.size or unsigned.item(unsigned.argmax()) < size
 
 
 def _positions(table: Array, index: Array) -> Array:
     """NumPy is several times faster in one dimension."""
     outer, size, inner = table.shape
-    rows = index if outer == 1 else index + np.arange(0, outer * size, size).reshape(-1, 1, 1)
-    return rows if inner == 1 else rows * inner + np.arange(inner)
+    rows = index if outer == 1 else index + np.arange(0, outer * size, size).reshape(-1, 1)
+    return rows if inner == 1 else rows[..., None] * inner + np.arange(inner)
 
 
 def take(table: Array, index: Array) -> Array:
-    return table.take(index.ravel(), 1) if index.size == index.shape[1] else table.take(_positions(table, index))
+    return table.take(index[0], 1) if len(index) == 1 else table.take(_positions(table, index))
 
 
 def add_at(table: Array, index: Array, values: Array) -> None:
     np.add.at(table.reshape(-1), _positions(table, index).ravel(), values.ravel())
+
+
+def counting(shape: Shape, dim: int) -> Array:
+    """The index that names every position of one dimension of `shape`, and broadcasts along the others."""
+    return np.arange(shape[dim]).reshape((1,) * dim + (shape[dim],) + (1,) * (len(shape) - dim - 1))
+
+
+def _key(dim: int, index: Array) -> tuple[Array, ...]:
+    return tuple([index if d == dim else counting(index.shape, d) for d in range(index.ndim)])
+
+
+def take_along(table: Array, dim: int, index: Array) -> Array | None:
+    return np.asarray(table[_key(dim, index)], order="C") if within(index, table.shape[dim]) else None
+
+
+def add_along(table: Array, dim: int, index: Array, values: Array) -> bool:
+    if not within(index, table.shape[dim]):
+        return False
+    if table.flags.c_contiguous and index.size > 256:
+        np.add.at(table.reshape(-1), np.ravel_multi_index(_key(dim, index), table.shape).ravel(), values.ravel())
+    else:
+        np.add.at(table, _key(dim, index), values)
+    return True

@@ -69,6 +69,8 @@ def top(rows: np.ndarray, count: int, largest: bool) -> tuple[np.ndarray, np.nda
     length, last = rows.shape[-1], rows.ndim - 1
     if length <= max(LONG_ROW, count) or not count:
         values, indices = in_order(rows, largest)
+        if count == length:
+            return np.ascontiguousarray(values), np.ascontiguousarray(indices)
         return values[..., :count].copy(), indices[..., :count].copy()
     chosen = rows.argpartition(-count)[..., -count:] if largest else rows.argpartition(count - 1)[..., :count]
     chosen = np.sort(chosen)
@@ -80,6 +82,11 @@ def top(rows: np.ndarray, count: int, largest: bool) -> tuple[np.ndarray, np.nda
     if tied.any():
         values[tied], indices[tied] = (part[..., :count] for part in in_order(rows[tied], largest))
     return values, indices.copy()
+
+
+def search(line: np.ndarray, values: np.ndarray, right: bool) -> np.ndarray:
+    """Where each value would go in a sorted vector: before its equals, or after them. NaN is the largest."""
+    return line.searchsorted(values, "right" if right else "left")
 
 
 def taken(a: np.ndarray, indices: np.ndarray, dim: int) -> np.ndarray:

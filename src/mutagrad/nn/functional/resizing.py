@@ -27,6 +27,8 @@ _BLENDING = {
 
 
 def _for_each(given: Any, name: str, sizes: Shape) -> list[Any]:
+    if type(given) is int or type(given) is float:
+        return [given] * len(sizes)
     values = list(given) if isinstance(given, Sequence) else [given] * len(sizes)
     if len(values) != len(sizes):
         raise ValueError(
@@ -51,7 +53,7 @@ def _new_sizes(
     if recompute:
         raise ValueError("recompute_scale_factor is not meaningful with an explicit size.")
     new = _for_each(size, "output", sizes)
-    if not all(isinstance(each, Integral) for each in new):
+    if not all(type(each) is int or isinstance(each, Integral) for each in new):
         raise TypeError(f"expected size to be one of int or Tuple[int, ...], but got size {size}")
     return [int(each) for each in new], [None] * len(sizes)
 
@@ -95,7 +97,7 @@ def interpolate(
     if kind == "area":
         return (adaptive_avg_pool1d, adaptive_avg_pool2d, adaptive_avg_pool3d)[len(sizes) - 1](input, new)
     check_floating(input, "interpolate", also="u" * (input._array.itemsize == 1))
-    if min(*input.shape[1:], *new) <= 0:
+    if min(*input._array.shape[1:], *new) <= 0:
         raise RuntimeError(
             f"Input and output sizes should be greater than 0, but got input {list(input.shape)} and output {new}"
         )

@@ -1,0 +1,58 @@
+"""Ops that move and reduce data, at sizes where they change their way of working, against PyTorch."""
+
+import numpy as np
+import pytest
+import torch
+
+import mutagrad
+
+ROWS, COLUMNS = 301, 450
+LINES = """
+    torch.cat([x, y.double(), x[:0]]); torch.cat([y, x[:, :3], x], 1); torch.stack([x, y]); torch.stack([x, y], 2)
+    x.flip(0); x.flip(0, 1); x.roll((5, -3), (0, 1)); x.roll(7); x.repeat(2, 1, 2); x.repeat_interleave(2, 1)
+    x.tril(3); x.triu(-2); F.pad(x, (2, -1, 0, 3), value=4.0); F.pad(x, (-1, -1)); x.double(); x.diff(); x.diff(2, 0)
+    x.gather(1, index); x.gather(0, index[:9] % 301); x.gather(0, rows[:, None].expand(-1, 450)); index.gather(1, index)
+    y.scatter_add(1, index, x); x.clone().scatter_add_(1, index[:, :20], y); y.scatter(1, index, 2.0, reduce='add')
+    x.index_select(1, index[0]); x.index_select(0, rows.int()); y.index_add(0, rows, x, alpha=2); x[y > 0]; x[rows > 9]
+    x.amin(0); x.amax(1); x.round().max(); x.min(); x.var(0); x.std(1, keepdim=True); x.std(); x.norm(dim=0)
+    (y > 0).sum(); x.median(1).values; x[:, :9].kthvalue(3).values
+    F.cosine_similarity(x, y); F.cosine_similarity(x, y[:1], 0); F.cosine_similarity(x * (rows > 9)[:, None], y)
+    x.logsumexp(0); x.cummax(1).values; x.cumsum(0); torch.searchsorted(y[0].sort().values, x.contiguous())
+    F.interpolate(x.view(7, 43, 450)[None], (50, 200), mode='bicubic'); F.pixel_shuffle(x[:300].view(4, 75, 450), 2)
+"""
+
+
+def run(library, code, transposed):
+    rng = np.random.default_rng(0)
+    arrays = [*rng.standard_normal((2, ROWS, COLUMNS), np.float32), rng.integers(0, COLUMNS, (ROWS, COLUMNS))]
+    x, y, index = (library.tensor(array.T.copy()).T if transposed else library.tensor(array) for array in arrays)
+    names = {"x": x.requires_grad_(), "y": y, "index": index, "rows": library.tensor(rng.integers(0, ROWS, ROWS))}
+    out = eval(code, {"torch": library, "F": library.nn.functional, **names})
+    if not out.requires_grad:
+        return [out]
+    grad = library.tensor(rng.standard_normal(tuple(out.shape), np.float32), dtype=out.dtype)
+    out.backward(grad)
+    assert library is torch or not np.may_share_memory(x.grad.numpy(), grad.numpy())
+    return [out.detach(), x.grad]
+
+
+@pytest.mark.parametrize("transposed", [False, True])
+@pytest.mark.parametrize("code", [line.strip() for line in LINES.strip().replace(";", "\n").splitlines()])
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_results_and_gradients(code, transposed):
+    for ours, theirs in zip(run(mutagrad, code, transposed), run(torch, code, transposed), strict=True):
+        np.testing.assert_allclose(ours.numpy(), theirs.numpy(), 2e-4, 2e-4, strict=True)
+
+
+@pytest.mark.parametrize("count", [3, 9000])
+@pytest.mark.parametrize("bad", [-1, 5])
+def test_an_index_out_of_range_writes_nothing(count, bad):
+    x, index = mutagrad.ones(2, 5), mutagrad.zeros(2, count, dtype=mutagrad.int64)
+    index[1, -1], values = bad, mutagrad.ones(2, count)
+    calls = [(x.gather, index), (x.index_select, index[1]), (x.index_add_, index[1], values)]
+    for method, *arguments in calls + [
+        (method, index, values) for method in (x.scatter_add, x.scatter_add_, x.scatter_)
+    ]:
+        with pytest.raises(IndexError, match=f"index {bad} is out of bounds for dimension 1 with size 5"):
+            method(1, *arguments)
+    assert (x == 1).all()
