@@ -83,6 +83,7 @@ if _typing.TYPE_CHECKING:
         distributions,
         fft,
         func,
+        hub,
         jit,
         linalg,
         masked,

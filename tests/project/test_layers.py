@@ -13,7 +13,7 @@ PACKAGE = Path(mutagrad.__file__).parent
 LAYERS = [
     {"lazy"}, {"backends"}, {"core"}, {"autograd"}, {"ops"}, {"library"}, {"compiler"},
     {"diagnostics", "viz"},
-    {"compat", "safetensors", "serialization"}, {"alias", "as_torch"}, {"cli", "__main__"},
+    {"compat", "hub", "safetensors", "serialization"}, {"alias", "as_torch"}, {"cli", "__main__"},
 ]  # fmt: skip
 
 

@@ -1,49 +1,60 @@
 """How `torch.*` finds mutagrad's modules. Each is the very module, so nothing loads twice.
 
-Only `torch` itself is a module of its own, because its `__version__` and `ops` are not mutagrad's.
+`torch` itself is a module of its own, because its `__version__` and its `ops` are not mutagrad's.
 """
 
 from __future__ import annotations
 
-import importlib
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from importlib import import_module
 from importlib.machinery import ModuleSpec
 from importlib.util import find_spec
 from types import ModuleType
 from typing import Any
 
-from .version import __version__
+from ..core.tensor import OVERRIDERS
+from .placeholders import PLACEHOLDERS, lacks
+from .private import PRIVATE
+from .subclasses import dispatch_methods
 
 ROOT = sys.modules["mutagrad"]
 INTERNAL = {"__main__", "alias", "as_torch", "cli", "compat", "core", "ops"}  # never seen under `torch`
 
 
-def _ours(name: str) -> str | None:
-    """The name of the module behind `torch.x.y`, if it has one."""
+def _own_name(name: str) -> str | None:
+    """The name of mutagrad's module for `torch.x.y`, if there is one."""
     parts = name.split(".")[1:]
-    return None if parts[0] in INTERNAL else ".".join(["mutagrad", *parts])
+    own = ".".join(["mutagrad", *parts])
+    with suppress(ModuleNotFoundError):  # of its package
+        if parts[0] not in INTERNAL and (own in sys.modules or find_spec(own)):
+            return own
+    return None
 
 
-def _lacks(name: str) -> str:
-    return f"mutagrad lacks {name} (`torch` means mutagrad here)"
+def _is_supplied(name: str) -> bool:
+    return name in PLACEHOLDERS or name in PRIVATE
 
 
-def _give_getattr(module: ModuleType, name: str, lookup: Callable[[str], Any] | None) -> None:
-    """Make a name that the module lacks say so. `lookup` finds those that load on first use."""
+def _complete(module: ModuleType, name: str, lookup: Callable[[str], Any] | None) -> None:
+    """Give a module what the alias adds, and make a missing name say so. `lookup` finds what loads on first use."""
 
     def __getattr__(attribute: str) -> Any:
+        if attribute == "__path__":  # PyTorch has packages where we have files
+            return []
+        if _is_supplied(f"{name}.{attribute}"):
+            return import_module(f"{name}.{attribute}")
         if lookup is not None:
             with suppress(AttributeError):
                 value = lookup(attribute)
                 if isinstance(value, ModuleType):
                     _adopt_loaded()
                 return value
-        message = f"module '{name}' has no attribute '{attribute}': {_lacks(f'{name}.{attribute}')}"
+        message = f"module '{name}' has no attribute '{attribute}': {lacks(f'{name}.{attribute}')}"
         raise AttributeError(message, name=attribute, obj=module)
 
-    vars(module)["__getattr__"] = __getattr__
+    vars(module).update(PLACEHOLDERS.get(name, {}), **PRIVATE.get(name, dict)(), __getattr__=__getattr__)
 
 
 def _adopt_loaded() -> None:
@@ -52,10 +63,14 @@ def _adopt_loaded() -> None:
     Importing one afresh would bind it in its package, over a function of the same name such as `weight_norm`.
     """
     for own, module in list(sys.modules.items()):
-        if own.startswith("mutagrad.") and _ours(own) and (name := "torch" + own[8:]) not in sys.modules:
+        package, _, path = own.partition(".")
+        if package != "mutagrad" or not path or path.partition(".")[0] in INTERNAL:
+            continue
+        if (name := f"torch.{path}") not in sys.modules:
             sys.modules[name] = module
-            if not own.startswith("mutagrad.backends."):  # a module with `__getattr__` is slower to read from
-                _give_getattr(module, name, vars(module).get("__getattr__"))
+            # The kernels are left as they are, since a module with `__getattr__` is slower to read from.
+            if own == module.__name__ and not path.startswith("backends."):
+                _complete(module, name, vars(module).get("__getattr__"))
 
 
 class Finder:
@@ -64,28 +79,28 @@ class Finder:
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         if not name.startswith("torch."):
             return None
-        own = _ours(name)
-        if own and (own in sys.modules or find_spec(own)):
-            return ModuleSpec(name, self)  # type: ignore[arg-type]
+        if (own := _own_name(name)) or _is_supplied(name):
+            return ModuleSpec(name, self, loader_state=own)  # type: ignore[arg-type]
         if sys._getframe(2).f_code.co_name == "_find_and_load_unlocked":  # an import; `find_spec` is owed None
-            raise ModuleNotFoundError(f"No module named '{name}': {_lacks(name)}", name=name)
+            raise ModuleNotFoundError(f"No module named '{name}': {lacks(name)}", name=name)
         return None
 
     def create_module(self, spec: ModuleSpec) -> None:
         return None
 
-    def exec_module(self, module: ModuleType) -> None:
-        name = module.__name__
-        found = importlib.import_module(str(_ours(name)))
-        del sys.modules[name]
+    def exec_module(self, module: Any) -> None:
+        name, own = module.__name__, module.__spec__.loader_state
+        if own is None:
+            return _complete(module, name, None)
+        import_module(own)
+        del sys.modules[name]  # the import takes what it then finds there
         _adopt_loaded()
-        sys.modules[name] = found
 
 
 def install(torch: ModuleType) -> None:
     """Fill the `torch` package with mutagrad's names."""
     names = vars(torch)
-    public = [name for name in ROOT.__all__ if name not in INTERNAL]
+    public = set(ROOT.__all__) - INTERNAL
 
     def lookup(name: str) -> Any:
         if name in INTERNAL or name.startswith("__"):
@@ -93,7 +108,8 @@ def install(torch: ModuleType) -> None:
         return names.setdefault(name, getattr(ROOT, name))
 
     names.update({name: value for name, value in vars(ROOT).items() if name in public})
-    names.update(__version__=__version__, __mutagrad__=True, __all__=public, __dir__=lambda: sorted({*names, *public}))
-    _give_getattr(torch, "torch", lookup)
+    names.update(__mutagrad__=True, __all__=sorted(public), __dir__=lambda: sorted({*names, *public}))
+    _complete(torch, "torch", lookup)
+    OVERRIDERS["torchvision"] = dispatch_methods
     sys.meta_path.insert(0, Finder())
     _adopt_loaded()

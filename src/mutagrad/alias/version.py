@@ -27,5 +27,8 @@ class TorchVersion(str):
     __lt__, __le__ = _comparison(operator.lt), _comparison(operator.le)
     __gt__, __ge__ = _comparison(operator.gt), _comparison(operator.ge)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return str, (str(self),)
+
 
 __version__ = TorchVersion("2.13.0")

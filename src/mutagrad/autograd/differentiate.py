@@ -9,6 +9,7 @@ import numpy as np
 
 from ..core import dtypes, errors
 from ..core.dtypes import Array
+from ..core.foreign import refuse_pytorchs
 from ..core.gradients import HANDED_OVER, handed
 from ..core.history import edge_of, is_parameter, requires_grad
 from ..core.leaves import AccumulateGrad
@@ -44,6 +45,7 @@ def _edge(place: Place) -> Node | None:
     if isinstance(place, Tensor):
         return edge_of(place)
     if not isinstance(place, GradientEdge):
+        refuse_pytorchs(place)
         raise TypeError(f"expected a Tensor or a GradientEdge, but got {type(place).__name__}")
     if place.ownership_token is None and isinstance(place.node, Fork):
         raise ValueError("the edge to a node with several outputs has to come from get_gradient_edge()")
@@ -65,6 +67,7 @@ def _seed(xp: Namespace, edges: list[Any], given: Any, position: int) -> Any:
             raise RuntimeError(f"grad can be implicitly created only for real scalar outputs but got {dtype}")
         return xp.constant(np.array(1, dtype, ndmin=len(shape)))
     if not isinstance(given, Tensor):
+        refuse_pytorchs(given)
         raise TypeError(f"gradients can be either Tensors or None, but got {type(given).__name__}")
     if given._array.shape != shape:
         raise RuntimeError(

@@ -7,7 +7,7 @@ from contextvars import copy_context
 from functools import cached_property, partial
 from heapq import heappop, heappush
 from operator import attrgetter
-from typing import Any
+from typing import Any, ClassVar
 
 from numpy import ndarray
 
@@ -33,6 +33,8 @@ class Backward:
     collected in `captured` and not added to any `.grad`.
     """
 
+    observer: ClassVar[Callable[[Backward, Sequence[Node]], None] | None] = None  # is shown each pass before it runs
+
     def __init__(
         self, retain_graph: bool, create_graph: bool, targets: Collection[Node] = (), capture: bool = False
     ) -> None:
@@ -50,6 +52,8 @@ class Backward:
 
     def run(self, roots: Sequence[tuple[Node, Any]]) -> None:
         """Send each root its gradient, and on from there."""
+        if Backward.observer is not None:
+            Backward.observer(self, [edge for edge, _ in roots])
         if self.depth % NESTING_PER_THREAD:
             return self._run_here(roots)
         from concurrent.futures import ThreadPoolExecutor  # slow to import, and rarely needed

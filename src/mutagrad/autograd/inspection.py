@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from ..core import errors, geometry, lines
+from ..core.foreign import refuse_pytorchs
 from ..core.history import edge_of
 from ..core.leaves import AccumulateGrad
 from ..core.node import Fork, Freed, Node, reachable
@@ -70,9 +71,15 @@ def inspect(tensors: Tensor | Iterable[Tensor]) -> list[NodeInfo]:
     roots = []
     for tensor in [tensors] if isinstance(tensors, Tensor) else tensors:
         if not isinstance(tensor, Tensor):
+            refuse_pytorchs(tensor)
             raise TypeError(f"expected a Tensor, but got {type(tensor).__name__}")
         roots.append(edge_of(tensor))
-    found = (node for node in reachable(filter(None, roots)) if node._public()[0] is node)
+    return inspect_nodes(filter(None, roots))
+
+
+def inspect_nodes(roots: Iterable[Node]) -> list[NodeInfo]:
+    """`inspect`, from the nodes that a backward starts at."""
+    found = (node for node in reachable(roots) if node._public()[0] is node)
     nodes = sorted(found, key=lambda node: -node._order)
     site = functools.cache(lambda line: Site(lines.place(line), lines.source(line)))
     names = errors.names()

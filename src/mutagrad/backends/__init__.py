@@ -32,6 +32,6 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:  # the switches that PyTorch keeps under this name
-    from . import cuda, cudnn, mkl, mkldnn, mps, openmp
+    from . import cpu, cuda, cudnn, mkl, mkldnn, mps, openmp
 else:
     __getattr__ = on_first_use(__name__)

@@ -4,6 +4,8 @@ import argparse
 from collections.abc import Callable, Sequence
 
 from .. import __version__
+from .check import check
+from .explain import explain
 from .run import run
 
 
@@ -26,6 +28,8 @@ def _parser() -> argparse.ArgumentParser:
     command(run).add_argument(
         "--nproc", "--nproc-per-node", "--nproc_per_node", type=int, metavar="N", help="run N ranks, as torchrun does"
     )
+    command(explain).add_argument("--keep-going", action="store_true", help="run the rest of the program too")
+    command(check)
     return parser
 
 

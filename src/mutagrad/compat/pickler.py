@@ -7,6 +7,7 @@ from types import FunctionType
 from typing import Any
 
 from ..core import devices
+from ..core.foreign import refuse_pytorchs
 from ..core.shapes import Size
 from ..core.tensor import Tensor
 from ..nn import Module
@@ -52,6 +53,7 @@ class Pickler(pickle._Pickler):
             return tensors.get_layout, (str(value),)
         if names.is_tensor_method(value):
             return getattr, (Tensor, value.__name__)
+        refuse_pytorchs(value)
         return NotImplemented
 
     def _reduce_tensor(self, tensor: Tensor) -> Any:

@@ -211,7 +211,7 @@ class Outgoing:
     """A storage on its way to a file, as the first tensor to use it types it."""
 
     def __init__(self, key: str, storage: Storage, dtype: dtypes.dtype) -> None:
-        self.key, self.storage, self.memory = key, storage, pickling._bytes(storage)
+        self.key, self.storage, self.memory = key, storage, pickling.bytes_of(storage)
         self.type = UNTYPED if self.memory.size % dtype.itemsize else STORAGE_TYPES.get(dtype, UNTYPED)
         self.count = self.memory.size // self.type.dtype.itemsize
 

@@ -7,10 +7,11 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from . import dtypes
-from .lines import Line, cite, first_time, locate, user_line, warn
+from .audit import noted
+from .lines import Line, cite, first_time, locate, place, user_line, warn
 from .node import Fork, Freed, Node
 from .shapes import Shape
-from .state import call_user
+from .state import State, call_user
 from .storage import Saved, Write
 from .tensor import Tensor
 
@@ -82,6 +83,17 @@ def _cite_write(label: str, write: Write) -> str:
     return cite(label, write.line) + _cite_views("through the view made at", write.view_lines, write.line)
 
 
+def _saved_by(node: Node) -> str:
+    return f"that {op_name(node)} saved for backward at {place(node._line)}"
+
+
+def note_overwrite(write: Write, node: Node) -> bool:
+    """In an audit, note what `overwritten` would raise. False outside one."""
+    if write.stale:
+        return noted("refused", f"it updates a parameter {_saved_by(node)}; mutagrad refuses this too", write.line)
+    return noted("refused", f"it writes to a tensor {_saved_by(node)}", write.line)
+
+
 def overwritten(saved: Saved, write: Write, node: Node, edge: Node | None) -> RuntimeError:
     source = edge is not None and edge._edges and edge._public()
     origin = f", which is output {source[1]} of {op_name(edge)}," if edge and source else ""
@@ -111,7 +123,10 @@ def overwritten(saved: Saved, write: Write, node: Node, edge: Node | None) -> Ru
 
 def warn_unseen(saved: Saved, write: Write | None, node: Node, edge: Node | None) -> None:
     """Backward is about to use an old value where PyTorch would silently use the new one."""
-    if first_time(node._line, write and write.line):
+    if State.faults is not None:
+        changed = f"it changes a value {_saved_by(node)}" if write else "NumPy later changes a value that it saves"
+        noted("wrong", changed, write.line if write else node._line)
+    elif first_time(node._line, write and write.line):
         subject = (
             f"The value of {_parameter(saved)}"
             if saved.counter.parameter() is not None

@@ -26,6 +26,10 @@ class _Ours(dict[str, bool]):
 _is_ours = _Ours()
 
 
+def is_users(filename: str) -> bool:
+    return not _is_ours[filename]
+
+
 def user_line(depth: int = 2) -> Line:
     """The innermost line outside this package. Frames nearer than `depth`, where the caller is 1, are known as ours."""
     try:

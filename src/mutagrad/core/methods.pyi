@@ -666,6 +666,9 @@ class Methods:
         """False: conjugation and negation are never left pending."""
     def is_pinned(self, device: devices.DeviceLike = None) -> builtins.bool:
         """False: memory is never pinned."""
+    @property
+    def is_quantized(self) -> builtins.bool:
+        """Whether it holds quantized values. None does."""
     def is_same_size(self, other: Tensor) -> builtins.bool:
         """Whether the shapes are equal."""
     def is_set_to(self, tensor: Tensor) -> builtins.bool:
@@ -1321,7 +1324,12 @@ class Methods:
     def tanh_(self) -> Tensor:
         """`tanh`, in place."""
     def tensor_split(
-        self, indices_or_sections: builtins.int | Sequence[builtins.int] | Tensor, dim: builtins.int = 0
+        self,
+        indices_or_sections: builtins.int | Sequence[builtins.int] | Tensor | None = None,
+        dim: builtins.int = 0,
+        *,
+        indices: Sequence[builtins.int] | None = None,
+        sections: builtins.int | None = None,
     ) -> tuple[Tensor, ...]:
         """Views of a dimension cut at the given indices, or into that many pieces whose sizes differ by at most 1."""
     def tile(

@@ -19,6 +19,7 @@ import numpy as np
 from ..backends.copies import copied
 from . import bfloat16, dtypes, short
 from .dtypes import Array
+from .foreign import refuse_pytorchs
 from .history import edge_of
 from .lines import user_line
 from .node import DeadEnd, next_order
@@ -149,6 +150,7 @@ class Op:
 
     def _other(self, operand: Any) -> Any:
         if type(operand) is not tuple:
+            refuse_pytorchs(operand)
             raise TypeError(f"{self.name}(): argument must be Tensor, not {type(operand).__name__}")
         return arrays_of(operand)
 

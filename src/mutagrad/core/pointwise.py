@@ -12,6 +12,7 @@ from .. import backends
 from . import dtypes
 from .derivatives import as_one_op
 from .dtypes import FLOAT32, FLOAT64, Array, Number
+from .foreign import refuse_pytorchs
 from .op import Op, Staged, output_class
 from .rules import same
 from .shapes import broadcast, check_fits
@@ -28,7 +29,10 @@ def as_operand(value: Any) -> Any:
         return value._array
     if isinstance(value, np.generic):
         value = value.item()
-    return value if isinstance(value, Number) else None
+    if isinstance(value, Number):
+        return value
+    refuse_pytorchs(value)
+    return None
 
 
 class Pointwise(Op):

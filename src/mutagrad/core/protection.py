@@ -7,7 +7,7 @@ from weakref import ref
 from . import geometry
 from .dtypes import Array
 from .lines import Line, user_line
-from .state import thread
+from .state import State, thread
 from .storage import Counter, Saved, Write, note_write, rescue
 from .tensor import Tensor, storage_of
 
@@ -22,7 +22,8 @@ def announce_write(tensor: Tensor, region: Array = None, line: Line | None = Non
         tensor, line or user_line(), counter.version, state.strict
     )
     if counter.leaves is not None and counter.parameter() is not None:
-        write.stale = refused = not state.allow_stale
+        write.stale = not state.allow_stale
+        refused = write.stale or (state.strict and State.faults is not None)
     else:
         refused = state.strict
     if refused:
@@ -61,6 +62,8 @@ def protect(readers: list[Saved], region: Array, counter: Counter, write: Write)
             reader.array, reader.refusal = None, write
             if (tensor := reader.tensor()) is not None:
                 reader.tensor = ref(tensor)  # a custom Function holds it strongly, which could now be a cycle
+            if State.faults is not None:  # an audit goes on past the refusal
+                saved.append(reader)
             continue
         saved.append(reader)
         if reader.rescue is None:

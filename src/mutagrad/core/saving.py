@@ -103,8 +103,9 @@ def read(saved: Any, node: Node, edge: Node | None) -> Array:
     if saved.array is not None:
         return saved.array
     if write := saved.refused_by():
-        raise errors.overwritten(saved, write, node, edge)
-    if saved.warns:
+        if not errors.note_overwrite(write, node):
+            raise errors.overwritten(saved, write, node, edge)
+    elif saved.warns:
         errors.warn_unseen(saved, saved.rescue, node, edge)
     elif saved.original is not None and not np.array_equal(saved.original, saved.memory, equal_nan=True):
         errors.warn_unseen(saved, None, node, edge)

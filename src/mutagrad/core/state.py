@@ -28,11 +28,12 @@ class State:
 
     # Sees the ops of every thread, after that thread's own interceptors. Set it through `watch_all`.
     watcher: ClassVar[Callable[..., Any] | None] = None
+    faults: ClassVar[dict[Any, None] | None] = None  # what `audit` has noted, while it is under way
 
     def __init__(self) -> None:
         self.grad_enabled = True
         self.inference = False
-        self.strict = False
+        self.strict = State.faults is not None
         self.allow_stale = False
         self.packer: Callable[..., Any] | None = None  # saves tensors, as objects with `array = None` and `fetch`
         self.interceptor: Interceptor | None = None
@@ -54,7 +55,8 @@ class State:
             self.recording = self.grad_enabled and not self.inference
             observed = (State.watcher is not None or self.capture is not None) and not self.watching
             self.intercepted = observed or self.interceptor is not None
-            self.plain = self.packer is None and not self.intercepted  # the short call paths may run
+            # Whether the short call paths may run.
+            self.plain = self.packer is None and not self.intercepted and State.faults is None
             self.blank = INFERENCE if self.inference else BLANK
         return before
 

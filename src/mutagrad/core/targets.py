@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from . import errors, geometry
+from .audit import noted
 from .history import is_parameter
 from .leaves import meta_of
 from .lines import cite, first_time, user_line, warn
@@ -18,6 +19,8 @@ USE_NO_GRAD = (
     "to update a parameter, write under `with torch.no_grad():`. "
     "To differentiate through the write, make it on a clone()."
 )
+TAKEN_FOR_LEAF = "it writes to a view that was made before its base had a history, and is taken for a leaf"
+OVERLAPS = "its source overlaps its target"
 
 
 def check_writable(target: Tensor, state: State, may_repeat: bool = False) -> None:
@@ -63,7 +66,8 @@ def check_recordable(target: Tensor, state: State) -> None:
         )
     if view is None:
         return
-    if view.origin is not None and (state.strict or view.origin not in OBJECTIONS):
+    objected = OBJECTIONS.get(view.origin)  # type: ignore[arg-type]
+    if view.origin is not None and (objected is None or (state.strict and not noted("refused", objected))):
         reason, fix = view.complaint("is being")
         raise errors.refused_write(reason, target, fix)
     located, base = view.locate(target), view.base
@@ -74,7 +78,7 @@ def check_recordable(target: Tensor, state: State) -> None:
             USE_NO_GRAD,
             leaf=meta_of(base).line,
         )
-    if state.strict and view.node is None and base._node is not None:
+    if state.strict and view.node is None and base._node is not None and not noted("refused", TAKEN_FOR_LEAF):
         raise errors.refused_write(
             "PyTorch takes this view for a leaf, because it has not been used since its base got a history, and says "
             '"a leaf Variable that requires grad is being used in an in-place operation". strict() refuses this '
@@ -121,6 +125,8 @@ def check_sources(target: Tensor, sources: Sequence[Any], any_overlap: bool) -> 
     """Under strict(): refuse a source that overlaps the target where PyTorch does, and warn elsewhere."""
     storage_of(target)
     overlaps = list(_overlaps(target, sources, any_overlap))
+    if overlaps and noted("refused" if any(overlaps) else "wrong", OVERLAPS):
+        return
     if any(overlaps):
         raise errors.refused_write(
             "unsupported operation: some elements of the input tensor and the written-to tensor refer to "
@@ -142,5 +148,5 @@ def objection(target: Tensor, sources: Sequence[Any], any_overlap: bool) -> str 
         return OBJECTIONS[target._view.origin]
     for source in sources:
         if isinstance(source, Tensor) and source._storage is target._storage:
-            return "its source overlaps its target" if any(_overlaps(target, sources, any_overlap)) else None
+            return OVERLAPS if any(_overlaps(target, sources, any_overlap)) else None
     return None

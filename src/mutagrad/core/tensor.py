@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, ClassVar, overload
+from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, overload
 
 from . import devices, dtypes, geometry
 from .dtypes import Array
+from .foreign import ADVICE, refuse_pytorchs
 from .lock import LOCK
 from .methods import Methods
 from .shapes import Shape, Size, new_tuple, wrap_dim
@@ -41,10 +42,18 @@ class Tensor(Methods):
         """Ops on a subclass return that subclass, unless it asks for `plain_results` as Parameter does."""
         super().__init_subclass__(**keywords)
         if "__torch_function__" in vars(cls):
-            raise NotImplementedError(f"{cls.__name__} defines __torch_function__, which mutagrad lacks")
+            if (package := cls.__module__.partition(".")[0]) not in OVERRIDERS:
+                raise NotImplementedError(f"{cls.__name__} defines __torch_function__, which mutagrad lacks")
+            OVERRIDERS[package](cls)
+            plain_results = True
         if plain_results or cls._plain_results:
             cls._plain_results = True
             PLAIN.add(cls)
+
+    @classmethod
+    def __torch_function__(cls, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> NoReturn:
+        """PyTorch calls this when it is given one of our tensors."""
+        raise TypeError(f"PyTorch's {getattr(func, '__name__', func)}() was given a tensor of mutagrad's. {ADVICE}")
 
     def __hash__(self) -> int:
         return id(self)
@@ -135,6 +144,7 @@ class Tensor(Methods):
 
 
 PLAIN: set[type] = {Tensor}  # the classes whose ops return plain tensors
+OVERRIDERS: dict[str, Any] = {}  # the packages whose `__torch_function__` the alias can serve, and how
 new = object.__new__
 
 
@@ -199,4 +209,5 @@ def on_storage(array: Array, storage: Storage, counter: Counter | None = None) -
 
 def check_tensor(value: Any, function: str, argument: str = "input") -> None:
     if not isinstance(value, Tensor):
+        refuse_pytorchs(value)
         raise TypeError(f"{function}(): argument '{argument}' must be Tensor, not {type(value).__name__}")

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from . import errors, geometry
+from .audit import noted
 from .dtypes import Array
 from .gradients import Bundle, NotViewable, Path, Step, through_view
 from .history import edge_of, is_parameter, requires_grad, set_edge
@@ -68,7 +69,9 @@ class View:
         if self.origin is not None and (edge or (self.node and self.origin is Origin.CUSTOM)):
             refusal = tensor._counter.refusal
             strict = refusal is not None and refusal.strict and refusal.version > self.version
-            if strict or self.origin not in OBJECTIONS:
+            if self.origin not in OBJECTIONS or (
+                refusal and strict and not noted("refused", OBJECTIONS[self.origin], refusal.line)
+            ):
                 reason, fix = self.complaint("its base or another view of its base has been")
                 raise errors.outdated_view(reason, tensor, tensor._counter.last_write, fix)
         if self.origin is Origin.HOOKED and self.detours():  # the write was not recorded, so the hooks still apply

@@ -23,6 +23,7 @@ HalfTensor: LegacyType
 IntTensor: LegacyType
 LongTensor: LegacyType
 ShortTensor: LegacyType
+UntypedStorage: type
 
 def abs(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """The magnitude."""
@@ -1831,7 +1832,12 @@ def tensor(data: Any, **options: Unpack[Options]) -> Tensor:
     """A copy of `data`: numbers in nested sequences, an array or a tensor. It has no history."""
 
 def tensor_split(
-    input: Tensor, indices_or_sections: builtins.int | Sequence[builtins.int] | Tensor, dim: builtins.int = 0
+    input: Tensor,
+    indices_or_sections: builtins.int | Sequence[builtins.int] | Tensor | None = None,
+    dim: builtins.int = 0,
+    *,
+    indices: Sequence[builtins.int] | None = None,
+    sections: builtins.int | None = None,
 ) -> tuple[Tensor, ...]:
     """Views of a dimension cut at the given indices, or into that many pieces whose sizes differ by at most 1."""
 

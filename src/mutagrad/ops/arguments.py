@@ -8,6 +8,7 @@ import numpy as np
 
 from ..core import dtypes
 from ..core.dtypes import Number
+from ..core.foreign import refuse_pytorchs
 from ..core.pointwise import as_operand
 from ..core.shapes import Dims, Shape, integers, wrap_dims
 from ..core.tensor import Tensor, check_tensor, wrap
@@ -54,6 +55,7 @@ def number(value: Any, name: str) -> Number:
     if isinstance(value, Tensor) and not value.ndim and not value.requires_grad:
         return value.item()
     if isinstance(value, Tensor) or as_operand(value) is None:
+        refuse_pytorchs(value)
         raise TypeError(f"argument '{name}' must be Number, not {type(value).__name__}")
     return as_operand(value)
 

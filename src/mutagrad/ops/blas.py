@@ -6,6 +6,7 @@ from typing import Any
 
 from ..core import dtypes
 from ..core.dtypes import Number
+from ..core.foreign import unsupported
 from ..core.registry import attach, function_and_method, method
 from ..core.shapes import broadcast, wrap_dim
 from ..core.tensor import Tensor, check_tensor
@@ -116,7 +117,7 @@ def cross(input: Tensor, other: Tensor, dim: int | None = None) -> Tensor:
 
 
 def _reflected_product(input: Tensor, other: Any) -> Tensor:
-    return matmul(other, input) if isinstance(other, Tensor) else NotImplemented
+    return matmul(other, input) if isinstance(other, Tensor) else unsupported(other)
 
 
 attach("__rmatmul__", _reflected_product)

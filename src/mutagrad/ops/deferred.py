@@ -57,9 +57,9 @@ FAMILIES = {
         "cdist vector_norm ",
     ),
     "factories": (
-        "asarray empty_strided fill get_default_device logspace range scalar_tensor set_default_device "
-        "set_default_tensor_type ",
-        "new_empty_strided ",
+        "UntypedStorage asarray empty_strided fill get_default_device logspace range scalar_tensor "
+        "set_default_device set_default_tensor_type ",
+        "is_quantized new_empty_strided untyped_storage ",
         "",
     ),
     "floats": (
@@ -82,11 +82,6 @@ FAMILIES = {
     "lengths": (
         "dist renorm ",
         "dist renorm renorm_ ",
-        "",
-    ),
-    "memory": (
-        "",
-        "untyped_storage ",
         "",
     ),
     "moments": (

@@ -13,6 +13,7 @@ from ..core import dtypes, geometry
 from ..core.capture import refuse
 from ..core.devices import DeviceLike, check_device
 from ..core.dtypes import Array
+from ..core.foreign import refuse_pytorchs
 from ..core.history import requires_grad
 from ..core.lines import warn
 from ..core.literals import as_seen
@@ -26,6 +27,7 @@ from ..core.tensor import Tensor, on_storage, storage_of
 def from_numpy(ndarray: np.ndarray) -> Tensor:
     """A tensor that shares the array's memory."""
     if not isinstance(ndarray, np.ndarray):
+        refuse_pytorchs(ndarray)
         raise TypeError(f"expected np.ndarray (got {type(ndarray).__name__})")
     refuse("it shares memory with NumPy")
     if not ndarray.dtype.isnative:

@@ -20,6 +20,7 @@ from .arguments import number
 from .convert import TYPE_NAMES
 from .creation import Options, as_tensor, check_bounds, full, linspace, make, make_from
 from .exchange import from_dlpack, frombuffer
+from .memory import UntypedStorage
 
 
 @function()
@@ -73,6 +74,8 @@ def _shared(obj: Any, dtype: dtypes.dtype | None) -> Tensor | None:
     """A tensor on the memory of `obj`, if it has any."""
     if isinstance(obj, Tensor | np.ndarray):
         return as_tensor(obj)
+    if isinstance(obj, UntypedStorage):
+        return obj._bytes().view(dtype or dtypes.get_default_dtype())
     if hasattr(obj, "__dlpack__") or type(obj).__name__ == "PyCapsule":
         return from_dlpack(obj)
     if isinstance(obj, np.generic):

@@ -15,11 +15,13 @@ import numpy as np
 from ..backends import copies, indexed
 from ..backends.portable.indexed import counting
 from ..core import dtypes, geometry
+from ..core.audit import noted
 from ..core.dtypes import Array, Number, title
 from ..core.gradients import Partial, patch
 from ..core.op import Op, Staged
 from ..core.registry import function_and_method
 from ..core.shapes import Shape, broadcasts_to
+from ..core.state import State
 from ..core.tensor import Tensor, check_tensor
 from ..core.writes import Edit
 from ..core.xp import ARRAYS, Namespace, Value, provide
@@ -269,7 +271,17 @@ def storing(name: str, locate: Locate, kind: type[Edit] = Edit, check: Check | N
         remains = xp.computed(_last_writes, g.shape, taken.ndim, *indices)
         return taken if remains is None else xp.where(remains, taken, 0)
 
-    return kind(
+    class Store(kind):  # type: ignore[valid-type,misc]
+        def record(self, args: Any, values: list[Any], *rest: Any, **keywords: Any) -> Any:
+            node = super().record(args, values, *rest, **keywords)
+            # For an audit: PyTorch gives the stores that were overwritten a gradient too, except in `index_fill`.
+            if State.faults is not None and node and node._edges[1] and name != "index_fill":
+                repeats = _last_writes(node._out_shape, 0, *locate(ARRAYS, values[1], values[3]))
+                if repeats is not None:
+                    noted("wrong", "its indices repeat, so values that are overwritten would get a gradient too")
+            return node
+
+    return Store(
         name,
         stage,
         a=lambda xp, g, index, dim: xp.zero_at(g.own(), locate(xp, index, dim)),

@@ -10,6 +10,7 @@ import numpy as np
 from ..core import dtypes
 from ..core.assignment import assign
 from ..core.dtypes import Array
+from ..core.foreign import refuse_pytorchs
 from ..core.gradients import Path
 from ..core.history import requires_grad
 from ..core.pointwise import as_operand
@@ -46,6 +47,7 @@ def _normalised(item: Any) -> Any:
         return item if item._array.ndim else item.item()
     if isinstance(item, np.bool_):
         return bool(item)
+    refuse_pytorchs(item)
     if hasattr(item, "__index__"):
         return operator.index(item)
     raise IndexError(
@@ -167,6 +169,7 @@ def __setitem__(input: Tensor, key: Any, value: Tensor | dtypes.Number) -> None:
     array = input._array
     if not isinstance(value, Tensor):
         if (operand := as_operand(value)) is None:
+            refuse_pytorchs(value)
             raise TypeError(f"can't assign a {type(value).__name__} to a {input.type()}")
         value = as_element(operand, array.dtype)
     if type(key) is Tensor and _fills_by_mask(input, key, value):

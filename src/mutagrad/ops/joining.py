@@ -13,6 +13,7 @@ import numpy as np
 from ..backends.copies import HUGE, LARGE, contiguous, copied, store
 from ..core import dtypes
 from ..core.dtypes import Array
+from ..core.foreign import refuse_pytorchs
 from ..core.op import Op
 from ..core.registry import function, function_and_method, method, named
 from ..core.shapes import Shape, new_shape, wrap_dim, wrap_dims
@@ -73,6 +74,7 @@ def tensor_list(name: str, tensors: Sequence[Tensor]) -> tuple[Tensor, ...]:
         raise TypeError(f"{name}(): argument 'tensors' must be tuple of Tensors, not {type(tensors).__name__}")
     for position, tensor in enumerate(tensors):
         if not isinstance(tensor, Tensor):
+            refuse_pytorchs(tensor)
             raise TypeError(f"expected Tensor as element {position} in argument 0, but got {type(tensor).__name__}")
     if not tensors:
         error = ValueError if name == "cat" else RuntimeError

@@ -31,7 +31,7 @@ def _layout(array: Array) -> Layout:
     return dtypes.BY_NUMPY[array.dtype].name, array.shape, array.strides
 
 
-def _bytes(storage: Storage) -> Array:
+def bytes_of(storage: Storage) -> Array:
     block = storage.block
     return geometry.restride(block, (geometry.span(block) // block.itemsize,), (block.itemsize,)).view(np.uint8)
 
@@ -53,7 +53,7 @@ def _rebuild_storage(data: bytes, layout: Layout) -> Storage:
 def _rebuild_tensor(
     storage: Storage, offset: int, layout: Layout, requires_grad: bool, subclass: type[Tensor] | None
 ) -> Tensor:
-    tensor = wrap(_view(_bytes(storage), offset, layout), subclass or Tensor)
+    tensor = wrap(_view(bytes_of(storage), offset, layout), subclass or Tensor)
     tensor._storage, tensor._counter = storage, Counter()
     set_requires_grad(tensor, requires_grad)
     return tensor
@@ -67,7 +67,7 @@ for _named in (
     _named.__module__ = "mutagrad"
 
 # Always bytes: an out-of-band buffer would let the receiver write to the tensor unseen.
-copyreg.pickle(Storage, lambda storage: (_rebuild_storage, (_bytes(storage).tobytes(), _layout(storage.block))))
+copyreg.pickle(Storage, lambda storage: (_rebuild_storage, (bytes_of(storage).tobytes(), _layout(storage.block))))
 
 
 def _recipe(tensor: Tensor) -> tuple[Any, ...]:

@@ -132,7 +132,8 @@ def _suffixes(tensor: Tensor) -> list[str]:
 @method()
 def __repr__(input: Tensor) -> str:
     refuse("it turns a tensor into text")
-    text = "tensor(" if type(input) in PLAIN else f"{type(input).__name__}("
+    cls = type(input)
+    text = "tensor(" if cls in PLAIN and not hasattr(cls, "_dispatches") else f"{cls.__name__}("
     indent = len(text)
     text += _body(input._array, indent) if input._array.size else "[]"
     return _closed(text, _suffixes(input), indent)

@@ -7,6 +7,7 @@ import math
 from .. import backends
 from ..core import dtypes
 from ..core.dtypes import FLOAT32, FLOAT64, Array, Number
+from ..core.foreign import unsupported
 from ..core.op import Op
 from ..core.registry import attach, function_and_method, method
 from ..core.shapes import broadcast
@@ -230,7 +231,7 @@ def matmul(input: Tensor, other: Tensor) -> Tensor:
 
 
 def _operator(input: Tensor, other: Tensor) -> Tensor:
-    return matmul(input, other) if isinstance(other, Tensor) else NotImplemented
+    return matmul(input, other) if isinstance(other, Tensor) else unsupported(other)
 
 
 attach("__matmul__", _operator)

@@ -203,8 +203,19 @@ def split_with_sizes(input: Tensor, split_sizes: Sequence[int], dim: int = 0) ->
 
 
 @function_and_method()
-def tensor_split(input: Tensor, indices_or_sections: int | Sequence[int] | Tensor, dim: int = 0) -> tuple[Tensor, ...]:
+def tensor_split(
+    input: Tensor,
+    indices_or_sections: int | Sequence[int] | Tensor | None = None,
+    dim: int = 0,
+    *,
+    indices: Sequence[int] | None = None,
+    sections: int | None = None,
+) -> tuple[Tensor, ...]:
     """Views of a dimension cut at the given indices, or into that many pieces whose sizes differ by at most 1."""
+    given = [value for value in (indices_or_sections, indices, sections) if value is not None]
+    if len(given) != 1:
+        raise TypeError("tensor_split() takes either indices or a number of sections")
+    (indices_or_sections,) = given
     dim, size = _sliceable(input, dim, "tensor_split")
     if is_sequence(indices_or_sections):
         cuts = integers((indices_or_sections,), "indices")

@@ -8,6 +8,7 @@ from collections import OrderedDict, defaultdict
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from ..core.foreign import refuse_pytorchs
 from ..core.hooks import Hooks, RemovableHandle, register
 from ..core.lines import warn
 from ..core.tensor import Tensor
@@ -232,6 +233,7 @@ def _tensors_and_names(given: Any) -> tuple[list[Tensor], list[str]]:
         raise ValueError("all optimizer params should be with/without names. Some param names are missing")
     for param in params:
         if not isinstance(param, Tensor):
+            refuse_pytorchs(param)
             raise TypeError(f"optimizer can only optimize Tensors, but one of the params is {type(param).__name__}")
         if not (param.is_leaf or param.retains_grad):
             raise ValueError("can't optimize a non-leaf Tensor")

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from ..autograd.graph import Node
+from ..core.foreign import refuse_pytorchs
 from ..core.tensor import Tensor
 from .render import Graph, label
 
@@ -59,6 +60,7 @@ def make_dot(
     outputs = [var] if isinstance(var, Tensor) else list(var)
     for tensor in (*outputs, *(params or {}).values()):
         if not isinstance(tensor, Tensor):
+            refuse_pytorchs(tensor)
             raise TypeError(f"make_dot() takes tensors, not {type(tensor).__name__}")
     names = {id(tensor): str(name) for name, tensor in (params or {}).items()}
     style = {"style": "filled", "shape": "box", "fontsize": "10", "height": "0.2", "fontname": "monospace"}

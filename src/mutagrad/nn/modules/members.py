@@ -7,6 +7,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Iterator, Mapping, MutableMapping
 from typing import TYPE_CHECKING, Any
 
+from ...core.foreign import refuse_pytorchs
 from ...core.hooks import Hooks, RemovableHandle, register
 from ...core.storage import gone
 from ...core.tensor import Tensor
@@ -108,6 +109,7 @@ class Members:
         if hasattr(self, name) and name not in vars(self)[table]:
             raise KeyError(f"attribute '{name}' already exists")
         if value is not None and not isinstance(value, kind):
+            refuse_pytorchs(value)
             given = value.type() if isinstance(value, Tensor) else type(value).__name__
             raise TypeError(f"cannot assign '{given}' as {TABLES[table]} '{name}' ({expected} or None expected)")
         self._store(table, name, value)
@@ -153,6 +155,7 @@ class Members:
         elif isinstance(value, Buffer) or held == "_buffers":
             table = "_buffers"
         else:
+            refuse_pytorchs(value)
             if name in TABLES:
                 value = self._replace_table(name, value)
             return super().__setattr__(name, value)

@@ -10,6 +10,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from ...autograd.grad_mode import no_grad
+from ...core.foreign import refuse_pytorchs
 from ...core.hooks import Hooks, RemovableHandle, register
 from ...core.tensor import Tensor
 from ..parameter import Parameter, is_lazy
@@ -146,6 +147,7 @@ class Stateful(Members):
         own = (self._parameters if name in self._parameters else self._buffers)[name]
         copying = f'While copying the parameter named "{key}",'
         if not isinstance(value, Tensor):
+            refuse_pytorchs(value)
             return f"{copying} expected torch.Tensor or Tensor-like object from checkpoint but received {type(value)}"
         if is_lazy(own) and is_lazy(value):
             return None

@@ -8,6 +8,7 @@ from types import FunctionType
 from typing import Any
 
 from ...core.capture import repeated
+from ...core.foreign import refuse_pytorchs
 from ...core.lines import warn
 from ...core.tensor import Tensor
 from ..optimizer import Group, Optimizer, StateDict
@@ -100,6 +101,7 @@ _LRScheduler = LRScheduler  # the name that older programs subclass
 
 def checked(optimizer: Optimizer) -> Optimizer:
     if not isinstance(optimizer, Optimizer):
+        refuse_pytorchs(optimizer)
         raise TypeError(f"{type(optimizer).__name__} is not an Optimizer")
     return optimizer
 

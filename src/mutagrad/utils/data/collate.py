@@ -10,6 +10,7 @@ import numpy as np
 
 from ... import ops
 from ...core import dtypes
+from ...core.foreign import refuse_pytorchs
 from ...core.tensor import Tensor, wrap
 
 _NOT_NUMBERS = "SUO"  # kinds of NumPy array
@@ -45,6 +46,7 @@ def default_collate(batch: Sequence[Any]) -> Any:
         if any(len(sample) != len(first) for sample in batch):
             raise RuntimeError("each element in list of batch should be of equal size")
         return _like(first, [default_collate(column) for column in zip(*batch)])
+    refuse_pytorchs(first)
     raise TypeError(
         "default_collate: batch must contain tensors, numpy arrays, numbers, dicts or lists; "
         f"found {first.dtype if isinstance(first, np.ndarray) else type(first)}"

@@ -1,0 +1,11 @@
+"""Event files for TensorBoard, written by tensorboardX."""
+
+try:
+    from tensorboardX import FileWriter, RecordWriter
+except ModuleNotFoundError as error:
+    error.add_note("mutagrad.utils.tensorboard needs the extra `tensorboard`: pip install tensorboardX")
+    raise
+
+from .writer import SummaryWriter
+
+__all__ = ["FileWriter", "RecordWriter", "SummaryWriter"]
