@@ -12,9 +12,10 @@ import numpy as np
 from ... import ops
 from ...core.history import edge_of
 from ...core.hooks import RemovableHandle
+from ...core.protection import announce_write
 from ...core.state import thread
 from ...core.tensor import Tensor
-from ...distributed import payloads, transfers, work
+from ...distributed import transfers, work
 from ...distributed.process_group import ProcessGroup
 from ...distributed.transfers import ReduceOp
 
@@ -32,6 +33,7 @@ class Bucket:
         ends = np.cumsum([parameter.numel() for parameter in parameters])
         self.flat = np.empty(ends[-1], transfers.summed_as(parameters[0]._array.dtype))
         self.parts = [part.reshape(each.shape) for part, each in zip(np.split(self.flat, ends[:-1]), parameters)]
+        self.contents = f"{self.flat.dtype}[{self.flat.size}]"
         self.work: work.Work | None = None
         self.stamps: list[tuple[Tensor | None, int]] = []  # the gradients as they were sent
 
@@ -39,13 +41,25 @@ class Bucket:
         """Begin to sum the gradients, each times its rank's `weight`."""
         self.wait()
         self.stamps = [_stamp(parameter) for parameter in self.parameters]
+        thread.state.run(self._fill, weight)
+        label = f"DistributedDataParallel: bucket {number} of gradients, {self.contents}"
+        self.work = group.start(label, transfers.all_reduce(group.comm, self.flat))
+
+    def _fill(self, weight: float) -> None:
         for part, (grad, _) in zip(self.parts, self.stamps):
             if grad is None or not weight:
                 part.fill(0)
             else:
-                thread.state.run(partial(np.multiply, dtype=part.dtype), grad._array, weight, part)
-        label = f"DistributedDataParallel: bucket {number} of gradients, {self.flat.dtype}[{self.flat.size}]"
-        self.work = group.start(label, transfers.all_reduce(group.comm, self.flat))
+                np.multiply(grad._array, weight, part, dtype=part.dtype)
+
+    def deliver(self, used: set[int]) -> None:
+        """Write the sums into `.grad`, for the parameters with these ids."""
+        for parameter, part in zip(self.parameters, self.parts):
+            if id(parameter) in used:
+                if (grad := parameter.grad) is None:
+                    parameter.grad = grad = ops.empty_like(parameter)
+                announce_write(grad)
+                grad._array[...] = part
 
     def is_outdated(self) -> bool:
         """Whether a gradient has changed since it was sent, as under a reentrant checkpoint with shared weights."""
@@ -185,11 +199,7 @@ class Reducer:
         used = self._reduce()
         self._used.clear()
         for bucket in self.buckets:
-            for parameter, part in zip(bucket.parameters, bucket.parts):
-                if id(parameter) in used:
-                    if parameter.grad is None:
-                        parameter.grad = ops.empty_like(parameter, requires_grad=False)
-                    payloads.store([parameter.grad], part.reshape(-1))
+            bucket.deliver(used)
         left_out = [each for each in self.parameters if each.requires_grad and id(each) not in used]
         unused = {id(each) for each in left_out if not self._backward().will_visit(edge_of(each))}
         self.unused = unused if self.unused is None else unused & self.unused
