@@ -36,7 +36,7 @@ def test_under_nproc(failure, pastime, status, message):
     [
         ("raises", "sleeps", RAISED),
         ("raises_early", "trains", RAISED),
-        ("is_killed", "trains", ""),
+        ("is_killed", "trains", "because another rank has died"),
         ("exits_with_1", "trains", ENDED),
         ("differs", "trains", DIFFER),
     ],

@@ -2,8 +2,10 @@
 
 import os
 import pickle
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -21,6 +23,13 @@ def test_writes_layouts_and_errors():
     cores = len(os.sched_getaffinity(0))
     output = succeed(nproc(2), "rules.py", OMP_NUM_THREADS=None, UCX_TLS=None, FI_PROVIDER=None)
     assert sum(int(line.split()[3]) for line in output.splitlines()) == max(cores, 2)
+
+
+def test_the_script_in_the_docs(tmp_path):
+    page = Path(__file__).parents[2] / "docs" / "distributed.md"
+    script, output = re.findall(r"(?s)```(?:python|text)\n(.*?)```", page.read_text())
+    (tmp_path / "train.py").write_text(script.replace("import mutagrad as torch", "import torch").replace("mutagrad", "torch"))
+    assert succeed(mpiexec(2, RUN), tmp_path / "train.py") == output
 
 
 def alike(ours, theirs, place):

@@ -24,8 +24,10 @@ if __name__ == "__main__":
     try:
         if form == "-m":
             runpy.run_module(sys.argv[0], run_name="__main__", alter_sys=True)
+        elif os.path.exists(sys.argv[0]):
+            runpy.run_path(os.path.abspath(sys.argv[0]), run_name="__main__")
         else:
-            runpy.run_path(sys.argv[0], run_name="__main__")
+            sys.exit(f"mutagrad: there is no script {sys.argv[0]!r}")
     except SystemExit as error:  # Python tells exit handlers of every other exception
         sys.last_value, sys.last_traceback = error, error.__traceback__
         raise

@@ -15,10 +15,12 @@ from typing import Any
 
 from . import environment
 from . import job as jobs
+from .errors import DistError
 from .job import mpi, start_mpi, unlink_shared_memory
 from .work import progress
 
 LAST_SECONDS = 5.0  # what a failed rank's threads and exit handlers get
+_PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 
 
 def _failure() -> BaseException | None:
@@ -78,12 +80,17 @@ class _Hook:
     def __call__(self, kind: type[BaseException], error: BaseException, trace: Any) -> None:
         if self.pid != os.getpid():
             return self.previous(kind, error, trace)
-        lines = "".join(traceback.format_exception(kind, error, trace)).splitlines()
+        shown = traceback.TracebackException(kind, error, trace)
+        if isinstance(error, DistError | KeyboardInterrupt):  # how it was waiting is of no interest
+            shown.stack[:] = [frame for frame in shown.stack if not frame.filename.startswith(_PACKAGE)]
+        lines = "".join(shown.format()).splitlines()
         if self.previous is not sys.__excepthook__:
             self.previous(kind, error, trace)
             lines = []
         report = "".join(f"[rank{self.rank}]: {line}\n" for line in lines)
-        if not isinstance(error, KeyboardInterrupt):  # which is how some launchers end the ranks that did not fail
+        if isinstance(error, KeyboardInterrupt):
+            report += f"mutagrad: rank {self.rank} was interrupted, by Ctrl-C or because another rank has died.\n"
+        else:
             report += f"mutagrad: rank {self.rank} raised {kind.__name__}.\n"
         sys.stderr.write(report)  # at once, so that the reports of several ranks do not mix
         _take_job_down(error)

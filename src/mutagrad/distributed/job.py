@@ -99,6 +99,7 @@ class Job:
         while message := self.control.improbe(status=status):
             self.ended[status.source] = message.recv()
         if self.meeting is not None and self.meeting.is_over():
+            time.sleep(1)  # a launcher, if there is one, ends this rank now and names the right one
             raise DistError(f"another rank has failed or was killed, so rank {self.rank} cannot go on")
 
     def leave(self, progress: Callable[[], Any]) -> None:

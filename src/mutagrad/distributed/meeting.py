@@ -60,19 +60,25 @@ class Meeting:
     def __init__(self, rank: int, size: int, address: str, seconds: float) -> None:
         self.rank, self.size, self.seconds, self.began, self.hinted = rank, size, seconds, time.monotonic(), False
         gforker, place = _gforker(), _place(address)
-        self.line = self._visit(place) if rank else self._host(place, gforker)
-        self.line.settimeout(1)
+        line = self._visit(place) if rank else self._host(place, gforker)
+        line.settimeout(1)
         while True:
             with contextlib.suppress(TimeoutError):
-                message, descriptors, _, _ = socket.recv_fds(self.line, 4096, 1)
+                message, descriptors, _, _ = socket.recv_fds(line, 4096, 1)
                 break
             self._check_time("the other ranks")
         if not descriptors:
             raise DistError(f"rank {rank} could not join the job: rank 0 or its {gforker} has given up")
         os.set_inheritable(descriptors[0], False)
-        self.line.setblocking(False)
+        line.setblocking(False)
+        self.line = line.detach()  # it stays open until the process has really ended
         self.variables = json.loads(message) | {"PMI_FD": str(descriptors[0])}
-        os.register_at_fork(after_in_child=self.line.close)  # or a data loader's worker would hide this rank's death
+        os.register_at_fork(after_in_child=self._hang_up)  # or a data loader's worker would hide this rank's death
+
+    def _hang_up(self) -> None:
+        if self.line >= 0:
+            os.close(self.line)
+        self.line = -1
 
     def _check_time(self, missing: str) -> None:
         waited = time.monotonic() - self.began
@@ -129,6 +135,6 @@ class Meeting:
     def is_over(self) -> bool:
         """Whether mpiexec has ended the job, as it does when a rank dies."""
         try:
-            return not self.line.recv(1)
+            return not os.read(self.line, 1)
         except BlockingIOError:
             return False
