@@ -28,7 +28,9 @@ def test_writes_layouts_and_errors():
 def test_the_script_in_the_docs(tmp_path):
     page = Path(__file__).parents[2] / "docs" / "distributed.md"
     script, output = re.findall(r"(?s)```(?:python|text)\n(.*?)```", page.read_text())
-    (tmp_path / "train.py").write_text(script.replace("import mutagrad as torch", "import torch").replace("mutagrad", "torch"))
+    (tmp_path / "train.py").write_text(
+        script.replace("import mutagrad as torch", "import torch").replace("mutagrad", "torch")
+    )
     assert succeed(mpiexec(2, RUN), tmp_path / "train.py") == output
 
 

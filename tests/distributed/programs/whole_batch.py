@@ -82,6 +82,12 @@ def statistics_of_unequal_batches():
         close(found[1], [each.split(sizes)[RANK] for each in found[0][:3]] + found[0][3:])
 
 
+def statistics_of_half_precision():
+    whole = noise(5, 6, 3, 4).half()
+    out = nn.SyncBatchNorm(3).float()(whole.chunk(SIZE)[RANK])
+    torch.testing.assert_close(out, nn.BatchNorm1d(3).float()(whole).chunk(SIZE)[RANK])
+
+
 def compare(step, make=lambda: nn.Sequential(nn.Linear(3, 4), nn.Tanh(), nn.Linear(4, 1)), **options):
     """The gradients after `step(model, batch)`."""
     torch.manual_seed(0)
@@ -153,7 +159,9 @@ def a_dropped_wrapper_lets_go():
     close(module.weight.grad[0], x)
 
 
-CHECKS = [training, statistics_of_unequal_batches, unusual_steps, buckets_leave_during_backward, mixed_dtypes]
-for check in (*CHECKS, a_dropped_wrapper_lets_go):
+for check in [
+    training, statistics_of_unequal_batches, statistics_of_half_precision, unusual_steps,
+    buckets_leave_during_backward, mixed_dtypes, a_dropped_wrapper_lets_go,
+]:  # fmt: skip
     check()
 os.write(1, f"rank {RANK} agrees\n".encode())
