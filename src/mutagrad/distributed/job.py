@@ -125,3 +125,5 @@ def join(rank: int | None, size: int | None, address: str, seconds: float) -> Jo
 def check_process(job: Job) -> None:
     if job.pid != os.getpid():
         raise DistError("a process that was forked from a rank, such as a data loader's worker, cannot communicate")
+    if job.left:
+        raise DistError("this rank has left its job. Register exit handlers after importing mutagrad.distributed.")

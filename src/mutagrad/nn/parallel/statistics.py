@@ -8,7 +8,7 @@ from ... import distributed, ops
 from ...core.dtypes import float64
 from ...core.tensor import Tensor
 from ...distributed.groups import Group
-from ...ops.normalization import frozen_batch_norm
+from .. import functional as F
 from ..functional.normalization import _check_channels, _follow
 
 
@@ -55,4 +55,4 @@ def batch_norm(
     scale = (var + eps).rsqrt() if weight is None else (var + eps).rsqrt() * weight
     centre = mean.detach().to(wide.dtype)
     shift = (centre - mean) * scale if bias is None else (centre - mean) * scale + bias
-    return frozen_batch_norm(input, scale.to(wide.dtype), shift.to(wide.dtype), centre, ops.ones_like(centre), 0.0)
+    return F.batch_norm(input, centre, ops.ones_like(centre), scale.to(wide.dtype), shift.to(wide.dtype), eps=0.0)
