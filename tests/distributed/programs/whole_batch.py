@@ -88,11 +88,11 @@ def statistics_of_half_precision():
     torch.testing.assert_close(out, nn.BatchNorm1d(3).float()(whole).chunk(SIZE)[RANK])
 
 
-def compare(step, make=lambda: nn.Sequential(nn.Linear(3, 4), nn.Tanh(), nn.Linear(4, 1)), **options):
+def compare(step, make=lambda: nn.Sequential(nn.Linear(3, 4), nn.Tanh(), nn.Linear(4, 1))):
     """The gradients after `step(model, batch)`."""
     torch.manual_seed(0)
     alone, x = make(), noise(4, 6, 3)
-    model = DDP(copy.deepcopy(alone), bucket_cap_mb=1e-5, **options)
+    model = DDP(nn.SyncBatchNorm.convert_sync_batchnorm(copy.deepcopy(alone)), bucket_cap_mb=1e-5)
     step(alone, x)
     step(model, x.chunk(SIZE)[RANK])
     close([each.grad for each in model.parameters()], [each.grad for each in alone.parameters()])
@@ -121,6 +121,12 @@ def unusual_steps():
             inner = checkpoint(lambda x: x * self.bias, x @ self.weight, use_reentrant=True)
             return iter([inner.square().mean()])
 
+    def checkpointed(model, x):
+        for reentrant in False, True, False:
+            model.get_buffer("module.1.running_var" if isinstance(model, DDP) else "1.running_var").add_(RANK)
+            checkpoint(model, x.clone().requires_grad_(), use_reentrant=reentrant).square().mean().backward()
+
+    compare(checkpointed, lambda: nn.Sequential(nn.Linear(3, 4), nn.BatchNorm1d(4)))
     compare(two_passes)
     compare(penalty)
     compare(unfreezing, frozen_layer)

@@ -7,6 +7,7 @@ from itertools import zip_longest
 
 import numpy as np
 
+from ...core.state import modes
 from ...core.tensor import Tensor
 from ...distributed import payloads, transfers
 from ...distributed.process_group import ProcessGroup
@@ -61,4 +62,5 @@ def copy_from(group: ProcessGroup, root: int, tensors: Sequence[Tensor], what: s
         for tensor, ours in zip(chunk, parts) if group.rank() != root else ():
             theirs = data[start : (start := start + len(ours))]
             if theirs.tobytes() != ours:  # a constant may be read-only, or saved by a graph
-                payloads.store([tensor.data], theirs)
+                with modes(interceptor=None):  # a checkpoint around the model is not to repeat this
+                    payloads.store([tensor.data], theirs)

@@ -112,7 +112,13 @@ class DistributedDataParallel(Module):
         if reducer is not None:
             self._check_all_were_used(reducer)
             reducer.armed = self.require_backward_grad_sync
-        if self.broadcast_buffers and self.require_forward_param_sync and (buffers := list(self.module.buffers())):
+        first_run = thread.state.backward is None  # and not a checkpoint's second
+        if (
+            self.broadcast_buffers
+            and self.require_forward_param_sync
+            and first_run
+            and (buffers := list(self.module.buffers()))
+        ):
             source = self._announce(_Need.BUFFERS)[1][-1] if self._joining else 0
             copy_from(self._group(), source, buffers, "buffers")
         output = self.module(*inputs, **kwargs)
