@@ -11,6 +11,8 @@ LAYERS = [
     ("LSTM", 3, (101, 101, 60, 60, 2, 2, 2, 2), True),
     ("GRU", 50, (1,) * 9, True),
     ("RNN_TANH", 133, (5,) * 4, False),
+    ("LSTM", 83, (290,), False),
+    ("GRU", 21, (3,), True),
 ]
 # the batch, heads, queries, keys, features and the values' features, and whether it is causal and masked
 ATTENTIONS = [
@@ -42,7 +44,8 @@ def compare_layers(compare, rng, dtype, arrange):
             out, trace = recurrent.layer(mode, x, initial, parameters, *order)
             return [out, *recurrent.layer_grads(mode, g, x, parameters[:2], trace, *order, [True] * 5)]
 
-        compare(lambda arguments=(mode, x, g, initial, parameters, batch_sizes, reverse): run(*arguments), 4)
+        launches = 4 if len(batch_sizes) > 1 else 2  # a lone step copies no weights into panels
+        compare(lambda arguments=(mode, x, g, initial, parameters, batch_sizes, reverse): run(*arguments), launches)
 
 
 def compare_attentions(compare, rng, dtype, arrange):

@@ -12,7 +12,6 @@ from .portable import attention as portable
 from .runtime import native_for
 
 Array = np.ndarray
-SMALL = 1 << 11  # multiplications for the scores: fewer do not repay compiling
 
 
 def _prepared(query: Array, key: Array, value: Array, mask: Array | None, g: Array | None = None) -> tuple[Any, Any]:
@@ -24,7 +23,7 @@ def _prepared(query: Array, key: Array, value: Array, mask: Array | None, g: Arr
         number = query.dtype.type
         mask = np.where(mask, number(0), number(-np.inf)) if mask.dtype == bool else mask.astype(number, copy=False)
         mask = np.broadcast_to(mask, (batch, heads, queries, keys))
-    kernels = key.size * queries >= SMALL and native_for(query, key, value, mask, g)
+    kernels = native_for(query, key, value, mask, g)
     return kernels.attention if kernels else portable, mask
 
 

@@ -1,22 +1,29 @@
 """Pooling: checks the operands, and picks the kernel."""
 
+from functools import lru_cache
 from math import prod
 from typing import Any
 
 import numpy as np
 
+from .copies import contiguous
 from .geometry import Shape, Window, check_gradient, pool_window
 from .portable import pool as portable
 from .runtime import native_for
 
 
-def _kernels(window: Window, array: np.ndarray) -> Any:
+@lru_cache(maxsize=256)
+def _suits(window: Window) -> bool:
     """Native kernels index a plane with 32 bits, and need every window to meet the input."""
     meets = all(
         padding <= (kernel - 1) * dilation and dilation <= size
         for size, kernel, _, padding, dilation, _ in zip(*window)
     )
-    return (len(window.size) <= 2 and prod(window.size) < 2**31 and meets and native_for(array)) or portable
+    return len(window.size) <= 2 and prod(window.size) < 2**31 and meets
+
+
+def _kernels(window: Window, array: np.ndarray) -> Any:
+    return (_suits(window) and native_for(array)) or portable
 
 
 def _is_global(window: Window, divisor_override: int | None) -> bool:
@@ -29,7 +36,7 @@ def max_pool(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The maximum of each window of `x` (batch, channel, *spatial), and its index in the flattened plane."""
     window = pool_window(x.shape, kernel, stride, padding, dilation, ceil_mode)
-    return _kernels(window, x).max_pool(x, window)
+    return _kernels(window, x).max_pool(contiguous(x), window)
 
 
 def max_pool_grad(g: np.ndarray, indices: np.ndarray, input_shape: Shape) -> np.ndarray:
@@ -54,7 +61,7 @@ def avg_pool(
         sums = kernels.conv_bias_grad(x.reshape(1, -1, prod(window.size)))
         return np.divide(sums, prod(window.size), sums).reshape(*x.shape[:2], *window.out)
     divisor = portable.divisors(window, count_include_pad, divisor_override)
-    return _kernels(window, x).avg_pool(x, window, divisor)
+    return _kernels(window, x).avg_pool(contiguous(x), window, divisor)
 
 
 def avg_pool_grad(

@@ -26,7 +26,7 @@ def matmul(a: np.ndarray, b: np.ndarray, bias: np.ndarray | None = None) -> np.n
     elif a.ndim < 2 or b.ndim < 2:
         raise ValueError(f"expected matrices, but got shapes {a.shape} and {b.shape}")
     else:
-        small = max(a.size * b.shape[-1], b.size * a.shape[-2]) < SMALL
+        small = a.size * b.shape[-1] < SMALL > b.size * a.shape[-2]
     kernels: Any = not small and a.shape[-1] == b.shape[-2] and native_for(a, b, bias)
     if not kernels:
         return portable.matmul(a, b, bias)

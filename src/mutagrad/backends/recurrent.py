@@ -18,8 +18,6 @@ from .reductions import total
 from .runtime import native_for
 
 Array = np.ndarray
-SMALL = 1 << 17  # multiplications: fewer do not repay compiling
-STEP = 1 << 14  # NumPy's calls for a step take as long as this many
 
 
 @lru_cache(maxsize=64)
@@ -29,8 +27,8 @@ def _steps(batch_sizes: tuple[int, ...], rows: int, batch: int, reverse: bool) -
     return tuple(zip(accumulate(batch_sizes, initial=0), batch_sizes))[:: -1 if reverse else 1]
 
 
-def _loops(steps: portable.Steps, rows: Array, weight: Array, *others: Array) -> Any:
-    kernels = len(rows) * weight.size + len(steps) * STEP >= SMALL and native_for(rows, weight, *others)
+def _loops(*arrays: Array) -> Any:
+    kernels = native_for(*arrays)
     return kernels.recurrent if kernels else portable
 
 
@@ -48,15 +46,16 @@ def layer(
     """
     cell, (batch, size), (weight_ih, weight_hh, bias_ih, bias_hh) = CELLS[mode], initial[0].shape, parameters
     steps, width = _steps(batch_sizes, len(x), batch, reverse), cell.gates * size
-    for parameter, shape in zip(parameters, (x.shape[1:], (size,), (), ())):
-        _check(parameter, width, *shape)
+    for parameter, shape in zip(parameters, ((width, x.shape[1]), (width, size), (width,), (width,))):
+        if parameter is not None and parameter.shape != shape:
+            _check(parameter, *shape)
     out = np.empty((len(x) + cell.states * batch, size), x.dtype)
     for place, part in zip(out[len(x) :].reshape(-1, batch, size), initial, strict=True):
         _check(part, batch, size)
         place[...] = part
     given, trace = matmul(x, weight_ih.T, bias_ih), np.empty((len(x), cell.traces * size), x.dtype)
     bias = np.zeros(width, x.dtype) if bias_hh is None else bias_hh
-    _loops(steps, given, weight_hh, bias, out).run(cell, steps, given, weight_hh, bias, out, trace)
+    _loops(given, weight_hh, bias, out).run(cell, steps, given, weight_hh, bias, out, trace)
     return out, trace
 
 
@@ -79,7 +78,7 @@ def layer_grads(
     _check(trace, rows, cell.traces * size)
     state, given = g[rows:].copy().reshape(cell.states, batch, size), np.empty((rows, width), g.dtype)
     recalled = given if cell.summed else np.empty_like(given)
-    _loops(steps, trace, weight_hh, g).run_back(cell, steps, g, weight_hh, trace, state, given, recalled)
+    _loops(trace, weight_hh, g).run_back(cell, steps, g, weight_hh, trace, state, given, recalled)
     bias = total(given, (0,), False) if wanted[3] or wanted[4] else None
     return [
         *[part.copy() for part in state],

@@ -13,6 +13,7 @@ from ..backends.likelihood import nll, nll_grad
 from ..backends.reductions import total
 from ..core.dtypes import FLOAT16, FLOAT32, Array
 from ..core.op import Op
+from ..core.pointwise import Pointwise
 from ..core.shapes import Shape
 from ..core.xp import ARRAYS, Namespace, Value
 
@@ -107,16 +108,22 @@ binary_cross_entropy = _elementwise(
 )
 
 
+_logit_loss = fused(lambda xp, a, target: (1 - target) * a - xp.log_sigmoid(a), ARRAYS)
+_logit_slope = fused(lambda xp, a, target, scale: (xp.sigmoid(a) - target) * scale, ARRAYS)
+
+
 def _with_logits(a: Array, target: Array, weight: Array | None, pos_weight: Array | None) -> Array:
-    log_p = ARRAYS.log_sigmoid(a)
-    if pos_weight is not None:
-        log_p = log_p * ((pos_weight - 1) * target + 1)
+    if pos_weight is None:
+        return _weighted(_logit_loss(a, target), weight)
+    log_p = ARRAYS.log_sigmoid(a) * ((pos_weight - 1) * target + 1)
     return _weighted((1 - target) * a - log_p, weight)
 
 
 def _logit_rule(
     xp: Namespace, g: Value, a: Value, target: Value, weight: Value, pos_weight: Value, reduction: str
 ) -> Value:
+    if pos_weight is None and xp is ARRAYS:
+        return _weighted(_logit_slope(a, target, _share(g, a, reduction)), weight)
     positive, p = _weighted(target, pos_weight), xp.sigmoid(a)
     slope = (p if pos_weight is None else p * (positive + 1 - target)) - positive
     return _weighted(slope * _share(g, a, reduction), weight)
@@ -130,6 +137,18 @@ def _logit_target_rule(xp: Namespace, g: Value, a: Value, weight: Value, pos_wei
 binary_cross_entropy_with_logits = _elementwise(
     "binary_cross_entropy_with_logits", _with_logits,
     a=_logit_rule, target=_logit_target_rule, weight=None, pos_weight=None, checks=["target"],
+)  # fmt: skip
+
+
+def _log_or_zero(xp: Namespace, target: Value) -> Value:
+    return xp.log(xp.where(target == 0, 1, target))
+
+
+# Each element's term of the Kullback-Leibler divergence, where 0 log 0 counts as 0.
+divergence = Pointwise(
+    "divergence", lambda xp, a, target: target * _log_or_zero(xp, target) - target * a, node="SubBackward0",
+    a=lambda xp, g, target: -g * target,
+    target=lambda xp, g, a, target: g * (xp.where(target == 0, 0, _log_or_zero(xp, target) + 1) - a),
 )  # fmt: skip
 
 

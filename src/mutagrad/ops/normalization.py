@@ -12,7 +12,9 @@ from typing import Any
 from ..backends.geometry import Grouping
 from ..backends.normalization import normalised, normalised_grads
 from ..core.dtypes import FLOAT32, Array
+from ..core.pointwise import Pointwise
 from ..core.xp import Namespace, Value
+from .declare import forms
 from .fused import Joint
 
 
@@ -119,4 +121,12 @@ def _frozen_weight_rule(
 frozen_batch_norm = Joint(
     "frozen_batch_norm", _frozen, _frozen_gradients,
     a=_frozen_input_rule, weight=_frozen_weight_rule, bias=_bias_rule, **_BATCH,
+)  # fmt: skip
+
+# A running statistic takes in the latest one. Nothing that is updated so has a history.
+_, follow = forms(
+    Pointwise(
+        "running_average", lambda xp, a, latest, keep, take: a * keep + latest * take,
+        a=None, latest=None, keep=None, take=None,
+    )
 )  # fmt: skip

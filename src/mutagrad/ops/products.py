@@ -4,7 +4,11 @@ from __future__ import annotations
 
 import math
 
+import numpy as np
+
 from .. import backends
+from ..backends.fusion import LARGE
+from ..backends.products import THIN
 from ..core import dtypes
 from ..core.dtypes import FLOAT32, FLOAT64, Array, Number
 from ..core.foreign import unsupported
@@ -13,7 +17,7 @@ from ..core.registry import attach, function_and_method, method
 from ..core.shapes import broadcast
 from ..core.state import thread
 from ..core.tensor import PLAIN, Tensor, check_tensor, wrap
-from ..core.xp import Namespace, Value, provide
+from ..core.xp import ARRAYS, Namespace, Value, provide
 from .arguments import number
 from .declare import forms
 from .views import check_expands
@@ -85,13 +89,25 @@ _scaled_addmm, _scaled_addmm_ = forms(Op(
 _unsafe_view = Op(
     "unsafe_view", lambda a, shape: a.reshape(shape), a=lambda xp, g, a_shape: g.reshape(a_shape), options=["shape"]
 )
-_mv = Op(
-    "mv", lambda a, vec: _product(a, vec[:, None])[:, 0],
-    a=lambda xp, g, vec: g[:, None] * vec, vec=lambda xp, g, a: xp.mv(a.mT, g),
-)  # fmt: skip
-_dot = Op(
-    "dot", lambda a, tensor: _product(a[None], tensor[:, None]).reshape(()),
-    a=lambda xp, g, tensor: g * tensor, tensor=lambda xp, g, a: g * a,
+
+
+def _times_vector(a: Array, vector: Array) -> Array:
+    if a.dtype is vector.dtype and a.dtype.char in "fd" and len(vector) > 1 and a.size < THIN:
+        return a.dot(vector)
+    return _product(np.atleast_2d(a), vector[:, None]).reshape(a.shape[:-1])
+
+
+def _outer_product(a: Array, b: Array) -> Array:
+    if (shape := (len(a), len(b)))[0] * shape[1] < LARGE:
+        return a[:, None] * b
+    return ARRAYS.mul(a[:, None], np.ndarray(shape, b.dtype, np.ascontiguousarray(b), 0, (0, b.itemsize)))
+
+
+_mv = Op("mv", _times_vector, a=lambda xp, g, vec: xp.outer(g, vec), vec=lambda xp, g, a: xp.mv(a.mT, g), fresh=True)
+_dot = Op("dot", _times_vector, a=lambda xp, g, tensor: g * tensor, tensor=lambda xp, g, a: g * a)
+_outer = Op(
+    "outer", _outer_product, node="MulBackward0", fresh=True,
+    a=lambda xp, g, b: xp.mv(g, b), b=lambda xp, g, a: xp.mv(g.mT, a),
 )  # fmt: skip
 
 
@@ -142,44 +158,46 @@ def mm(input: Tensor, mat2: Tensor) -> Tensor:
 @function_and_method(out=True)
 def bmm(input: Tensor, mat2: Tensor) -> Tensor:
     """The products of two equally long batches of matrices."""
+    if isinstance(mat2, Tensor):
+        left, right = input._array.shape, mat2._array.shape
+        if len(left) == 3 == len(right) and left[::2] == right[:2]:
+            return _matrices(input, mat2)
     _check_ndim("bmm", "a 3D tensor", batch1=(input, 3), batch2=(mat2, 3))
-    expected = [input.shape[0], input.shape[2]]
-    if list(mat2.shape[:2]) != expected:
-        raise RuntimeError(
-            f"Expected size for first two dimensions of batch2 tensor to be: {expected} "
-            f"but got: {list(mat2.shape[:2])}."
-        )
-    return _matrices(input, mat2)
+    raise RuntimeError(
+        f"Expected size for first two dimensions of batch2 tensor to be: {list(input.shape[::2])} "
+        f"but got: {list(mat2.shape[:2])}."
+    )
 
 
 @function_and_method(out=True)
 def mv(input: Tensor, vec: Tensor) -> Tensor:
     """The product of a matrix and a vector."""
+    if isinstance(vec, Tensor) and vec._array.ndim == 1 and input._array.shape[1:] == vec._array.shape:
+        return _mv(input, vec)
     _check_ndim("mv", "a matrix", input=(input, 2))
     _check_ndim("mv", "a vector", vec=(vec, 1))
-    if input.shape[1] != len(vec):
-        raise RuntimeError(f"size mismatch, got mat ({len(input)}x{input.shape[1]}), vec ({len(vec)})")
-    return _mv(input, vec)
+    raise RuntimeError(f"size mismatch, got mat ({len(input)}x{input.shape[1]}), vec ({len(vec)})")
 
 
 @function_and_method(out=True)
 def dot(input: Tensor, tensor: Tensor) -> Tensor:
     """The inner product of two vectors, with no conjugation."""
+    if isinstance(tensor, Tensor) and input._array.shape == tensor._array.shape and input._array.ndim == 1:
+        return _dot(input, tensor)
     check_tensor(tensor, "dot", "tensor")
     if input.ndim != 1 or tensor.ndim != 1:
         raise RuntimeError(f"1D tensors expected, but got {input.ndim}D and {tensor.ndim}D tensors")
-    if len(input) != len(tensor):
-        raise RuntimeError(f"inconsistent tensor size: the vectors have {len(input)} and {len(tensor)} elements")
-    return _dot(input, tensor)
+    raise RuntimeError(f"inconsistent tensor size: the vectors have {len(input)} and {len(tensor)} elements")
 
 
 @function_and_method("ger", out=True)
 def outer(input: Tensor, vec2: Tensor) -> Tensor:
     """The outer product of two vectors."""
     check_tensor(vec2, "outer", "vec2")
-    if input.ndim != 1 or vec2.ndim != 1:
+    if input._array.ndim != 1 or vec2._array.ndim != 1:
         raise RuntimeError(f"outer: Expected 1-D arguments, but got {input.ndim}-D and {vec2.ndim}-D")
-    return input.unsqueeze(1) * vec2
+    dtype = input._array.dtype
+    return _outer(input, vec2) if dtype is vec2._array.dtype and dtype.char in "fd" else input.unsqueeze(1) * vec2
 
 
 @function_and_method(out=True)
@@ -202,12 +220,13 @@ def addmm_(input: Tensor, mat1: Tensor, mat2: Tensor, *, beta: Number = 1, alpha
 @function_and_method(out=True)
 def matmul(input: Tensor, other: Tensor) -> Tensor:
     """The product of vectors, matrices or broadcast batches of matrices."""
-    check_tensor(other, "matmul", "other")
+    if not isinstance(other, Tensor):
+        check_tensor(other, "matmul", "other")
     try:
         left, right = input._array.shape, other._array.shape
     except NotImplementedError:  # a sparse operand has no array, and has its own `@`
         return input.__matmul__(other) if input.is_sparse else other.__rmatmul__(input)
-    if len(left) == len(right) == 2:
+    if len(left) == len(right) == 2 or (len(left) > 2 and left[:-2] == right[:-2] and left[-1] == right[-2]):
         return _matrices(input, other)
     if not left or not right:
         raise RuntimeError(

@@ -144,14 +144,14 @@ def _plan(kernel: Callable, dtype: np.dtype, planes: int, window: Window, **opti
 def max_pool(x: np.ndarray, window: Window) -> tuple[np.ndarray, np.ndarray]:
     out = np.empty((*x.shape[:2], *window.out), x.dtype)
     indices = np.empty(out.shape, np.int64)
-    _plan(_maxima, x.dtype, prod(x.shape[:2]), window)(np.ascontiguousarray(x), out, indices)
+    _plan(_maxima, x.dtype, prod(x.shape[:2]), window)(x, out, indices)
     return out, indices
 
 
 def avg_pool(x: np.ndarray, window: Window, divisor: np.ndarray) -> np.ndarray:
     out = np.empty((*x.shape[:2], *window.out), x.dtype)
     kernel = _plan(_means, x.dtype, prod(x.shape[:2]), window, transposed=False)
-    kernel(np.ascontiguousarray(x), out, divisor.astype(x.dtype, order="C"))
+    kernel(x, out, divisor.astype(x.dtype, order="C"))
     return out
 
 

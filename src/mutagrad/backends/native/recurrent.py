@@ -8,12 +8,13 @@ import numpy as np
 
 from ..cells import Cell, Parts
 from ..portable.recurrent import Steps
+from ..products import matmul
 from ..settings import fitted
 from . import functions, jit
 from .builder import ELEMENTS, Code
 from .copies import Grid, strided
 from .launch import ceil_div, plan, round_up, threads_for
-from .layout import skewed
+from .layout import NO_BIAS, skewed
 from .panels import Panels, in_panels, multiply, panels
 from .records import Table, Word, unpack
 from .tile import best_tile, lanes_of
@@ -130,6 +131,26 @@ def _loop(
                 code.call(_gates(dtype=dtype, cell=cell), packed, operands, top, sequence, rows, scratch)
 
 
+@jit.glue
+def _step(
+    code: Code, packed: Value, operands: Value, first: Value, last: Value, scratch: Value,
+    *, dtype: np.dtype, cell: Cell, back: bool,
+) -> None:  # fmt: skip
+    """The gates of a lone step. An item is a sequence, and going forward the first operand has their products."""
+    rows = packed, operands, first, first, last - first
+    if back:
+        code.call(_gates_back(dtype=dtype, cell=cell), *rows)
+    else:
+        products = operands.pointer()[0].pointer(ELEMENTS[dtype]) + first * unpack(_Sizes, packed.pointer()).pitch
+        code.call(_gates(dtype=dtype, cell=cell), *rows, products)
+
+
+@fitted
+def _step_plan(dtype: np.dtype, cell: Cell, rows: int, batch: int, size: int, back: bool) -> Callable:
+    sizes = _Sizes(Panels(0, 0, ()), size, rows, batch, 0, cell.gates * size, 0, ())
+    return plan(_step(dtype=dtype, cell=cell, back=back), sizes, rows, rows * sizes.pitch * (1 if back else 3))
+
+
 @fitted
 def _plan(dtype: np.dtype, cell: Cell, steps: Steps, batch: int, size: int, back: bool) -> tuple[Callable, int]:
     rows, columns, lanes = sum(count for _, count in steps), size if back else cell.gates * size, lanes_of(dtype)
@@ -143,13 +164,24 @@ def _plan(dtype: np.dtype, cell: Cell, steps: Steps, batch: int, size: int, back
 
 
 def run(cell: Cell, steps: Steps, given: Array, weight: Array, bias: Array, out: Array, trace: Array) -> None:
-    kernel, width = _plan(out.dtype, cell, steps, (len(out) - len(given)) // cell.states, out.shape[1], False)
-    kernel(in_panels(weight.T, width), given, np.ascontiguousarray(bias), out, trace)
+    rows, size = len(given), out.shape[1]
+    batch = (len(out) - rows) // cell.states
+    if len(steps) == 1:  # panels would be used only once
+        kernel, first = _step_plan(out.dtype, cell, rows, batch, size, False), matmul(out[rows : 2 * rows], weight.T)
+    else:
+        kernel, width = _plan(out.dtype, cell, steps, batch, size, False)
+        first = in_panels(weight.T, width)
+    kernel(first, given, np.ascontiguousarray(bias), out, trace)
 
 
 def run_back(
     cell: Cell, steps: Steps, g: Array, weight: Array, trace: Array, state: Array, given: Array, recalled: Array
 ) -> None:
-    kernel, width = _plan(g.dtype, cell, steps, state.shape[1], state.shape[2], True)
-    results = (state, given) if cell.summed else (state, given, recalled)
-    kernel(in_panels(weight, width), np.ascontiguousarray(g), np.ascontiguousarray(trace), *results)
+    _, batch, size = state.shape
+    operands = np.ascontiguousarray(g), np.ascontiguousarray(trace), state, given, *[recalled][cell.summed :]
+    if len(steps) == 1:
+        _step_plan(g.dtype, cell, len(given), batch, size, True)(NO_BIAS, *operands)
+        state[0, : len(given)] += matmul(recalled, weight)
+    else:
+        kernel, width = _plan(g.dtype, cell, steps, batch, size, True)
+        kernel(in_panels(weight, width), *operands)

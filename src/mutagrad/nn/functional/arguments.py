@@ -25,6 +25,8 @@ def per_dimension(value: Sizes, rank: int, name: str) -> Shape:
 
 def check_floating(input: Tensor, function: str, also: str = "") -> None:
     """Refuse anything but a real floating-point tensor, or one of the kinds of dtype in `also`."""
+    if isinstance(input, Tensor) and input._array.dtype.kind == "f":
+        return
     check_tensor(input, function)
     if input._array.dtype.kind not in also and not input.dtype.is_floating_point:
         raise NotImplementedError(f"\"{function}\" not implemented for '{input.dtype.title}'")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 
 from ... import ops
 from ...core import dtypes
@@ -70,6 +71,15 @@ def _is_one_op(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None) -
     return not (mask.requires_grad and thread.state.recording) and broadcasts_to(mask._array.shape, (*q[:-1], k[-2]))
 
 
+def _is_usual(query: Tensor, key: Tensor, value: Tensor) -> bool:
+    """Batches of heads that need no other check, conversion or copy."""
+    if not (isinstance(query, Tensor) and isinstance(key, Tensor) and isinstance(value, Tensor)):
+        return False
+    q, k, v = query._array, key._array, value._array
+    alike = q.dtype is k.dtype is v.dtype and q.dtype.char in "fd" and k.shape == v.shape and q.ndim == 4 == k.ndim
+    return alike and q.shape[:2] == k.shape[:2] and q.shape[3] == k.shape[3] and q.size > 0 < k.size
+
+
 def _as_one_op(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, is_causal: bool, scale: float) -> Tensor:
     if query._array.ndim < 4:
         return _as_one_op(query[None], key[None], value[None], mask, is_causal, scale)[0]
@@ -122,6 +132,9 @@ def scaled_dot_product_attention(
 
     A boolean mask is true where attention is allowed. A query that may attend to nothing gives zeros.
     """
+    if attn_mask is None and dropout_p == 0 and _is_usual(query, key, value):
+        scale = _default_scale(query) if scale is None else float(scale)
+        return attention.result(query, key, value, None, bool(is_causal), scale, _composed)
     _check_operands(query, key, value, attn_mask, dropout_p)
     # PyTorch fuses this case, which takes both kinds of mask at once and lays the result out as the query.
     array = query._array
@@ -148,14 +161,20 @@ def _expect(condition: bool, message: str) -> None:
 
 
 def _project_all(
-    inputs: tuple[Tensor, Tensor, Tensor], weights: Tensor | list[Tensor], bias: Tensor | None
-) -> list[Tensor]:
-    """The queries, keys and values. Self-attention gets all three from one product."""
+    inputs: tuple[Tensor, Tensor, Tensor], weights: Tensor | list[Tensor], bias: Tensor | None, sizes: tuple[int, ...]
+) -> Sequence[Tensor]:
+    """The queries, keys and values by head, for these sizes of the batch, the heads and their width.
+
+    Self-attention gets all three from one product.
+    """
+    batch, heads, width = sizes
     if isinstance(weights, Tensor):
         if inputs[0] is inputs[1] is inputs[2]:
-            return list(linear(inputs[0], weights, bias).chunk(3, -1))
+            rows = linear(inputs[0].flatten(0, -2), weights, bias)
+            return rows.view(len(inputs[0]), batch, 3, heads, width).permute(2, 1, 3, 0, 4).unbind()
         weights = list(weights.chunk(3))
-    return list(map(linear, inputs, weights, [None] * 3 if bias is None else bias.chunk(3)))
+    projected = map(linear, inputs, weights, [None] * 3 if bias is None else bias.chunk(3))
+    return [x.view(len(x), *sizes).permute(1, 2, 0, 3) for x in projected]
 
 
 def _mask_by_head(mask: Tensor, batch: int, heads: int, queries: int, keys: int) -> Tensor:
@@ -207,7 +226,8 @@ def multi_head_attention_forward(
         features == embed_dim_to_check, f"was expecting embedding dimension of {embed_dim_to_check}, but got {features}"
     )
     _expect(features % num_heads == 0, f"embed_dim {features} not divisible by num_heads {num_heads}")
-    _expect(key.shape[:-1] == value.shape[:-1], f"key shape {key.shape} does not match value shape {value.shape}")
+    if key._array.shape[:-1] != value._array.shape[:-1]:
+        raise AssertionError(f"key shape {key.shape} does not match value shape {value.shape}")
     _expect((bias_k is None) == (bias_v is None), "bias_k and bias_v must be given together")
     _expect(bias_k is None or static_k is static_v is None, "bias cannot be added to static key or static value.")
     if is_causal and attn_mask is None:
@@ -220,8 +240,8 @@ def multi_head_attention_forward(
     given = [q_proj_weight, k_proj_weight, v_proj_weight] if use_separate_proj_weight else [in_proj_weight]
     matrices = [matrix for matrix in given if matrix is not None]
     _expect(len(matrices) == len(given), f"use_separate_proj_weight is {use_separate_proj_weight} but a weight is None")
-    q, k, v = _project_all((query, key, value), matrices if use_separate_proj_weight else matrices[0], in_proj_bias)
-    q, k, v = (x.view(len(x), batch, num_heads, width).permute(1, 2, 0, 3) for x in (q, k, v))
+    projections = matrices if use_separate_proj_weight else matrices[0]
+    q, k, v = _project_all((query, key, value), projections, in_proj_bias, (batch, num_heads, width))
     k = k if static_k is None else _static_by_head(static_k, "static_k", batch, num_heads, width)
     v = v if static_v is None else _static_by_head(static_v, "static_v", batch, num_heads, width)
     keys = k.size(2)

@@ -127,14 +127,14 @@ def huber_loss(
 def _check_binary(function: str, input: Tensor, target: Tensor, **weights: Tensor | None) -> None:
     check_floating(input, function)
     check_tensor(target, function, "target")
-    if target.shape != input.shape:
+    if target._array.shape != input._array.shape:
         raise ValueError(
             f"Using a target size ({target.shape}) that is different to the input size ({input.shape}) is "
             f"deprecated. Target size ({target.shape}) must be the same as input size ({input.shape})"
         )
     for name, weight in weights.items():
-        check_constant(function, name, weight)
         if weight is not None:
+            check_constant(function, name, weight)
             check_fits(weight._array.shape, input._array.shape)
 
 
@@ -166,8 +166,10 @@ def binary_cross_entropy_with_logits(
     """`binary_cross_entropy` of `sigmoid(input)`, without overflow. `pos_weight` scales the loss of "yes"."""
     reduction = checked_reduction(size_average, reduce, reduction)
     _check_binary("binary_cross_entropy_with_logits", input, target, weight=weight, pos_weight=pos_weight)
-    dtypes.check_castable(input._array.dtype, target._array.dtype)
-    return losses.binary_cross_entropy_with_logits(input.to(target.dtype), target, weight, pos_weight, reduction)
+    if input._array.dtype is not target._array.dtype:
+        dtypes.check_castable(input._array.dtype, target._array.dtype)
+        input = input.to(target.dtype)
+    return losses.binary_cross_entropy_with_logits(input, target, weight, pos_weight, reduction)
 
 
 def kl_div(
@@ -187,10 +189,7 @@ def kl_div(
         raise RuntimeError("kl_div: Integral and complex inputs not supported.")
     if reduction == "mean":
         warn("reduction: 'mean' divides the total loss by both the batch size and the support size. Use 'batchmean'.")
-    if log_target:
-        each = target.exp() * (target - input)
-    else:  # 0 log 0 counts as 0
-        each = target * target.masked_fill(target == 0, 1).log() - target * input
+    each = target.exp() * (target - input) if log_target else losses.divergence.call(input, target)
     if reduction == "batchmean":
         return each.sum() / len(input) if input.ndim else each.sum()
     return reduced(each, checked_reduction(None, None, reduction))
@@ -230,7 +229,10 @@ def _check_class_weight(input: Tensor, weight: Tensor) -> None:
 
 
 def _nll(input: Tensor, target: Tensor, weight: Tensor | None, ignore_index: int, reduction: str) -> Tensor:
-    if target._array.dtype.char == "B":
+    scores, labels = input._array, target._array
+    if scores.ndim == 2 and weight is None and labels.dtype is INT64 and labels.shape == scores.shape[:1]:
+        return losses.nll_loss(input, target, None, index(ignore_index), reduction)
+    if labels.dtype.char == "B":
         target = target.long()
     if input._array.ndim == 1 and target.shape == (1,):
         target = target[0]

@@ -35,8 +35,8 @@ def _usual(input: Tensor, shape: Any, *parameters: Tensor | None) -> bool:
 
 def _usual_rank(input: Tensor, shape: Any, *parameters: Tensor | None) -> int:
     """How many trailing dimensions are normalised, or 0 if the arguments have to be checked."""
-    if type(shape) is tuple and len(shape) == 1 and type(shape[0]) is int and _usual(input, shape, *parameters):
-        return int(input._array.shape[-1:] == shape)
+    if type(shape) is tuple and set(map(type, shape)) == {int} and _usual(input, shape, *parameters):
+        return len(shape) if input._array.shape[-len(shape) :] == shape else 0
     return 0
 
 
@@ -123,14 +123,15 @@ def _check_running(function: str, mean: Tensor | None, var: Tensor | None, neede
         raise RuntimeError("running_mean and running_var must be defined in evaluation mode")
     if (mean is None) != (var is None):
         raise ValueError("running_mean and running_var must either both be None or neither be None")
-    check_constant(function, "running_mean", mean)
-    check_constant(function, "running_var", var)
+    if mean is not None:
+        check_constant(function, "running_mean", mean)
+        check_constant(function, "running_var", var)
 
 
 def _follow(running: Tensor | None, latest: Tensor, momentum: float, correction: float = 1.0) -> None:
     if running is not None:
         # Like PyTorch's update it bumps no version. Unlike it, values that a graph has saved stay as they were.
-        running.data.mul_(1 - momentum).add_(latest, alpha=momentum * correction)
+        normalization.follow(running.data, latest, 1 - momentum, momentum * correction)
 
 
 def batch_norm(

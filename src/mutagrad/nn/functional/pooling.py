@@ -9,7 +9,7 @@ from operator import index
 from typing import Any
 
 from ...backends import pooled_size
-from ...core.dtypes import int64
+from ...core.dtypes import INT64, int64
 from ...core.op import Op
 from ...core.registry import named
 from ...core.shapes import Shape
@@ -40,6 +40,13 @@ def _window(
     sizes: Shape, kernel_size: Sizes, stride: Sizes | None, padding: Sizes, dilation: Sizes, ceil_mode: bool
 ) -> tuple[Shape, ...]:
     """The kernel, stride, padding and dilation, each for two or three dimensions."""
+    plain = type(kernel_size) is type(padding) is type(dilation) is int and (stride is None or type(stride) is int)
+    return (_remembered if plain else _parsed)(sizes, kernel_size, stride, padding, dilation, bool(ceil_mode))
+
+
+def _parsed(
+    sizes: Shape, kernel_size: Sizes, stride: Sizes | None, padding: Sizes, dilation: Sizes, ceil_mode: bool
+) -> tuple[Shape, ...]:
     rank = len(sizes)
     kernel = per_dimension(kernel_size, rank, "kernel_size")
     stride = _stride(stride, kernel)
@@ -48,6 +55,9 @@ def _window(
     if rank == 1:
         return (1, *kernel), (1, *stride), (0, *padding), (1, *dilation)
     return kernel, stride, padding, dilation
+
+
+_remembered: Any = lru_cache(maxsize=256)(_parsed)
 
 
 @lru_cache(maxsize=256)
@@ -71,6 +81,8 @@ def _check_window(sizes: Shape, kernel: Shape, stride: Shape, padding: Shape, di
 
 def _pool(by_rank: dict[int, Op], input: Tensor, rank: int, option: Any) -> Any:
     """Run an op on a batch of planes or volumes: a lone sample is a batch of one, and a line a plane of one row."""
+    if rank > 1 and input._array.ndim == rank + 2:
+        return by_rank[rank](input, option)
     added = (0,) * (input._array.ndim == rank + 1) + (-2,) * (rank == 1)
     for dim in added:
         input = input.unsqueeze(dim)
@@ -113,7 +125,7 @@ def _avg_pool(rank: int) -> Callable[..., Tensor]:
         count_include_pad: bool = True,
         divisor_override: int | None = None,
     ) -> Tensor:
-        sizes = _spatial(name, input, rank, "i" if getattr(input, "dtype", None) is int64 else "")
+        sizes = _spatial(name, input, rank, "i" if isinstance(input, Tensor) and input._array.dtype is INT64 else "")
         window = _window(sizes, kernel_size, stride, padding, 1, ceil_mode)[:3]
         if divisor_override is not None and index(divisor_override) == 0:
             raise RuntimeError("divisor must be not zero")

@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from ... import ops
-from ...core import dtypes
 from ...core.state import thread
 from ...core.tensor import Tensor
 from ...ops.sequences import recurrent_layer
@@ -85,12 +84,22 @@ def _definition(input: Tensor, hidden: Tensor, cell: Tensor | None, *rest: Any) 
 
 
 def _is_one_op(input: Tensor, initial: State, weights: Weights) -> bool:
-    dtype = input.dtype
-    if dtype not in (dtypes.float32, dtypes.float64) or weights.weight_hr is not None:
+    dtype = input._array.dtype
+    if dtype.char not in "fd" or weights.weight_hr is not None:
         return False
     if thread.state.strict:  # the one op saves operands that PyTorch may not, and would refuse writes to them
         return False
-    return all(each is None or (each.dtype is dtype and each._array.size) for each in (input, *initial, *weights))
+    for each in (input, *initial, *weights):
+        if each is not None and not (each._array.dtype is dtype and each._array.size):
+            return False
+    return True
+
+
+def _as_one_op(
+    mode: str, input: Tensor, batch_sizes: Sequence[int], initial: State, weights: Weights, reverse: bool
+) -> Tensor:
+    hidden, cell = (*initial, None)[:2]
+    return recurrent_layer.result(input, hidden, cell, *weights[:4], mode, tuple(batch_sizes), reverse, _definition)
 
 
 def run_layer(
@@ -99,7 +108,14 @@ def run_layer(
     """One layer in one direction: the hidden state at each row of `input`, and each sequence's last state."""
     if not _is_one_op(input, initial, weights):
         return _step_by_step(mode, input, batch_sizes, initial, weights, reverse)
-    hidden, cell = (*initial, None)[:2]
-    out = recurrent_layer.result(input, hidden, cell, *weights[:4], mode, tuple(batch_sizes), reverse, _definition)
-    rows, batch = len(input), len(initial[0])
+    out, rows, batch = _as_one_op(mode, input, batch_sizes, initial, weights, reverse), len(input), len(initial[0])
     return out[:rows], tuple([out[start : start + batch] for start in range(rows, len(out), batch)])
+
+
+def run_cell(mode: str, input: Tensor, state: State, weights: Weights) -> State:
+    """One step. The results are no views, so that `detach_` works on them."""
+    if GATES[mode] == 1 or not _is_one_op(input, state, weights):
+        return step(mode, project(mode, input, weights), state, weights)
+    batch = len(input._array)
+    out = _as_one_op(mode, input, (batch,), state, weights, False)
+    return tuple([out[part * batch : (part + 1) * batch].clone() for part in range(1, len(state) + 1)])

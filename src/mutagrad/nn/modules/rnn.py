@@ -45,7 +45,7 @@ class _Recurrent(Module):
 
     def _weights(self, suffix: str = "") -> Weights:
         # Read at each call, because parametrizations and `functional_call` replace them.
-        return Weights._make(getattr(self, name + suffix, None) for name in Weights._fields)
+        return Weights._make([getattr(self, name + suffix, None) for name in Weights._fields])
 
     def reset_parameters(self) -> None:
         """Draw all parameters afresh, uniformly within `1 / sqrt(hidden_size)` of 0."""
@@ -281,12 +281,12 @@ class RNNCellBase(_Recurrent):
             state = (rows.new_zeros(batch, self.hidden_size),) * (2 if mode == "LSTM" else 1)
         else:
             state = tuple(self._as_batch(part, "hidden") for part in self._as_state(hx))
-        for at, (count, size) in enumerate(part.shape for part in state):
+        for at, (count, size) in enumerate([part._array.shape for part in state]):
             if count != batch:
                 raise RuntimeError(f"Input batch size {batch} doesn't match hidden{at} batch size {count}")
             if size != self.hidden_size:
                 raise RuntimeError(f"hidden{at} has inconsistent hidden_size: got {size}, expected {self.hidden_size}")
-        state = recurrent.step(mode, recurrent.project(mode, rows, weights), state, weights)
+        state = recurrent.run_cell(mode, rows, state, weights)
         state = state if input.ndim == 2 else tuple(part.squeeze(0) for part in state)
         return state if mode == "LSTM" else state[0]
 
