@@ -12,6 +12,7 @@ import numpy as np
 from .copies import contiguous
 from .geometry import Grouping, Shape, check_gradient
 from .portable import normalization as portable
+from .reductions import column_sums
 from .runtime import native_for
 
 Array = np.ndarray
@@ -88,5 +89,4 @@ def normalised_grads(
     kernel(out, of_weight, of_bias, contiguous(g), contiguous(x), weight, mean, var)
     if shares == 1:
         return out, of_weight, of_bias
-    reduced, how = kernels.reductions.reduced, kernels.reductions.SUM
-    return out, reduced(how, of_weight, (0,)).reshape(shape), reduced(how, of_bias, (0,)).reshape(shape)
+    return out, column_sums(of_weight).reshape(shape), column_sums(of_bias).reshape(shape)
