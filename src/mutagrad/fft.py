@@ -25,6 +25,8 @@ Several = int | Sequence[int] | None
 
 def _dims_and_sizes(input: Tensor, s: Several, dim: Several) -> tuple[Shape, list[int]]:
     """The dimensions to transform, and the size asked for in each: -1 leaves it open."""
+    if s is None and type(dim) is int and input._array.ndim:
+        return (wrap_dim(dim, input._array.ndim),), [-1]
     sizes = None if s is None else list(integers((s,), "s"))
     if dim is not None:
         if not input.ndim:
@@ -62,7 +64,7 @@ class _Transform(NamedTuple):
         return powers[norm] if self.forward else 1 - powers[norm]
 
     def compute(self, input: Tensor, s: Several, dim: Several, norm: str | None) -> Tensor:
-        if self.real == "input" and input.is_complex():
+        if self.real == "input" and input._array.dtype.kind == "c":
             raise RuntimeError(f"{self.name} expects a real input tensor, but got {input.dtype.title}")
         power, signal = self.power(norm), fourier.as_signal(input)
         dims, asked = _dims_and_sizes(signal, s, dim)
@@ -70,11 +72,11 @@ class _Transform(NamedTuple):
             if self.real:
                 raise RuntimeError(f"{self.name}n must transform at least one axis")
             return signal.to(signal.dtype.to_complex(), copy=True)
-        sizes = [_check_points(signal.shape[d] if size == -1 else size) for d, size in zip(dims, asked)]
+        sizes = [_check_points(signal._array.shape[d] if size == -1 else size) for d, size in zip(dims, asked)]
         if self.real == "output":
             length = _check_points(2 * (sizes[-1] - 1)) if asked[-1] == -1 else sizes[-1]
             sizes[-1] = length // 2 + 1
-        for d, size in zip(dims, sizes):
+        for d, size in zip(dims, sizes) if s is not None or self.real == "output" else ():
             signal = fourier.resized(signal, d, size)
         # Conjugating the spectrum reverses a transform's direction.
         if self.real == "input":

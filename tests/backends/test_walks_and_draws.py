@@ -36,6 +36,7 @@ def test_both_twisters_draw_one_stream(target):
     states = portable_twister.seeded(7), portable_twister.seeded(7)
     cases = [(name, *rest, dtype) for name, *rest in FORMS for dtype in DTYPES]
     cases += [("words", (), 0, np.uint32), ("words", (), 0, np.uint64), ("permutation", (), 0, np.int64)]
+    cases += [("below", (limit,), 0, np.int64) for limit in (1, 10, 2**28 - 1)]
     for name, parameters, ulps, dtype in cases:
         for count in 0, 1, 16, 623, 1301:
             ours, theirs = (

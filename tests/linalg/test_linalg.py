@@ -38,6 +38,22 @@ def test_large_matrices(dtype):
     agree(run, a, b, slack=20)
 
 
+def test_one_large_matrix_in_single_precision():
+    a = (generator("one").normal(size=(70, 90)) / 9 + 3 * np.eye(70, 90)).astype("float32")
+
+    def run(torch, a):
+        square, la = a[:, :70], torch.linalg
+        singular = torch.cat([square[1:], 0 * square[:1]])
+        (values, vectors), (u, s, vh) = la.eigh(square, "U"), la.svd(a, full_matrices=False)
+        return (
+            *(*la.slogdet(square.flip(0)), *la.slogdet(-square[1:, 1:].mT), *la.slogdet(singular)),
+            *(la.eigvalsh(square), vectors * values @ vectors.mT, la.svdvals(a), u * s @ vh, la.svd(a)[2].norm()),
+            *(*la.qr(a), *la.qr(a.mT), la.qr(a.mT, "complete")[1], gradient(la.eigvalsh, square)),
+        )
+
+    agree(run, a, slack=20)
+
+
 @pytest.mark.parametrize(
     "values",
     [lambda a: linalg.eigh(a)[0], lambda a: linalg.eig(a)[0].real, lambda a: linalg.svd(a)[1], linalg.eigvalsh],

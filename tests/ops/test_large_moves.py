@@ -18,6 +18,8 @@ LINES = """
     (y > 0).sum(); x.median(1).values; x[:, :9].kthvalue(3).values
     F.cosine_similarity(x, y); F.cosine_similarity(x, y[:1], 0); F.cosine_similarity(x * (rows > 9)[:, None], y)
     x.logsumexp(0); x.cummax(1).values; x.cumsum(0); torch.searchsorted(y[0].sort().values, x.contiguous())
+    F.grid_sample(x.reshape(1, 7, 43, 450), y.reshape(1, 301, 225, 2) / 2, align_corners=True)
+    F.unfold(x[None], 2, 2, 1); torch.fft.rfft(x, norm="ortho").real; x[:, :1].diff(); x[:0].diff(dim=0)
     F.interpolate(x.view(7, 43, 450)[None], (50, 200), mode='bicubic'); F.pixel_shuffle(x[:300].view(4, 75, 450), 2)
 """
 

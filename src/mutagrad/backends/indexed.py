@@ -1,7 +1,7 @@
 """Gathers and scatter-adds along one dimension: checks the indices, and picks the kernel."""
 
 from math import prod
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,20 +21,16 @@ class Selection(NamedTuple):
     table: Array
     places: Array  # contiguous, in range, and shaped (outer, count) or (1, count)
 
-    def _kernels(self, name: str, small: int, values: Array | None = None) -> Any:
-        outer, _, inner = self.table.shape
-        size = outer * self.places.shape[1] * inner
-        kernels = (size >= small or has_earned(name, size)) and native_for(self.table, values)
-        return kernels.indexed if kernels else portable
-
     def take(self) -> Array:
-        rows = len(self.places) == 1 and self.table.shape[2] > 1
-        return self._kernels("take", FEW_ROWS if rows else SMALL).take(self.table, self.places)
+        table, places = self
+        size, whole_rows = places.shape[1] * table.size // table.shape[1], len(places) == 1 and table.shape[2] > 1
+        kernels = size >= (FEW_ROWS if whole_rows else SMALL) and native_for(table)
+        return (kernels.indexed if kernels else portable).take(table, places)
 
     def add(self, values: Array) -> None:
         """Add to each selected element in turn. There is a value for each, and they are not the table's own."""
-        values = contiguous(values)
-        self._kernels("add_at", SMALL, values).add_at(self.table, self.places, values)
+        kernels = (values.size >= SMALL or has_earned("add_at", values.size)) and native_for(self.table, values)
+        (kernels.indexed if kernels else portable).add_at(self.table, self.places, contiguous(values))
 
 
 def _selection(table: Array, dim: int, index: Array, planes: int) -> Selection | None:

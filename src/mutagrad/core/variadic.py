@@ -12,7 +12,7 @@ from .history import edge_of
 from .node import Edges, Node
 from .op import output_class, saved_option
 from .state import thread
-from .tensor import Tensor, wrap
+from .tensor import PLAIN, Tensor, wrap
 from .xp import Namespace, provide
 
 
@@ -45,10 +45,16 @@ class Variadic:
         state = thread.state
         if state.intercepted:
             return state.intercept(self, self.__call__, (tensors, *options))
-        arrays = [tensor._array for tensor in tensors]
-        out = state.run(self.forward, arrays, *options)
-        result = wrap(out, output_class(tensors))
-        if state.recording and any(edges := tuple(map(edge_of, tensors))):
+        arrays, plain, tracked = [], True, False
+        for tensor in tensors:
+            arrays.append(tensor._array)
+            if tensor._node is not None:
+                tracked = True
+            if type(tensor) not in PLAIN:
+                plain = False
+        out = state.fresh_context().run(self.forward, arrays, *options)
+        result = wrap(out, Tensor if plain else output_class(tensors))
+        if tracked and state.recording and any(edges := tuple(map(edge_of, tensors))):
             result._node = node = self.node_class(edges, out.shape, out.dtype)
             node._options, node._shapes = options, [array.shape for array in arrays]
         return result

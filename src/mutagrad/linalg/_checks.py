@@ -38,11 +38,12 @@ def check_matrices(function: str, tensor: Tensor, name: str = "A", *, square: bo
 def check_factorable(function: str, tensor: Tensor, name: str = "A", *, square: bool = False) -> None:
     """Require matrices of a dtype that LAPACK has."""
     check_matrices(function, tensor, name, square=square)
+    if tensor._array.dtype.char in "fdFD":
+        return
     dtype = tensor.dtype
     if not (dtype.is_floating_point or dtype.is_complex):
         raise RuntimeError(f"{function}: Expected a floating point or complex tensor as input. Got {dtype.title}")
-    if dtype.numpy.char not in "fdFD":
-        raise RuntimeError(f"{function}: Low precision dtypes not supported. Got {dtype.title}")
+    raise RuntimeError(f"{function}: Low precision dtypes not supported. Got {dtype.title}")
 
 
 def check_same_dtype(function: str, **tensors: Tensor) -> None:
@@ -57,14 +58,16 @@ def check_system(function: str, A: Tensor, B: Tensor, left: bool = True, *, squa
     """Require that `A @ X = B` makes sense, or `X @ A = B` if not `left`."""
     check_factorable(function, A, square=square)
     check_matrices(function, B, "B")
-    check_same_dtype(function, A=A, B=B)
+    if A._array.dtype is not B._array.dtype:
+        check_same_dtype(function, A=A, B=B)
     a, b, side = A._array.shape, B._array.shape, -2 if left else -1
     if a[side] != b[side]:
         raise RuntimeError(
             f"{function}: Incompatible shapes of A and B for the equation {'AX' if left else 'XA'} = B "
             f"({a[-2]}x{a[-1]} and {b[-2]}x{b[-1]})"
         )
-    broadcast(a[:-2], b[:-2])
+    if a[:-2] != b[:-2]:
+        broadcast(a[:-2], b[:-2])
 
 
 def holds_vectors(function: str, A: Tensor, B: Tensor) -> bool:

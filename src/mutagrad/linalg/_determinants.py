@@ -8,6 +8,7 @@ from ..core.op import Op
 from ..core.tensor import Tensor
 from ..core.xp import Namespace, Value
 from ..ops.extremes import Results, named_results
+from . import _lapack
 from ._checks import check_factorable, public
 from ._factors import Factorisation, Shapes, adjoint, conjugate, is_complex, unpack, with_diagonal
 
@@ -38,7 +39,7 @@ def _slogdet_rule(xp: Namespace, g: Value, a: Value, out: Value, shapes: Shapes)
 
 
 _det = Op("linalg_det", np.linalg.det, a=_det_rule, holomorphic=False)
-_slogdet = Factorisation("linalg_slogdet", np.linalg.slogdet, _slogdet_rule, real=1)
+_slogdet = Factorisation("linalg_slogdet", _lapack.slogdet, _slogdet_rule, real=1)
 
 
 @public

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -16,16 +17,17 @@ from ..core.dtypes import Array
 from ..core.op import Op
 from ..core.shapes import Shape
 from ..core.tensor import Tensor
-from ..core.xp import Namespace, Value
+from ..core.xp import ARRAYS, Namespace, Value
 from ..ops.declare import renamed
 
 Shapes = tuple[Shape, ...]  # of each result, without the batch
 
 
 def _pack(parts: Sequence[Array], batch: Shape, shapes: Shapes) -> Array:
-    return np.concatenate([np.reshape(part, (*batch, math.prod(shape))) for part, shape in zip(parts, shapes)], -1)
+    return np.concatenate([part.reshape((*batch, math.prod(shape))) for part, shape in zip(parts, shapes)], -1)
 
 
+@lru_cache(maxsize=256)
 def _span(shapes: Shapes, position: int) -> slice:
     start = sum(map(math.prod, shapes[:position]))
     return slice(start, start + math.prod(shapes[position]))
@@ -46,6 +48,10 @@ def _copy_part(packed: Array, shapes: Shapes, position: int, real: bool) -> Arra
 
 def _part_rule(xp: Namespace, g: Value, a_shape: Shape, shapes: Shapes, position: int) -> Value:
     batch, span, dtype = a_shape[:-1], _span(shapes, position), xp.raw(g).dtype
+    if xp is ARRAYS:
+        packed = np.zeros(a_shape, dtype)
+        _part(packed, shapes, position)[...] = g
+        return packed
     before, after = (xp.zeros((*batch, size), dtype) for size in (span.start, a_shape[-1] - span.stop))
     return xp.cat((before, g.reshape((*batch, span.stop - span.start)), after), len(batch))
 

@@ -13,10 +13,13 @@ from typing import Any
 
 import numpy as np
 
+from ..backends.copies import copied
 from ..core.dtypes import FLOAT64, Array
+from ..core.xp import ARRAYS
 from ._checks import LinAlgError
 
 LARGE = 64  # from this order on, SciPy's direct calls beat NumPy's, which copy and widen to double
+BLOCK = 64  # columns that a blocked routine is given room for
 
 
 @functools.cache
@@ -57,7 +60,7 @@ def _many_and_small(a: Array) -> bool:
 
 def _substitute(a: Array, b: Array, upper: bool, unit: bool) -> Array:
     batch, n = a.shape[:-2], a.shape[-1]
-    x = b.copy()
+    x = copied(b, "C")
     if _many_and_small(a):
         for row in reversed(range(n)) if upper else range(n):
             known = slice(row + 1, None) if upper else slice(row)
@@ -156,6 +159,48 @@ def cholesky(a: Array, upper: bool) -> tuple[Array, Array]:
     if np.count_nonzero(undefined := np.isnan(factor.diagonal(0, -2, -1))):  # OpenBLAS lets NaN through
         info = np.where(info == 0, _first(undefined), info)
     return factor, info
+
+
+def _is_large_single(a: Array) -> bool:
+    return a.ndim == 2 and a.dtype.char == "f" and min(a.shape) >= LARGE
+
+
+def qr(a: Array, mode: str) -> tuple[Array, Array]:
+    """`mode` is "reduced" or "complete"."""
+    (rows, columns), k = a.shape[-2:], min(a.shape[-2:])
+    if a.ndim > 2 or not k or (mode == "complete" and rows > columns):
+        return np.linalg.qr(a, mode)  # type: ignore[call-overload]
+    packed, scales, _, _ = _routine("geqrf", a.dtype)(a, BLOCK * columns)
+    r = ARRAYS.triu(packed[:k], 0)
+    return _routine("orgqr", a.dtype)(packed[:, :k], scales, BLOCK * k, True)[0], r
+
+
+def slogdet(a: Array) -> tuple[Array, Array]:
+    if not _is_large_single(a):
+        return np.linalg.slogdet(a)
+    factors, pivots, _ = _routine("getrf", a.dtype)(a.T if a.flags.c_contiguous else a)
+    diagonal, swaps = factors.diagonal(), np.count_nonzero(pivots != np.arange(len(a)))
+    size = np.log(abs(diagonal)).sum(dtype=FLOAT64).astype(a.dtype)
+    return np.sign(diagonal).prod() * (-1) ** int(swaps) + 0, size
+
+
+def eigh(a: Array, triangle: str, vectors: bool = True) -> Any:
+    """The eigenvalues, and with `vectors` those too."""
+    if _is_large_single(a) and np.isfinite(a).all():
+        *found, status = _routine("syevd", a.dtype)(a, vectors, triangle == "L", (2 * len(a) + BLOCK) * len(a))
+        if not status:
+            return found if vectors else found[0]
+    return iterate("linalg.eigh", np.linalg.eigh if vectors else np.linalg.eigvalsh, a, triangle)
+
+
+def svd(a: Array, full: bool, vectors: bool = True) -> Any:
+    """The three factors, or without `vectors` the middle one."""
+    if _is_large_single(a) and np.isfinite(a).all():
+        room = _routine("gesdd_lwork", a.dtype)(*a.shape, vectors, full)[0]
+        *found, status = _routine("gesdd", a.dtype)(a, vectors, full, int(room * 1.01))  # `room` has been rounded
+        if not status:
+            return found if vectors else found[1]
+    return iterate("linalg.svd", np.linalg.svd, a, full, vectors)
 
 
 def iterate(function: str, routine: Callable[..., Any], a: Array, *options: Any, **keywords: Any) -> Any:

@@ -12,7 +12,7 @@ from ..ops.extremes import Results, named_results
 from ._checks import check_factorable, check_system, holds_vectors, public
 from ._factors import adjoint, conjugate, real_part
 from ._lapack import iterate
-from ._spectra import array_svd, eigvalsh, svdvals
+from ._spectra import eigvalsh, svdvals
 
 Tolerance = float | Tensor | None
 _Fit = named_results("linalg_lstsq", "solution", "residuals", "rank", "singular_values")
@@ -41,7 +41,7 @@ def _pseudoinverse(a: Array, atol: Array, rtol: Array, hermitian: bool) -> tuple
         s, u = iterate("linalg.eigh", np.linalg.eigh, a)
         vh = adjoint(u)
     else:
-        u, s, vh = array_svd(a, False)
+        u, s, vh = iterate("linalg.svd", np.linalg.svd, a, False)
     return (adjoint(vh) * np.where(_significant(s, atol, rtol), 1 / s, 0)[..., None, :]) @ adjoint(u), s
 
 

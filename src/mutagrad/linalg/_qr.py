@@ -8,6 +8,7 @@ from ..core.dtypes import Array
 from ..core.tensor import Tensor
 from ..core.xp import TENSORS, Namespace, Value
 from ..ops.extremes import Results, named_results
+from . import _lapack
 from ._checks import check_factorable, check_matrices, check_same_dtype, public
 from ._factors import Factorisation, Shapes, adjoint, diagonal_of, identity, real_part, unpack, with_diagonal
 from ._solvers import divided_by_triangle, triangular
@@ -40,7 +41,7 @@ def _no_rule(xp: Namespace, g: Value) -> Value:
     raise NotImplementedError("the derivative for 'geqrf' is not implemented. Use linalg.qr.")
 
 
-_qr = Factorisation("linalg_qr", np.linalg.qr, _rule, options=["mode"])
+_qr = Factorisation("linalg_qr", _lapack.qr, _rule, options=["mode"])
 _geqrf = Factorisation("geqrf", _raw_qr, _no_rule)
 
 
@@ -50,7 +51,7 @@ def qr(A: Tensor, mode: str = "reduced") -> Results:
     check_factorable("linalg.qr", A)
     if mode not in ("reduced", "complete", "r"):
         raise RuntimeError(f"qr received unrecognized mode '{mode}' but expected one of 'reduced', 'r', or 'complete'")
-    rows, columns = A.shape[-2:]
+    rows, columns = A._array.shape[-2:]
     k = rows if mode == "complete" else min(rows, columns)
     q, r = _qr(A, ((rows, k), (k, columns)), "reduced" if mode == "r" else mode)
     return _QR((A.new_empty(0) if mode == "r" else q, r))

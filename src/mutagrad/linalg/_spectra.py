@@ -12,6 +12,7 @@ from ..core.registry import FUNCTIONS
 from ..core.tensor import Tensor
 from ..core.xp import Namespace, Value
 from ..ops.extremes import Results, named_results
+from . import _lapack
 from ._checks import check_factorable, public
 from ._factors import (
     Factorisation,
@@ -25,7 +26,6 @@ from ._factors import (
     unpack,
     with_diagonal,
 )
-from ._lapack import iterate
 from ._qr import qr
 
 _Eigh = named_results("linalg_eigh", "eigenvalues", "eigenvectors")
@@ -66,7 +66,7 @@ def _eigvalsh_rule(xp: Namespace, g: Value, a: Value, triangle: str) -> Value:
 
 
 def _complex_eig(a: Array) -> list[Array]:
-    return [part.astype(np.result_type(a, np.complex64)) for part in iterate("linalg.eig", np.linalg.eig, a)]
+    return [part.astype(np.result_type(a, np.complex64)) for part in _lapack.iterate("linalg.eig", np.linalg.eig, a)]
 
 
 def _eig_rule(xp: Namespace, g: Value, out: Value, shapes: Shapes) -> Value:
@@ -112,22 +112,16 @@ def _svdvals_rule(xp: Namespace, g: Value, a: Value) -> Value:
     return (u * g[..., None, :]) @ vh
 
 
-def array_svd(a: Array, full: bool, vectors: bool = True) -> Array:
-    return iterate("linalg.svd", np.linalg.svd, a, full, vectors)
-
-
-_eigh = Factorisation(
-    "linalg_eigh", partial(iterate, "linalg.eigh", np.linalg.eigh), _eigh_rule, options=["triangle"], real=0
-)
+_eigh = Factorisation("linalg_eigh", _lapack.eigh, _eigh_rule, options=["triangle"], real=0)
 _eig = Factorisation("linalg_eig", _complex_eig, _eig_rule)
-_svd = Factorisation("linalg_svd", array_svd, _svd_rule, options=["full"], real=1)
+_svd = Factorisation("linalg_svd", _lapack.svd, _svd_rule, options=["full"], real=1)
 # The values alone cost far less, so the vectors are left until a rule needs them.
 _eigvalsh = Op(
-    "linalg_eigvalsh", partial(iterate, "linalg.eigh", np.linalg.eigvalsh), a=_eigvalsh_rule,
+    "linalg_eigvalsh", partial(_lapack.eigh, vectors=False), a=_eigvalsh_rule,
     options=["triangle"], holomorphic=False, node="LinalgEighBackward0",
 )  # fmt: skip
 _svdvals = Op(
-    "linalg_svdvals", lambda a: array_svd(a, False, False), a=_svdvals_rule,
+    "linalg_svdvals", lambda a: _lapack.svd(a, False, False), a=_svdvals_rule,
     holomorphic=False, node="LinalgSvdBackward0",
 )  # fmt: skip
 

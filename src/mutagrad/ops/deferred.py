@@ -46,7 +46,7 @@ FAMILIES = {
     "differences": (
         "cumulative_trapezoid diff gradient trapezoid trapz ",
         "diff ",
-        "",
+        "diff ",
     ),
     "distances": (
         "cdist cholesky cholesky_inverse cholesky_solve det geqrf inverse logdet lu lu_solve lu_unpack "

@@ -6,11 +6,15 @@ import operator
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from ..core import dtypes
-from ..core.dtypes import Number
+from ..core.dtypes import Array, Number
+from ..core.op import Op
 from ..core.registry import function, function_and_method
-from ..core.shapes import Dims, integers, wrap_dims
+from ..core.shapes import Dims, Shape, integers, wrap_dim, wrap_dims
 from ..core.tensor import Tensor, check_tensor
+from ..core.xp import ARRAYS, Namespace, Value
 from .arguments import number
 from .joining import cat
 from .slices import slice_op
@@ -23,6 +27,28 @@ def _neighbours(input: Tensor, dim: int) -> tuple[Tensor, Tensor]:
     return slice_op(input, dim, 0, max(size - 1, 0), 1), slice_op(input, dim, min(size, 1), size, 1)
 
 
+def _subtracted(a: Array, dim: int) -> Array:
+    before = (slice(None),) * dim
+    later, earlier = a[(*before, slice(1, None))], a[(*before, slice(-1))]
+    return later != earlier if a.dtype.kind == "b" else ARRAYS.sub(later, earlier)
+
+
+def _difference_rule(xp: Namespace, g: Value, dim: int, a_shape: Shape) -> Value:
+    if not a_shape[dim]:
+        return xp.zeros_like(g)
+    if xp is not ARRAYS or not g.size:
+        edge = xp.zeros((*a_shape[:dim], 1, *a_shape[dim + 1 :]), xp.raw(g).dtype)
+        return xp.cat((edge, g), dim) - xp.cat((g, edge), dim)
+    out, before = np.empty(a_shape, g.dtype), (slice(None),) * dim
+    first, last = (*before, slice(1)), (*before, slice(-1, None))
+    np.subtract(g[(*before, slice(-1))], g[(*before, slice(1, None))], out[(*before, slice(1, -1))])
+    out[first], out[last] = -g[first], g[last]
+    return out
+
+
+_difference = Op("diff", _subtracted, a=_difference_rule, options=["dim"], fresh=True, node="SubBackward0")
+
+
 def _running_along(vector: Tensor, dim: int, ndim: int) -> Tensor:
     return vector.view([len(vector) if d == dim else 1 for d in range(ndim)])
 
@@ -32,18 +58,17 @@ def diff(
     input: Tensor, n: int = 1, dim: int = -1, prepend: Tensor | None = None, append: Tensor | None = None
 ) -> Tensor:
     """Each element minus the one before it, `n` times over, after joining `prepend` and `append`."""
-    if not input.ndim:
+    if not input._array.ndim:
         raise RuntimeError("diff expects input to be at least one-dimensional")
     if operator.index(n) < 0:
         raise RuntimeError(f"order must be non-negative but got {n}")
-    dim = input._own_dim(dim)
+    dim = wrap_dim(dim, input._array.ndim)
     if not n:
         return input.clone()
     if prepend is not None or append is not None:
         input = cat([part for part in (prepend, input, append) if part is not None], dim)
     for _ in range(n):
-        before, after = _neighbours(input, dim)
-        input = after != before if input.dtype is dtypes.bool_ else after - before
+        input = _difference(input, dim)
     return input
 
 

@@ -5,6 +5,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import cache, partial
+
 import numpy as np
 
 from ..core import dtypes
@@ -16,11 +19,18 @@ from ..core.xp import Namespace, Value
 from .joining import cat
 
 
-def _transform(name: str, a: Array, dim: Shape, power: float, sizes: Shape | None = None) -> Array:
+@cache
+def _routine(name: str, power: float) -> Callable[..., Array]:
     import scipy.fft  # on first use: importing it takes longer than all of this package
 
     undivided, divided = ("forward", "backward") if name.startswith("i") else ("backward", "forward")
-    return getattr(scipy.fft, name)(a, sizes, dim, {0: undivided, 0.5: "ortho", 1: divided}[power])
+    return partial(getattr(scipy.fft, name), norm={0: undivided, 0.5: "ortho", 1: divided}[power])
+
+
+def _transform(name: str, a: Array, dim: Shape, power: float, sizes: Shape | None = None) -> Array:
+    if len(dim) == 1:  # which takes half the time to start
+        return _routine(name, power)(a, sizes and sizes[0], dim[0])
+    return _routine(f"{name}n", power)(a, sizes, dim)
 
 
 def _multiplicity(xp: Namespace, like: Value, dim: int, size: int) -> Value:
@@ -37,7 +47,7 @@ def _from_real_rule(xp: Namespace, g: Value, a_shape: Shape, dim: Shape, power: 
 
 
 def _to_real(a: Array, dim: Shape, power: float, size: int) -> Array:
-    return _transform("irfftn", a, dim, power, (*[a.shape[d] for d in dim[:-1]], size))
+    return _transform("irfft", a, dim, power, (*[a.shape[d] for d in dim[:-1]], size))
 
 
 def _to_real_rule(xp: Namespace, g: Value, dim: Shape, power: float, size: int) -> Value:
@@ -45,14 +55,14 @@ def _to_real_rule(xp: Namespace, g: Value, dim: Shape, power: float, size: int) 
 
 
 whole = Op(
-    "fft", lambda a, dim, power, forward: _transform("fftn" if forward else "ifftn", a, dim, power),
+    "fft", lambda a, dim, power, forward: _transform("fft" if forward else "ifft", a, dim, power),
     a=lambda xp, g, dim, power, forward: xp.fft(g, dim, power, not forward),
-    options=["dim", "power", "forward"], node="FftC2CBackward0",
+    options=["dim", "power", "forward"], fresh=True, node="FftC2CBackward0",
 )  # fmt: skip
 # The last dimension in `dim` holds half a spectrum: `size // 2 + 1` frequencies.
 from_real = Op(
-    "fft_from_real", lambda a, dim, power: _transform("rfftn", a, dim, power),
-    a=_from_real_rule, options=["dim", "power"], checks=["a"], node="FftR2CBackward0",
+    "fft_from_real", lambda a, dim, power: _transform("rfft", a, dim, power),
+    a=_from_real_rule, options=["dim", "power"], checks=["a"], fresh=True, node="FftR2CBackward0",
 )  # fmt: skip
 to_real = Op("fft_to_real", _to_real, a=_to_real_rule, options=["dim", "power", "size"], node="FftC2RBackward0")
 
@@ -74,5 +84,5 @@ def zero_padded(input: Tensor, dim: int, before: int, after: int) -> Tensor:
 
 def resized(input: Tensor, dim: int, size: int) -> Tensor:
     """The tensor cut short, or filled up with zeros, to `size` along `dim`."""
-    missing = size - input.shape[dim]
+    missing = size - input._array.shape[dim]
     return input.narrow(dim, 0, size) if missing < 0 else zero_padded(input, dim, 0, missing)

@@ -64,9 +64,12 @@ def _counts_through(index: Array, size: int, dim: int) -> bool:
 
 def _as_slices(array: Array, indices: Indices) -> tuple[indexed.Selection, Shape] | None:
     """Where one valid index picks whole slices: what it selects, and the result's shape."""
-    shape, dims = array.shape, [dim for dim, index in enumerate(indices) if index is not None]
-    if len(dims) != 1 or (dim := dims[0]) >= len(shape) or not _is_integer(index := indices[dim]):
+    shape, dim = array.shape, len(indices) - 1
+    if not 0 <= dim < len(shape) or not _is_integer(index := indices[dim]):
         return None
+    for earlier in indices[:dim]:
+        if earlier is not None:
+            return None
     selection = indexed.slices(array, dim, index)
     return selection and (selection, shape[:dim] + index.shape + shape[dim + 1 :])
 
@@ -158,13 +161,13 @@ def _add_at(target: Array, indices: Indices, values: Array) -> None:
     if type(indices) is Along:
         indexed.add_along(target, indices.dim, indices.index, values)
         return
-    many = np.size(values) > MANY
+    many = values.size > MANY
     if many and target.flags.c_contiguous and _is_large_mask(target, indices):
         target, indices = _flattened(target, indices[0])
-    if all(index is None or index.dtype.kind == "b" or index.size == 1 for index in indices):
-        target[_key(indices)] += values  # nothing repeats
-    elif (found := _as_slices(target, indices)) and values.shape == found[1]:
+    if (found := _as_slices(target, indices)) and values.shape == found[1]:
         found[0].add(values)
+    elif all(index is None or index.dtype.kind == "b" or index.size == 1 for index in indices):
+        target[_key(indices)] += values  # nothing repeats
     elif many and (picks := _as_along(target.shape, indices)) and indexed.within(picks.index, target.shape[picks.dim]):
         _add_at(target, picks, values)
     elif many and target.flags.c_contiguous and all(map(_is_integer, indices)):
@@ -211,8 +214,7 @@ def _stage_add(target: Array, indices: Indices, values: Array) -> Staged:
             if indices.index.size and not np.may_share_memory(indices.index, target):
                 return _reach(target, indices.dim, indices.index), lambda: _add_at(target, indices, values)
         elif (found := _as_slices(target, indices)) and values.shape == found[1]:
-            dim = next(dim for dim, index in enumerate(indices) if index is not None)
-            return _reach(target, dim, indices[dim]), lambda: found[0].add(values)
+            return _reach(target, len(indices) - 1, indices[-1]), lambda: found[0].add(values)
     return _stage_put(target, indices, values, _add_at)
 
 

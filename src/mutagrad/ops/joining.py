@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Sequence
-from functools import lru_cache, reduce
+from functools import lru_cache
 from itertools import accumulate
 from typing import Any
 
@@ -24,9 +24,15 @@ from ..core.xp import ARRAYS, Namespace, Value
 from .arguments import given_once, ints_given
 from .declare import RowMajor
 
+_shape_of = operator.attrgetter("_array.shape")
+
 
 def _common(arrays: Sequence[Array]) -> np.dtype:
-    return reduce(dtypes.promote, {array.dtype for array in arrays})
+    dtype = arrays[0].dtype
+    for array in arrays:
+        if array.dtype is not dtype:
+            dtype = dtypes.promote(dtype, array.dtype)
+    return dtype
 
 
 def joined(arrays: Sequence[Array], dim: int) -> Array:
@@ -63,10 +69,14 @@ def _stacked(arrays: Sequence[Array], dim: int) -> Array:
     return joined([array[gap] for array in arrays], dim)
 
 
-_cat = Variadic("cat", joined, _cat_rule, ["dim"])
-_stack = Variadic(
-    "stack", _stacked, lambda xp, g, shapes, dim: [xp.select(g, dim, i) for i in range(len(shapes))], ["dim"]
-)
+def _stack_rule(xp: Namespace, g: Value, shapes: Sequence[Shape], dim: int) -> list[Value]:
+    if xp is ARRAYS and g.ndim > 1:
+        return list(g.transpose(dim, *range(dim), *range(dim + 1, g.ndim)))
+    return [xp.select(g, dim, i) for i in range(len(shapes))]
+
+
+_cat = Variadic("cat", joined, _cat_rule, ["dim"]).__call__  # a bound method is quicker to call than its object
+_stack = Variadic("stack", _stacked, _stack_rule, ["dim"]).__call__
 
 
 def tensor_list(name: str, tensors: Sequence[Tensor]) -> tuple[Tensor, ...]:
@@ -82,11 +92,20 @@ def tensor_list(name: str, tensors: Sequence[Tensor]) -> tuple[Tensor, ...]:
     return tuple(tensors)
 
 
+def _shapes(name: str, tensors: Sequence[Tensor]) -> tuple[Shape, ...]:
+    """The shapes of a `tensor_list`. Reading them is check enough, where it succeeds."""
+    try:
+        shapes = tuple(map(_shape_of, tensors)) if type(tensors) is list or type(tensors) is tuple else ()
+    except AttributeError:
+        shapes = ()
+    return shapes or tuple(map(_shape_of, tensor_list(name, tensors)))
+
+
 @function("concat", "concatenate", out=True)
 def cat(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
     """The tensors joined along a dimension. One of shape (0,) is skipped, whatever the others' shape."""
-    tensors = tensor_list("cat", tensors)
-    return _cat(tensors, _joinable(tuple([tensor._array.shape for tensor in tensors]), operator.index(dim)))
+    shapes = _shapes("cat", tensors)
+    return _cat(tuple(tensors), _joinable(shapes, dim if type(dim) is int else operator.index(dim)))
 
 
 @lru_cache(maxsize=256)
@@ -115,15 +134,15 @@ def _joinable(shapes: tuple[Shape, ...], dim: int) -> int:
 @function(out=True)
 def stack(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
     """The tensors, all of one shape, joined along a new dimension."""
-    tensors = tensor_list("stack", tensors)
-    first = tensors[0]._array.shape
-    for position, tensor in enumerate(tensors):
-        if tensor._array.shape != first:
-            raise RuntimeError(
-                f"stack expects each tensor to be equal size, but got {list(first)} at entry 0 and "
-                f"{list(tensor.shape)} at entry {position}"
-            )
-    return _stack(tensors, wrap_dim(dim, len(first) + 1))
+    shapes = _shapes("stack", tensors)
+    first = shapes[0]
+    if shapes.count(first) < len(shapes):
+        other = next(shape for shape in shapes if shape != first)
+        raise RuntimeError(
+            f"stack expects each tensor to be equal size, but got {list(first)} at entry 0 and "
+            f"{list(other)} at entry {shapes.index(other)}"
+        )
+    return _stack(tuple(tensors), dim if type(dim) is int and 0 <= dim <= len(first) else wrap_dim(dim, len(first) + 1))
 
 
 def _repeat_rule(xp: Namespace, g: Value, repeats: Shape, a_shape: Shape) -> Value:

@@ -3,23 +3,26 @@
 from __future__ import annotations
 
 import math
-
-import numpy as np
+from itertools import product
 
 from ..backends.copies import add_to, contiguous, copied
 from ..backends.geometry import Window
-from ..backends.portable.arrays import frame, padded, taps
+from ..backends.portable.arrays import frame, padded
 from ..core.dtypes import Array
 from ..core.geometry import restride
 from ..core.op import Op
 
 
-def _im2col(a: Array, window: Window) -> Array:
-    lead, channels, kernel = a.shape[:-3], a.shape[-3], math.prod(window.kernel)
-    whole = padded(a, window) if any(window.padding) else np.ascontiguousarray(a)
+def _patches(whole: Array, window: Window) -> Array:
+    """A view of padded images as (..., row in a patch, column in a patch, row of patches, column of patches)."""
     *outer, row, element = whole.strides
     steps = [gap * step for gaps in (window.dilation, window.stride) for gap, step in zip(gaps, (row, element))]
-    patches = restride(whole, (*a.shape[:-2], *window.kernel, *window.out), (*outer, *steps))
+    return restride(whole, (*whole.shape[:-2], *window.kernel, *window.out), (*outer, *steps))
+
+
+def _im2col(a: Array, window: Window) -> Array:
+    lead, channels, kernel = a.shape[:-3], a.shape[-3], math.prod(window.kernel)
+    patches = _patches(padded(a, window) if any(window.padding) else contiguous(a), window)
     return copied(patches, "C").reshape(*lead, channels * kernel, math.prod(window.out))
 
 
@@ -27,8 +30,9 @@ def _col2im(a: Array, window: Window) -> Array:
     kernel = math.prod(window.kernel)
     lead = (*a.shape[:-2], a.shape[-2] // kernel)
     whole, inside = frame(lead, window, 0, a.dtype)
-    for tap, values in zip(taps(whole, window), np.moveaxis(a.reshape(*lead, kernel, *window.out), -3, 0)):
-        add_to(tap, values)
+    patches, values = _patches(whole, window), a.reshape(*lead, *window.kernel, *window.out)
+    for row, column in product(*map(range, window.kernel)):  # no two patches have the same element in the same place
+        add_to(patches[..., row, column, :, :], values[..., row, column, :, :])
     return contiguous(inside)
 
 

@@ -5,10 +5,12 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, Unpack
 
 import numpy as np
 
+from ..backends.copies import store
 from ..core import dtypes, shapes
 from ..core.devices import memory_format
 from ..core.dtypes import Array
@@ -21,9 +23,9 @@ from . import samplers
 from .arithmetic import number
 from .creation import Options, like, make, shape_of
 from .declare import renamed, zero
-from .generator import Generator
+from .generator import Generator, resolve
 from .overwrite import replacing
-from .samplers import Sampler, draw
+from .samplers import Sampler, draw, filler, pour
 
 
 def _fill(sampler: Sampler, target: Array, generator: Generator | None, *parameters: Any) -> Array:
@@ -52,8 +54,19 @@ def _write(name: str, sampler: Sampler, options: Sequence[str], **declaration: A
     return replacing(name, lambda *args: _fill(sampler, *args), options=["generator", *options], **declaration)
 
 
+def _poured(name: str, sampler: Sampler, options: Sequence[str]) -> InPlace:
+    """`_write`, for a sampler that can often draw straight into the target."""
+
+    def stage(target: Array, generator: Generator | None, first: float, second: float) -> Staged:
+        if fill := filler(sampler, target, first, second):
+            return target, partial(pour, fill, resolve(generator), target, first, second)
+        return target, partial(store, target, _fill(sampler, target, generator, first, second))
+
+    return InPlace(Edit(name, stage, a=zero, overwrites=True, options=["generator", *options]))
+
+
 def _real(value: Any, name: str) -> float:
-    return value if type(value) is float else float(number(value, name))  # type: ignore[arg-type]
+    return float(value if type(value) is float or type(value) is int else number(value, name))  # type: ignore[arg-type]
 
 
 def _stage_bernoulli(target: Array, p: Array, generator: Generator | None) -> Staged:
@@ -62,8 +75,8 @@ def _stage_bernoulli(target: Array, p: Array, generator: Generator | None) -> St
     return target, lambda: np.copyto(target, values)
 
 
-_uniform_ = _write("uniform", samplers.uniform, ["from", "to"])
-_normal_ = _write("normal", samplers.normal, ["mean", "std"])
+_uniform_ = _poured("uniform", samplers.uniform, ["from", "to"])
+_normal_ = _poured("normal", samplers.normal, ["mean", "std"])
 _random_ = _write("random", samplers.integers, ["from", "to"])
 _random_below_ = InPlace(renamed(_random_.op, "RandomBackward1"))
 _random_any_ = InPlace(renamed(_random_.op, "RandomBackward2"))
@@ -147,13 +160,18 @@ def bernoulli_(input: Tensor, p: float | Tensor = 0.5, *, generator: Generator |
 
 
 def _factories(name: str, sampler: Sampler, what: str) -> None:
+    def standard(generator: Generator | None, blank: Array) -> Array:
+        fill = filler(sampler, blank)
+        return pour(fill, generator, blank, 0.0, 1.0) if fill else _fill(sampler, blank, generator, 0, 1)
+
     def factory(
         *sizes: int | Sequence[int],
         size: Sequence[int] | None = None,
         generator: Generator | None = None,
         **options: Unpack[Options],
     ) -> Tensor:
-        return make(_new(sampler, shape_of(sizes, size), generator), options)
+        shape = shape_of(sizes, size)
+        return make(lambda dtype: standard(generator, np.empty(shape, dtype)), options)
 
     def factory_like(
         input: Tensor,
@@ -162,7 +180,7 @@ def _factories(name: str, sampler: Sampler, what: str) -> None:
         memory_format: memory_format | None = None,
         **options: Unpack[Options],
     ) -> Tensor:
-        return like(input, memory_format, lambda blank: _fill(sampler, blank, generator, 0, 1), options)
+        return like(input, memory_format, partial(standard, generator), options)
 
     function()(named(factory, name, f"A tensor of {what}."))
     function()(named(factory_like, f"{name}_like", f"A tensor of {what}, shaped and laid out like `input`."))
@@ -188,7 +206,7 @@ def randint(
 ) -> Tensor:
     """A tensor of integers from [low, high). `randint(high, size)` starts at 0."""
     if size is None:
-        if not isinstance(high, Sequence):
+        if type(high) is not tuple and not isinstance(high, Sequence):
             raise TypeError("randint() needs a size, as a tuple of ints")
         high, size = None, high
     return make(_new(samplers.integers, shape_of((size,), None), generator, *_bounds(low, high)), options, dtypes.INT64)

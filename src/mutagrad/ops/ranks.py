@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from ..backends.portable.lines import in_order, taken
+from ..backends import lines
+from ..backends.portable.lines import LONG_ROW, in_order, taken
 from ..core.dtypes import Array
 from ..core.op import Op
 from ..core.registry import function_and_method, named
@@ -31,9 +32,13 @@ def _ranking(name: str, rank: Callable[..., Array], *options: str) -> Callable[.
     """Declare an op that picks from each sorted row the element at `rank(rows, *options)`."""
 
     def forward(a: Array, dim: int, keepdim: bool, *options: Any) -> tuple[Array, ...]:
-        rows = np.atleast_1d(a)
+        rows = a if a.ndim else a[None]
         rows = rows if dim == rows.ndim - 1 else np.moveaxis(rows, dim, -1)
         shape = (*a.shape[:dim], *(1,) * keepdim, *a.shape[dim + 1 :]) if a.ndim else ()
+        if rows.shape[-1] <= LONG_ROW:
+            ordered, order = lines.top(rows, rows.shape[-1], False)
+            at = rank(ordered, *options)
+            return _at_rank(ordered, at).copy().reshape(shape), _at_rank(order, at).copy().reshape(shape)
         ordered = np.sort(rows)
         at = rank(ordered, *options)
         values = _at_rank(ordered, at)
@@ -49,7 +54,7 @@ def _ranking(name: str, rank: Callable[..., Array], *options: str) -> Callable[.
 
     def pick(input: Tensor, dim: int, keepdim: bool, *options: Any) -> Results:
         dim = ordered_dim(name, input, dim)
-        if input.ndim and not input.shape[dim]:
+        if input._array.ndim and not input._array.shape[dim]:
             raise IndexError(f"{name}(): Expected reduction dim {dim} to have non-zero size.")
         return results(op(input, dim, bool(keepdim), *options))
 

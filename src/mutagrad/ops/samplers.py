@@ -33,6 +33,23 @@ def draw(sampler: Sampler, generator: Generator | None, count: int, dtype: np.dt
         return sampler(generator, count, dtype, *parameters).astype(dtype, copy=False)
 
 
+def filler(sampler: Sampler, out: Array, first: float = 0, second: float = 1) -> Callable[..., Array] | None:
+    """For `uniform` or `normal`: the twister's function, if `pour` can use that to do all the work in `out`."""
+    if (largest := _LARGEST.get(out.dtype)) is None or not out.flags.c_contiguous:
+        return None
+    if sampler is uniform:
+        return twister().uniform if -largest <= first <= second <= largest and second - first <= largest else None
+    return twister().normal if second >= 0 and not out.size % BLOCK else None
+
+
+def pour(fill: Callable[..., Array], generator: Generator | None, out: Array, first: float, second: float) -> Array:
+    """Fill `out`. No other thread draws from the generator meanwhile."""
+    generator = default_generator if generator is None else resolve(generator)
+    with LOCK:
+        fill(generator._state, out.ravel(), first, second)
+    return out
+
+
 def check_dtype(dtype: np.dtype, kinds: str, name: str) -> None:
     if dtypes.kind_of(dtype) not in kinds:
         raise NotImplementedError(f"\"{name}\" not implemented for '{dtypes.title(dtype)}'")
@@ -44,9 +61,8 @@ def unit(generator: Generator, count: int, dtype: np.dtype = FLOAT64) -> Array:
 
 
 def uniform(generator: Generator, count: int, dtype: np.dtype, low: float = 0, high: float = 1) -> Array:
-    largest = _LARGEST.get(dtype)
-    if largest and -largest <= low <= high <= largest and high - low <= largest:
-        return twister().uniform(generator._state, np.empty(count, dtype), low, high)
+    if fill := filler(uniform, out := np.empty(count, dtype), low, high):
+        return fill(generator._state, out, low, high)
     check_dtype(dtype, "fc", "check_uniform_bounds")
     limits = dtypes.float_limits(dtype)
     if dtype.kind == "c":
@@ -112,7 +128,7 @@ def _representable(low: int, high: int, dtype: np.dtype) -> tuple[int, int]:
 def integers(generator: Generator, count: int, dtype: np.dtype, low: int | None, high: int | None) -> Array:
     """Uniform on [low, high). Without `high` it goes as far as the dtype allows."""
     if dtype is dtypes.INT64 and high is not None and low == 0 < high < 2**28:
-        return generator._bits(count, False) % np.uint32(high)
+        return twister().below(generator._state, np.empty(count, dtype), high)
     check_dtype(dtype, "biuf", "random_")
     least, greatest = _exact_range(dtype)
     if low is None and high is None:

@@ -44,6 +44,16 @@ class _ScatterAdd(Edit):
         return result
 
 
+class _IndexAdd(Edit):
+    def _out_of_place(self, array: Array, index: Array, values: Array, dim: int, alpha: Number) -> Array:
+        result = copied(array, "C")
+        if alpha == 1 and (selection := indexed.slices(result, dim, index)):
+            selection.add(values)
+        else:
+            self._stage(result, index, values, dim, alpha)[1]()
+        return result
+
+
 def _check_range(function: str, a: Array, index: Array, dim: int, from_end: bool = False) -> None:
     at, size = unexpanded(index), a.shape[dim]
     for value in () if indexed.within(at, size) else (at.min(), at.max()):
@@ -84,7 +94,7 @@ _scatter = Overloaded(
     storing("scatter", along, _RowMajorEdit, _checking("scatter")), "ScatterBackward1", "ScatterBackward0"
 )
 _scatter_add = forms(adding("scatter_add", along, _ScatterAdd, _checking("scatter")))
-_index_add = forms(adding("index_add", rows, _RowMajorEdit, _checking("index_add"), checks=["values for values"]))
+_index_add = forms(adding("index_add", rows, _IndexAdd, _checking("index_add"), checks=["values for values"]))
 _index_copy = forms(storing("index_copy", rows, _RowMajorEdit, _checking("index_copy"), checks=["values for values"]))
 _index_fill = Overloaded(
     storing("index_fill", rows, Edit, _checking("index_fill", True)), "IndexFillBackward0", "IndexFillBackward1"
@@ -287,7 +297,7 @@ def _row_arguments(function: str, input: Tensor, dim: int, index: Tensor, source
     index, dim = _row_index(function, input, dim, index)
     shape, source = input._array.shape or (1,), _at_least_1d(source)
     given = source._array.shape
-    if source.dtype is not input.dtype:
+    if source._array.dtype != input._array.dtype:
         raise RuntimeError(
             f"{function}(): self ({input.dtype.title}) and source ({source.dtype.title}) must have the same scalar type"
         )

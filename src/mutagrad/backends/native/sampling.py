@@ -5,12 +5,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..copies import contiguous, zeros
 from ..settings import fitted
 from . import jit
 from .builder import ELEMENTS, Code
+from .elementwise import sweep
 from .launch import ceil_div, plan
 from .records import Word, unpack
-from .values import DOUBLE, WORD, Value
+from .values import DOUBLE, WORD, Pointer, Value
 
 ROUNDER = 1.5 * 2.0**52  # a sum with this is rounded to an integer, which lies in its low bits
 POINTS = 256  # in an item of the forward pass
@@ -21,7 +23,6 @@ class _Sizes(NamedTuple):
     height: Word
     width: Word
     points: Word
-    run: Word  # points in an item
     aligned: Word
     border: Word
 
@@ -45,59 +46,93 @@ class _Axis:
         self.weights = [1 - self.fraction, self.fraction]
 
 
+class _Point:
+    """The four elements around a point: their places in a plane, whether each exists, and their weights."""
+
+    def __init__(self, pair: Pointer, sizes: _Sizes) -> None:
+        self.x, self.y = x, y = _Axis(pair[0], sizes.width, sizes), _Axis(pair[1], sizes.height, sizes)
+        corners = [(0, 0), (0, 1), (1, 0), (1, 1)]
+        self.offsets = [y.places[row] * sizes.width + x.places[column] for row, column in corners]
+        self.exists = [y.exists[row] & x.exists[column] for row, column in corners]
+        self.weights = [y.weights[row] * x.weights[column] for row, column in corners]
+
+
 @jit.function
 def _sample(
-    code: Code, packed: Value, operands: Value, first: Value, last: Value, scratch: Value, *, back: bool, dtype: Any
+    code: Code, packed: Value, operands: Value, first: Value, last: Value, scratch: Value, *, dtype: Any
 ) -> None:
-    """An item is a run of one sample's points. Going `back`, `out` holds the gradient that arrives."""
-    sizes, zero = unpack(_Sizes, packed.pointer()), code.constant(0, ELEMENTS[dtype])
-    image, grid, out, *grads = (operands.pointer()[index].pointer(zero.element) for index in range(5 if back else 3))
-    corners = [(0, 0), (0, 1), (1, 0), (1, 1)]
+    """An item is a run of one sample's points. They are located once, and then read from each plane in turn."""
+    sizes, element = unpack(_Sizes, packed.pointer()), ELEMENTS[dtype]
+    image, grid, out = (operands.pointer()[index].pointer(element) for index in range(3))
+    offsets, known, weights = ([code.stack(kind, POINTS) for _ in range(4)] for kind in (WORD, element, element))
     with code.loop(first, last) as item:
-        sample, part = divmod(item, ceil_div(sizes.points, sizes.run))
-        with code.loop(part * sizes.run, ((part + 1) * sizes.run).at_most(sizes.points)) as point:
-            pair = 2 * (sample * sizes.points + point)
-            x, y = _Axis(grid[pair], sizes.width, sizes), _Axis(grid[pair + 1], sizes.height, sizes)
-            offsets = [y.places[row] * sizes.width + x.places[column] for row, column in corners]
-            exists = [y.exists[row] & x.exists[column] for row, column in corners]
-            weights = [y.weights[row] * x.weights[column] for row, column in corners]
-            along_x, along_y = code.variable(zero), code.variable(zero)
-            with code.loop(sample * sizes.channels, (sample + 1) * sizes.channels) as plane:
-                start, result = plane * sizes.height * sizes.width, out + plane * sizes.points + point
-                a, b, c, d = (known.choose(image[start + at], 0) for known, at in zip(exists, offsets))
-                if not back:
-                    result.store(a * weights[0] + b * weights[1] + c * weights[2] + d * weights[3])
-                else:
-                    g = result.load()
-                    for known, at, weight in zip(exists, offsets, weights):
-                        with code.when(known):
-                            grads[0][start + at] += g * weight
-                    along_x.value += g * ((b - a) * y.weights[0] + (d - c) * y.weights[1])
-                    along_y.value += g * ((c - a) * x.weights[0] + (d - b) * x.weights[1])
-            if back:
-                grads[1][pair], grads[1][pair + 1] = along_x.value * x.slope, along_y.value * y.slope
+        sample, part = divmod(item, ceil_div(sizes.points, POINTS))
+        start, count = part * POINTS, (sizes.points - part * POINTS).at_most(POINTS)
+        with code.loop(0, count) as at:
+            point = _Point(grid + 2 * (sample * sizes.points + start + at), sizes)
+            for n in range(4):
+                offsets[n][at], weights[n][at] = point.offsets[n], point.weights[n]
+                known[n][at] = point.exists[n].to(element)
+        with code.loop(sample * sizes.channels, (sample + 1) * sizes.channels) as plane:
+            values, results = image + plane * sizes.height * sizes.width, out + plane * sizes.points + start
+
+            def blend(at: Value, lanes: int) -> None:
+                terms = []
+                for n in range(4):
+                    found = values[offsets[n][at]].spread(lanes)
+                    for lane in range(1, lanes):
+                        found = found.with_lane(lane, values[offsets[n][at + lane]])
+                    terms.append(((known[n] + at).load(lanes) > 0).choose(found, 0) * (weights[n] + at).load(lanes))
+                results[at] = terms[0] + terms[1] + terms[2] + terms[3]
+
+            sweep(code, 0, count, min(code.lanes(dtype), 4), blend)
+
+
+@jit.function
+def _sample_back(
+    code: Code, packed: Value, operands: Value, first: Value, last: Value, scratch: Value, *, dtype: Any
+) -> None:
+    """An item is a sample, since any two of its points may add to the same element."""
+    sizes, zero = unpack(_Sizes, packed.pointer()), code.constant(0, ELEMENTS[dtype])
+    image, grid, arriving, image_grad, grid_grad = (
+        operands.pointer()[index].pointer(zero.element) for index in range(5)
+    )
+    with code.loop(first, last) as sample, code.loop(0, sizes.points) as at:
+        pair = 2 * (sample * sizes.points + at)
+        point, along_x, along_y = _Point(grid + pair, sizes), code.variable(zero), code.variable(zero)
+        x, y = point.x, point.y
+        with code.loop(sample * sizes.channels, (sample + 1) * sizes.channels) as plane:
+            start, g = plane * sizes.height * sizes.width, arriving[plane * sizes.points + at]
+            a, b, c, d = (known.choose(image[start + place], 0) for known, place in zip(point.exists, point.offsets))
+            for known, place, weight in zip(point.exists, point.offsets, point.weights):
+                with code.when(known):
+                    image_grad[start + place] += g * weight
+            along_x.value += g * ((b - a) * y.weights[0] + (d - c) * y.weights[1])
+            along_y.value += g * ((c - a) * x.weights[0] + (d - b) * x.weights[1])
+        grid_grad[pair], grid_grad[pair + 1] = along_x.value * x.slope, along_y.value * y.slope
 
 
 @fitted
 def _plan(back: bool, dtype: np.dtype, shape: tuple[int, ...], points: int, aligned: bool, border: bool) -> Callable:
     batch, channels, height, width = shape
-    run = points if back else POINTS  # any two points of a sample may add to the same element
-    sizes = _Sizes(channels, height, width, points, run, aligned, border)
+    sizes = _Sizes(channels, height, width, points, aligned, border)
     cycles = batch * points * (40 + 8 * channels)
-    return plan(_sample(back=back, dtype=dtype), sizes, batch * ceil_div(points, run), cycles)
+    if back:
+        return plan(_sample_back(dtype=dtype), sizes, batch, cycles)
+    return plan(_sample(dtype=dtype), sizes, batch * ceil_div(points, POINTS), cycles)
 
 
 def sample(image: np.ndarray, grid: np.ndarray, aligned: bool, border: bool) -> np.ndarray:
     out = np.empty(image.shape[:2] + grid.shape[1:3], image.dtype)
     launch = _plan(False, image.dtype, image.shape, grid.shape[1] * grid.shape[2], aligned, border)
-    launch(np.ascontiguousarray(image), np.ascontiguousarray(grid), out)
+    launch(contiguous(image), contiguous(grid), out)
     return out
 
 
 def sample_grads(
     g: np.ndarray, image: np.ndarray, grid: np.ndarray, aligned: bool, border: bool
 ) -> tuple[np.ndarray, np.ndarray]:
-    grads = np.zeros(image.shape, image.dtype), np.empty(grid.shape, grid.dtype)
+    grads = zeros(image.shape, image.dtype), np.empty(grid.shape, grid.dtype)
     launch = _plan(True, image.dtype, image.shape, grid.shape[1] * grid.shape[2], aligned, border)
-    launch(*(np.require(array, image.dtype, ["C", "A"]) for array in (image, grid, g)), *grads)
+    launch(contiguous(image), contiguous(grid), contiguous(g.astype(image.dtype, copy=False)), *grads)
     return grads

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -91,6 +92,13 @@ def _words(bits: list[Value], element: ir.Type, *unused: Value) -> list[Value]:
     return bits
 
 
+def _below(bits: list[Value], element: ir.Type, limit: Value, unused: Value) -> list[Value]:
+    # In float64, where it is exact and there are vectors to divide. From 2**52 on, the low bits count in ones.
+    word = ((bits[0].to(WORD) & 0xFFFFFFFF) | 0x433 << 52).reinterpret(DOUBLE) - 2.0**52
+    rest = word - (word / limit + 2.0**52 - 2.0**52) * limit
+    return [((rest < 0).choose(rest + limit, rest) + 2.0**52).reinterpret(WORD) & 0xFFFFFFFF]
+
+
 def _uniform(bits: list[Value], element: ir.Type, low: Value, high: Value) -> list[Value]:
     start, end = low.to(element), high.to(element)
     values = (_unit(bits[0]).to(DOUBLE) * (end - start).to(DOUBLE) + start.to(DOUBLE)).to(element)
@@ -117,7 +125,8 @@ def _fill(
     count = unpack(_Sizes, packed.pointer()).count
     state, out, parameters = (operands.pointer()[index] for index in range(3))
     element = ELEMENTS.get(dtype) or ir.IntType(8 * dtype.itemsize)
-    wide, vectors = dtype.itemsize == 8 or form in (_coins, _exponential), 2 if form is _normal else 1
+    wide = form in (_coins, _exponential) or (dtype.itemsize == 8 and form is not _below)
+    vectors = 2 if form is _normal else 1
     raw, made, each = code.stack(INT32, 2 * CHUNK), code.stack(element, CHUNK), 2 if wide else 1
     numbers = [parameters.pointer(DOUBLE)[index] for index in range(2)]
     with code.loop(0, count, CHUNK) as start:
@@ -146,16 +155,21 @@ def _plan(form: Callable | None, dtype: np.dtype, count: int) -> Callable:
     return plan(_fill(form=form, dtype=dtype) if form else _shuffle(), _Sizes(count), items=1, cycles=0)
 
 
+@lru_cache(maxsize=64)
+def _pair(first: float, second: float) -> np.ndarray:
+    return np.array((first, second), np.float64)
+
+
 def _filling(form: Callable) -> Callable[..., np.ndarray]:
     def fill(state: np.ndarray, out: np.ndarray, first: float = 0.0, second: float = 0.0) -> np.ndarray:
-        _plan(form, out.dtype, out.size)(state, out, np.array((first, second), np.float64))
+        _plan(form, out.dtype, out.size)(state, out, _pair(first, second))
         return out
 
     return fill
 
 
 words, uniform, normal = _filling(_words), _filling(_uniform), _filling(_normal)
-coins, exponential = _filling(_coins), _filling(_exponential)
+coins, exponential, below = _filling(_coins), _filling(_exponential), _filling(_below)
 
 
 def permutation(state: np.ndarray, out: np.ndarray) -> np.ndarray:

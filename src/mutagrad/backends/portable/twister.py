@@ -44,6 +44,12 @@ def words(state: np.ndarray, out: np.ndarray) -> np.ndarray:
     return out
 
 
+def below(state: np.ndarray, out: np.ndarray, limit: int) -> np.ndarray:
+    """As int64, the remainders of words of 32 bits."""
+    out[...] = words(state, np.empty(out.size, np.uint32)) % np.uint32(limit)
+    return out
+
+
 def _unit(state: np.ndarray, count: int, dtype: np.dtype) -> np.ndarray:
     digits = np.finfo(dtype).nmant + 1
     bits = words(state, np.empty(count, f"u{dtype.itemsize}")) & (2**digits - 1)

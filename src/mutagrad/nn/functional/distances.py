@@ -12,6 +12,7 @@ from ...backends.reductions import dots, squares
 from ...backends.runtime import native_for, native_module
 from ...core.dtypes import Array
 from ...core.shapes import Shape
+from ...core.state import thread
 from ...core.tensor import Tensor, check_tensor
 from ...ops.arguments import reduced_dims
 from ...ops.fused import Fused
@@ -32,7 +33,7 @@ def cosine_similarity(x1: Tensor, x2: Tensor, dim: int = 1, eps: float = 1e-8) -
     if x1._array.shape != x2._array.shape:
         x1, x2 = ops.broadcast_tensors(x1, x2)
     dims = reduced_dims(dim, x1._array.ndim)
-    if dtype.numpy.char in "fd" and dims and eps > 0:
+    if dtype.numpy.char in "fd" and dims and eps > 0 and not thread.state.strict:  # it saves more than PyTorch does
         return _cosine.result(x1, x2, dims, eps, _cosine_by_parts)
     return _cosine_by_parts(x1, x2, dims, eps)
 

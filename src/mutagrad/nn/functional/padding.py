@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 from ...core.shapes import Shape
 from ...core.tensor import Tensor, check_tensor
@@ -19,23 +20,12 @@ def pad(input: Tensor, pad: Sequence[int], mode: str = "constant", value: float 
     """
     check_tensor(input, "pad")
     amounts, shape = ints_given((pad,), None, "pad"), input._array.shape
-    if len(amounts) % 2:
-        raise RuntimeError("Padding length must be divisible by 2")
-    if len(amounts) > 2 * len(shape):
-        raise RuntimeError(
-            "Padding length should be less than or equal to two times the input dimension but got padding "
-            f"length {len(amounts)} and input of dimension {len(shape)}"
-        )
+    if mode == "constant":
+        margins, fill = _constant_margins(shape, amounts), value.item() if isinstance(value, Tensor) else value or 0
+        return constant_pad(input, margins, as_element(fill, input._array.dtype)._array)
+    margins = _margins(shape, amounts)
     if mode not in MODES:
         raise NotImplementedError(f"Unrecognised padding mode {mode}")
-    margins = tuple(zip(amounts[::2], amounts[1::2]))[::-1]
-    if mode == "constant":
-        margins = ((0, 0),) * (len(shape) - len(margins)) + margins
-        crops = amounts and min(amounts) < 0
-        if crops and any(size + min(start, 0) + min(end, 0) < 0 for size, (start, end) in zip(shape, margins)):
-            raise RuntimeError(f"narrow(): length must be non-negative, but {list(amounts)} crops all of {list(shape)}")
-        fill = value.item() if isinstance(value, Tensor) else value or 0
-        return constant_pad(input, margins, as_element(fill, input._array.dtype)._array)
     if value:
         raise RuntimeError(f'Padding mode "{mode}" doesn\'t take in value argument')
     _check_borders(shape, margins, mode)
@@ -44,6 +34,26 @@ def pad(input: Tensor, pad: Sequence[int], mode: str = "constant", value: float 
         margins = _each(max, margins)
         _check_borders(input._array.shape, margins, mode)
     return border_pads[mode, len(margins)](input, margins)
+
+
+def _margins(shape: Shape, amounts: Shape) -> Margins:
+    if len(amounts) % 2:
+        raise RuntimeError("Padding length must be divisible by 2")
+    if len(amounts) > 2 * len(shape):
+        raise RuntimeError(
+            "Padding length should be less than or equal to two times the input dimension but got padding "
+            f"length {len(amounts)} and input of dimension {len(shape)}"
+        )
+    return tuple(zip(amounts[::2], amounts[1::2]))[::-1]
+
+
+@lru_cache(maxsize=256)
+def _constant_margins(shape: Shape, amounts: Shape) -> Margins:
+    """For every dimension."""
+    margins = ((0, 0),) * (len(shape) - len(amounts) // 2) + _margins(shape, amounts)
+    if any(size + min(start, 0) + min(end, 0) < 0 for size, (start, end) in zip(shape, margins)):
+        raise RuntimeError(f"narrow(): length must be non-negative, but {list(amounts)} crops all of {list(shape)}")
+    return margins
 
 
 def _each(choose: Callable[[int, int], int], margins: Margins) -> Margins:
