@@ -16,9 +16,11 @@ FUSIBLE = [
     lambda xp, g, x, c: xp.maximum(xp.sqrt(xp.abs(x)), c) - xp.minimum(g, x) ** 2,
     lambda xp, g, x, c: (1 - c * 0.3) * g / 3 + 1e300 * -c * x,
     lambda xp, g, x, c: np.less(np.square(g), x),
+    lambda xp, g, x, c: xp.where(xp.isfinite(g), xp.floor(x * 3) - xp.ceil(g) * xp.rint(x * 2.5), xp.trunc(x)),
+    lambda xp, g, x, c: xp.where(xp.isnan(g) | xp.isinf(x), xp.zeros_like(g), xp.tan(g) + xp.log2(x) * xp.sinh(x)),
 ]
 NOT_FUSIBLE = [
-    lambda xp, g, x, c: g * xp.exp(x),
+    lambda xp, g, x, c: g * xp.abs(x) ** c,
     lambda xp, g, x, c: g * x if c > 0 else g - x,
     lambda xp, g, x, c: g * xp.where(x > 0, 1.0, c),
     lambda xp, g, x, c: g * np.float64(2),
@@ -61,6 +63,57 @@ def test_other_formulas_stay_on_numpy(formula, launches, rng):
     for c in (0.5, 0.5, -0.5):
         check(function, formula, awkward(rng, 40, np.float32), awkward(rng, 40, np.float32), c)
     assert len(launches) <= 1  # a trial, at most
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_few_elements_go_through_numpys_own_loops(target, dtype, launches, rng):
+    def formula(xp, x, c):
+        return xp.exp(x) * xp.tanh(x * c) + xp.log1p(xp.abs(xp.expm1(x))) + xp.sin(x) * xp.cos(xp.log(x * x))
+
+    function = backends.fused(formula, np)
+    for size in (5, 1, 16, 43, fusion.SMALL - 1):
+        check(function, formula, awkward(rng, size, dtype), 0.7)
+    assert len(launches) == 5
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_powers(target, dtype, launches, rng):
+    special = [0.0, 0.5, 1.0, 2.0, 3.0, 2.5, 1e-40, 1e30, 2.0**24 + 2, np.inf, np.nan]
+    values = np.concatenate([special, rng.uniform(0, 9, 30), np.exp(rng.uniform(-80, 80, 20))]).astype(dtype)
+    x, y = np.meshgrid(*[np.concatenate([values, -values])] * 2)
+    context = backends.kernel_context()
+    actual = context.run(backends.fused(lambda xp, x, y: x**y, np), x, y)
+    exact = context.run(lambda: np.power(x.astype(np.longdouble), y).astype(dtype))
+    finite = np.isfinite(exact)
+    assert launches and (np.signbit(actual) == np.signbit(exact))[exact == exact].all()
+    np.testing.assert_array_equal(actual[~finite], exact[~finite])
+    np.testing.assert_array_max_ulp(actual[finite], exact[finite], 1)
+
+
+@pytest.mark.parametrize("rows", [40, 400], ids=["earned", "from the start"])
+def test_a_plan_that_is_used_often_recognises_its_operands(target, rows, monkeypatch, rng):
+    monkeypatch.setattr(fusion, "_USES", 1)
+    formula, x = FUSIBLE[0], awkward(rng, (rows, 64), np.float32)
+    planned = backends.Fusion(formula, np, lambda *operands: formula(np, *operands))
+    others = [(x, x[1], 2), (x, x[1], 0.5), (x, x[:, :1], 2), (x[1:], x[1], 2), (x, x[1].astype(float), 2)]
+    for operands in [(x, x[0], 3), (x.T, x.T, np.float32(2)), *others, (x, x[1], 2**70), (x, x[1].astype(">f4"), 2)]:
+        for _ in range(3):
+            check(planned.call, formula, *operands)
+    assert len(planned._known) >= 4
+
+
+def test_a_known_write_still_checks_its_memory(target, monkeypatch, rng):
+    monkeypatch.setattr(fusion, "_USES", 1)
+    adding, values = backends.Fusion(lambda xp, a, b: a + b, np, np.add), rng.standard_normal(3 * fusion.LARGE)
+    first, second, _ = np.split(values, 3)
+    for source in (second, second, second, first):
+        expected = first + source
+        assert adding.in_place((first, source))() is first
+        assert_identical(first, expected)
+    assert adding._known_writes and not adding.in_place((first, values[fusion.LARGE - 1 : 2 * fusion.LARGE - 1]))
+    assert not adding.in_place((second, values[1 : fusion.LARGE + 1]))
+    first.flags.writeable = False
+    assert not adding.in_place((first, second))
 
 
 def test_every_kind_of_operand(launches, rng):

@@ -1,8 +1,8 @@
 """Elementwise formulas, which run on NumPy or as single native loops.
 
-A loop of plain arithmetic gives NumPy's bits. On flat operands it takes over once that would have paid, and the moment
-does not show in any result. A loop that approximates, as for `exp`, or that has to choose a layout, is used from the
-first call or never, as the operands' sizes decide.
+A loop of plain arithmetic, or of calls to NumPy's own loops, gives NumPy's bits. It takes over once that would have
+paid, and the moment does not show in any result. A loop that approximates, as for `exp` on many elements, or that has
+to choose a layout, is used from the first call or never, as the operands' sizes decide.
 """
 
 from collections.abc import Callable, Sequence
@@ -20,6 +20,9 @@ SMALL = 2048  # elements: NumPy approximates fewer than this
 LARGE = 16384  # and does plain arithmetic on fewer than this, where they are broadcast, strided or overwritten
 _CALL_SECONDS = 2e-6  # what a call on small operands is taken to cost
 _LOOKS = 8  # calls that are examined each time that a formula has earned a loop
+_USES = 64  # after which a plan gets a native entry
+_KNOWN = 6  # such entries for one formula
+_ANY = 2**62  # elements
 
 ndarray = np.ndarray
 
@@ -31,8 +34,10 @@ class Fusion:
     """
 
     def __init__(self, formula: Callable, xp: Any, portable: Callable, updated: range = range(0)) -> None:
-        self._formula, self._portable, self._updated = (formula, xp), portable, updated
+        self._formula, self.portable, self._updated = (formula, xp), portable, updated
         self._signatures: set[Any] = set()
+        self._known: tuple[Callable, ...] = ()
+        self._known_writes: tuple[tuple[Callable, Callable], ...] = ()
         self._add_loop: Callable | None = None
         self._spent, self._looks = 0.0, 0
         self._fallback = self._watched  # held here, as it may still be running when `call` lets go of it
@@ -49,6 +54,9 @@ class Fusion:
 
     def in_place(self, operands: Sequence[Any]) -> Callable | None:
         """A call that cannot fail and overwrites the first operand with the result, if there is a loop for it."""
+        for run, accepts in self._known_writes:
+            if accepts(*operands) is not None:
+                return partial(run, *operands)
         target = operands[0]
         if target.size < SMALL or not target.flags.writeable:
             return None
@@ -56,17 +64,22 @@ class Fusion:
             if type(other) is ndarray and other is not target and np.may_share_memory(other, target):
                 return None
         plan = self._plan(operands, True)
+        if plan and plan.uses >= _USES and not plan.copied:
+            self._known_writes = _with_first(plan.checked, self._known_writes)
         return plan and partial(plan.run, operands, target)
 
-    def _plan(self, operands: Sequence[Any], in_place: bool) -> Any:
+    def _plan(self, operands: Sequence[Any], in_place: bool, exact_from: int = LARGE) -> Any:
         kernels = native()
         forms = [(each.dtype, each.shape, each.strides) if type(each) is ndarray else type(each) for each in operands]
-        return kernels and kernels.broadcasting.plan(self._formula, tuple(forms), in_place, (SMALL, LARGE))
+        return kernels and kernels.broadcasting.plan(self._formula, tuple(forms), in_place, (SMALL, exact_from))
 
     def _watched(self, *operands: Any, out: np.ndarray | None = None) -> Any:
         if out is not None:
             commit = out is operands[0] and self.in_place(operands)
-            return commit() if commit else self._portable(*operands, out=out)
+            return commit() if commit else self.portable(*operands, out=out)
+        for run in self._known:
+            if (result := run(*operands)) is not None:
+                return result
         start, small = perf_counter(), True
         for each in operands:
             if type(each) is ndarray and each.size >= SMALL:
@@ -75,8 +88,10 @@ class Fusion:
             result = plan.run(operands)
             if plan.flat:
                 self._consider(operands, result)
+            elif plan.uses >= _USES and not plan.copied:
+                self._known = _with_first(plan.checked[0], self._known)
             return result
-        result = self._portable(*operands)
+        result = self.portable(*operands)
         # Once there is a dispatcher, a small call comes here only after enough others to have paid for a loop.
         self._spent += np.inf if small and self._add_loop else perf_counter() - start
         if self._spent > COMPILE_SECONDS:
@@ -91,20 +106,37 @@ class Fusion:
             return False
         if self._add_loop is None:
             period = int(COMPILE_SECONDS / _CALL_SECONDS) | 1
-            dispatch, self._add_loop = kernels.dispatch.dispatcher(self._portable, self._fallback, SMALL, period)
+            dispatch, self._add_loop = kernels.dispatch.dispatcher(self.portable, self._fallback, SMALL, period)
             self.call.__setstate__((dispatch, (), None, vars(self.call)))
-        signature = kernels.elementwise.signature(operands, self._updated)
-        if not signature or signature in self._signatures:
+        if not (signature := kernels.elementwise.signature(operands, self._updated)):
+            return self._consider_plan(operands, result)
+        traits = partial(kernels.elementwise.traits, self._formula, *signature[:2])
+        if not (found := traits()) or (self._updated and not found.exact):
             return False
-        traits, model = kernels.elementwise.traits(self._formula, *signature[:2]), operands[signature.model]
-        if not traits or not (traits.exact or (model.size >= SMALL and not self._updated)):
+        borrow = not found.exact and operands[signature.model].size < SMALL
+        if (signature, borrow) in self._signatures or (borrow and not (traits(True) and traits(True).exact)):
             return False
-        self._signatures.add(signature)
-        loop = kernels.elementwise.compile_loop(self._formula, signature, 1 if traits.exact else SMALL)
+        self._signatures.add((signature, borrow))
+        sizes = range(1 if found.exact or borrow else SMALL, SMALL if borrow else _ANY)
+        loop = kernels.elementwise.compile_loop(self._formula, signature, sizes, borrow)
         # A formula that asks about its operands' types may have gone another way on symbols.
-        if self._updated or not traits.exact or _same(loop(*operands), result):
+        if self._updated or not (found.exact or borrow) or _same(loop(*operands), result):
             self._add_loop(loop)
         return True
+
+    def _consider_plan(self, operands: tuple, result: Any) -> bool:
+        """The same for operands that are broadcast or strided, and too few to have had a plan from the start."""
+        if self._updated or not any(type(each) is ndarray and each.size >= SMALL for each in operands):
+            return False
+        plan = self._plan(operands, False, SMALL)
+        if not plan or plan.copied or plan.strides != result.strides or not _same(plan.run(operands), result):
+            return False
+        self._known = _with_first(plan.checked[0], self._known)
+        return True
+
+
+def _with_first(entry: Any, entries: tuple) -> tuple:
+    return (entry, *[other for other in entries if other is not entry])[:_KNOWN]
 
 
 def _same(a: Any, b: Any) -> bool:

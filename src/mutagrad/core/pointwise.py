@@ -147,4 +147,4 @@ class Pointwise(Op):
         for slot in self.operand_slots:
             if values[slot].shape != target.shape:
                 check_fits(values[slot].shape, target.shape)
-        return target, partial(self.forward, *values, out=target)  # nothing is left that could fail
+        return target, partial(self.fusion.portable, *values, out=target)  # nothing is left that could fail

@@ -15,7 +15,7 @@ from weakref import ref
 
 import numpy as np
 
-from ..backends.fusion import SMALL
+from ..backends.fusion import LARGE
 from . import bfloat16, dtypes
 from .dtypes import FLOAT32, FLOAT64, Array
 from .gradients import HANDED_OVER, Partial, fit, handed
@@ -107,7 +107,7 @@ def write({arguments}):
     if not (flags.forc and flags.writeable) or x0._saved is INFERENCE:
         check_writable(x0, state, {may_repeat})
     try:
-        if {pointwise} and a0.size < SMALL:
+        if {pointwise} and a0.size < LARGE:
             out = state.fresh_context().run(forward, {values})
             if out.dtype is not dtype or out.shape != a0.shape:
                 return general({arguments})
@@ -258,7 +258,7 @@ def _new_number(number: float, dtype: np.dtype) -> Array:
 # What the text can name. A float zero is never shared, since a cache could not tell its two signs apart.
 _SCOPE = {
     "ARRAYS": ARRAYS, "BFLOAT16": dtypes.bfloat16, "DERIVED": DERIVED, "FLOAT32": FLOAT32, "FLOAT64": FLOAT64,
-    "HANDED_OVER": HANDED_OVER, "INFERENCE": INFERENCE, "PLAIN": PLAIN, "SMALL": SMALL, "UNUSED": UNUSED,
+    "HANDED_OVER": HANDED_OVER, "INFERENCE": INFERENCE, "PLAIN": PLAIN, "LARGE": LARGE, "UNUSED": UNUSED,
     "bfloat16": bfloat16, "ndarray": np.ndarray, "asarray": np.asarray, "new": new, "next_order": next_order,
     "ref": ref, "thread": thread, "new_number": _new_number, "shared_number": lru_cache(256, typed=True)(_new_number),
 }  # fmt: skip

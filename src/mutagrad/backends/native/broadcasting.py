@@ -1,6 +1,8 @@
 """An elementwise formula on operands of any layouts that broadcast: its loop, called for each row."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from math import prod
 from typing import Any, NamedTuple
 
@@ -9,7 +11,7 @@ from numpy.lib.stride_tricks import as_strided
 
 from ..geometry import Shape
 from ..settings import fitted
-from . import copies, elementwise, jit, launch
+from . import copies, elementwise, jit, known, launch
 from .builder import ELEMENTS, Code
 from .elementwise import BLOCK, Formula, Kind
 from .records import Word, unpack
@@ -43,7 +45,8 @@ def _rows(code: Code, packed: Value, operands: Value, first: Value, last: Value,
         left.value -= 1
 
 
-class Plan(NamedTuple):
+@dataclass
+class Plan:
     launch: Callable
     shape: Shape
     dtype: np.dtype
@@ -51,9 +54,17 @@ class Plan(NamedTuple):
     numbers: Sequence[int]  # the operands that are not arrays
     copied: Sequence[tuple[int, Shape]]  # those that the loop cannot read where they lie, and their new strides
     flat: bool  # `elementwise.compile_loop` takes such operands too
+    work: known.Work
+    uses: int = 0
+
+    @cached_property
+    def checked(self) -> tuple[Callable, Callable]:
+        """`run` behind native checks of its operands, and those checks alone. Not for a plan that copies any."""
+        return known.checked(self.work, self.dtype, self.shape, self.strides)
 
     def run(self, operands: Sequence[Any], out: np.ndarray | None = None) -> np.ndarray:
         arrays = list(operands)
+        self.uses += 1
         for index in self.numbers:
             arrays[index] = np.array(arrays[index], float if type(arrays[index]) is int else None)
         for index, strides in self.copied:
@@ -84,6 +95,8 @@ def plan(formula: Formula, forms: tuple, in_place: bool, least: tuple[int, int])
     arrays = {
         index: as_strided(np.empty(1, form[0]), *form[1:]) for index, form in enumerate(forms) if type(form) is tuple
     }
+    if in_place and any(step < 0 for array in arrays.values() for step in array.strides):
+        return None
     dtypes = {array.dtype for array in arrays.values()} - {np.dtype(bool)}
     if len(dtypes) != 1 or (dtype := dtypes.pop()) not in ELEMENTS or len(forms) >= launch.MAX_OPERANDS:
         return None
@@ -118,6 +131,7 @@ def plan(formula: Formula, forms: tuple, in_place: bool, least: tuple[int, int])
         return None
     rows = walk([(size, steps[1:]) for size, steps in outer], len(forms) + 1)
     sizes = _Rows(columns, elementwise.kernel(formula, dtype, kinds), launch.ceil_div(columns, BLOCK), rows)
-    run = launch.plan(_rows(), sizes, prod(rows.sizes) * sizes.blocks, prod(shape) * found.cycles)
+    work = known.Work(forms, in_place, _rows(), sizes, prod(rows.sizes) * sizes.blocks, prod(shape) * found.cycles)
+    run = launch.plan(work.kernel, sizes, work.items, work.cycles)
     numbers = [index for index in range(len(forms)) if index not in arrays]
-    return Plan(run, shape, found.result, result, numbers, copied, flat)
+    return Plan(run, shape, found.result, result, numbers, copied, flat, work)

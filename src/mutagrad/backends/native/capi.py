@@ -14,7 +14,7 @@ from .values import BYTE, INT32, Pointer, Value
 HEADER = object.__basicsize__
 C_CONTIGUOUS, WRITEABLE = 0x1, 0x400
 C_ORDER = 0
-NEW_LIKE_ARRAY, SET_HANDLER, DEFAULT_HANDLER = 277, 304, 306  # places in NumPy's table of functions
+NEW_FROM_DESCR, NEW_LIKE_ARRAY, SET_HANDLER, DEFAULT_HANDLER = 94, 277, 304, 306  # places in NumPy's table of functions
 _FASTCALL, _KEYWORDS = 0x80, 0x2
 
 
@@ -36,6 +36,15 @@ def capsule_contents(capsule: object, name: bytes | None) -> int:
 def numpy_api(index: int) -> int:
     table = np._core._multiarray_umath._ARRAY_API  # type: ignore[attr-defined]
     return words_at(capsule_contents(table, None) + 8 * index, 1)[0]
+
+
+def ufunc_loop(ufunc: np.ufunc, dtype: np.dtype) -> tuple[int, int]:
+    """The address of `loop(arrays, sizes, steps, data)` for operands and a result of one dtype, and its `data`."""
+    index = ufunc.types.index(f"{dtype.char * ufunc.nin}->{dtype.char}")
+    functions, data = words_at(id(ufunc) + HEADER + 16, 2)  # after four ints
+    if not (function := words_at(functions + 8 * index, 1)[0]):
+        raise TypeError(f"NumPy does not show its loop for {ufunc.__name__}")
+    return function, data and words_at(data + 8 * index, 1)[0]
 
 
 @cache
@@ -84,10 +93,14 @@ class Array(Object):
     def strides(self) -> Pointer:
         return self.body[3].pointer()
 
+    @property
+    def dtype(self) -> Value:
+        return self.body[5]
+
     def has_flag(self, flag: int) -> Value:
         return (self.body + 6).cast(INT32).load() & flag != 0
 
     def holds(self, scalar_type: Value) -> Value:
         """Whether the elements are of `scalar_type`, in this machine's byte order."""
-        dtype = Object(self.body[5]).body
+        dtype = Object(self.dtype).body
         return (dtype[0] == scalar_type) & ((dtype + 1).cast(BYTE)[2] != ord(">"))

@@ -21,6 +21,7 @@ from .values import BYTE, DOUBLE, INT32, WORD, Pointer, Value
 BLOCK = 256  # elements in an item
 BYTES_PER_CYCLE = 16  # read or written
 APPROXIMATION_CYCLES = 0.5  # for each byte of the result
+BORROWED_CYCLES = 2  # the same, for one of NumPy's loops
 
 Formula = tuple[Callable, Any]  # a function of `xp` and the operands, and that `xp`
 
@@ -53,6 +54,7 @@ class _Loop(NamedTuple):
     model: Word
     result_dtype: Word  # 0 for an update
     least: Word  # elements
+    limit: Word
     elements_per_thread: Word
 
 
@@ -89,6 +91,7 @@ class Traits(NamedTuple):
     result: np.dtype | None  # None for an update
     exact: bool  # it gives NumPy's bits
     cycles: float  # for each element
+    ways: int  # vectors to compute side by side, as an approximation is a long chain and a call has its own cost
 
 
 def _evaluate(formula: Formula, trace: Trace, kinds: Sequence[Kind], values: Sequence[Value]) -> list[Symbol]:
@@ -104,26 +107,27 @@ def _evaluate(formula: Formula, trace: Trace, kinds: Sequence[Kind], values: Seq
 
 
 @cache
-def traits(formula: Formula, dtype: np.dtype, kinds: tuple[Kind, ...]) -> Traits | None:
+def traits(formula: Formula, dtype: np.dtype, kinds: tuple[Kind, ...], borrow: bool = False) -> Traits | None:
     """From a run on symbols that is never compiled. None if the formula does something that symbols cannot."""
-    trace = Trace(Code("trial", 0, jit.current_target()), dtype, 1)
+    trace = Trace(Code("trial", 0, jit.current_target()), dtype, 1, borrow=borrow)
     values = [trace.code.constant(0, _STORED_AS.get(kind, ELEMENTS[dtype])) for kind in kinds]
     try:
         dtypes = [result.dtype for result in _evaluate(formula, trace, kinds, values)]
     except Exception:
         return None
     streams = kinds.count(Kind.DENSE) + (2 * kinds.count(Kind.UPDATED) or 1)
-    cycles = dtype.itemsize * (streams / BYTES_PER_CYCLE + (0 if trace.exact else APPROXIMATION_CYCLES))
-    return Traits(None if Kind.UPDATED in kinds else dtypes[0], trace.exact, cycles)
+    computing = trace.borrowed * BORROWED_CYCLES + (0 if trace.exact else APPROXIMATION_CYCLES)
+    cycles = dtype.itemsize * (streams / BYTES_PER_CYCLE + computing)
+    return Traits(None if Kind.UPDATED in kinds else dtypes[0], trace.exact, cycles, 4 if computing else 1)
 
 
 @jit.function
 def _elementwise(
     code: Code, size: Value, addresses: Value, first: Value, last: Value, scratch: Value,
-    *, formula: Formula, dtype: np.dtype, kinds: tuple[Kind, ...],
+    *, formula: Formula, dtype: np.dtype, kinds: tuple[Kind, ...], borrow: bool,
 ) -> None:  # fmt: skip
     """An item is a block. The result goes to an extra last operand, or the results go to the updated operands."""
-    found: Any = traits(formula, dtype, kinds)
+    found: Any = traits(formula, dtype, kinds, borrow)
     pointers = [
         addresses.pointer()[index].pointer(_STORED_AS.get(kind, ELEMENTS[dtype]))
         for index, kind in enumerate((*kinds, Kind.MASK if found.result == np.bool else Kind.DENSE))
@@ -133,18 +137,17 @@ def _elementwise(
 
     def emit(place: Value, lanes: int) -> None:
         values = [fixed[at] if at in fixed else (pointers[at] + place).load(lanes) for at in range(len(kinds))]
-        for output, result in zip(outputs, _evaluate(formula, Trace(code, dtype, lanes), kinds, values)):
+        for output, result in zip(outputs, _evaluate(formula, Trace(code, dtype, lanes, borrow=borrow), kinds, values)):
             value = result.value.spread(lanes)
             output[place] = value.choose(code.constant(1, BYTE), 0) if result.kind == "mask" else value
 
-    ways = 1 if found.exact else 4  # an approximation is a long chain, so several run side by side
-    sweep(code, first * BLOCK, (last * BLOCK).at_most(size.pointer()[0]), code.lanes(dtype), emit, ways)
+    sweep(code, first * BLOCK, (last * BLOCK).at_most(size.pointer()[0]), code.lanes(dtype), emit, found.ways)
 
 
-def kernel(formula: Formula, dtype: np.dtype, kinds: Sequence[Kind]) -> int:
+def kernel(formula: Formula, dtype: np.dtype, kinds: Sequence[Kind], borrow: bool = False) -> int:
     """The address of the loop over one run of elements. Its result may lie exactly on an operand."""
     alike = tuple(Kind.SCALAR if kind == Kind.BROADCAST else kind for kind in kinds)
-    return _elementwise(formula=formula, dtype=dtype, kinds=alike)
+    return _elementwise(formula=formula, dtype=dtype, kinds=alike, borrow=borrow)
 
 
 def sweep(code: Code, start: Value | int, stop: Value, lanes: int, emit: Callable, ways: int = 1) -> None:
@@ -156,45 +159,44 @@ def sweep(code: Code, start: Value | int, stop: Value, lanes: int, emit: Callabl
         start = whole
 
 
-def _refuse_unless(code: Code, condition: Value) -> None:
+def refuse_unless(code: Code, condition: Value) -> None:
     with code.when(~condition):
         code.leave(launch.new_reference(code, id(None)))
 
 
 def _array_data(code: Code, loop: _Loop, kind: Value, array: capi.Array, model: capi.Array) -> Value:
-    _refuse_unless(code, array.holds((kind == Kind.MASK).choose(id(np.bool), loop.scalar_type)))
-    _refuse_unless(code, array.ndim == (kind == Kind.SCALAR).choose(0, model.ndim))
-    _refuse_unless(code, (kind > Kind.MASK) | array.has_flag(capi.C_CONTIGUOUS))
-    _refuse_unless(code, (kind != Kind.UPDATED) | array.has_flag(capi.WRITEABLE))
+    refuse_unless(code, array.holds((kind == Kind.MASK).choose(id(np.bool), loop.scalar_type)))
+    refuse_unless(code, array.ndim == (kind == Kind.SCALAR).choose(0, model.ndim))
+    refuse_unless(code, (kind > Kind.MASK) | array.has_flag(capi.C_CONTIGUOUS))
+    refuse_unless(code, (kind != Kind.UPDATED) | array.has_flag(capi.WRITEABLE))
     with code.loop(0, array.ndim) as dim:
         size = array.shape[dim]
         repeats = (array.strides[dim] == 0) | (size == 1)
-        _refuse_unless(code, (size == model.shape[dim]) & ((kind != Kind.BROADCAST) | repeats))
+        refuse_unless(code, (size == model.shape[dim]) & ((kind != Kind.BROADCAST) | repeats))
     return array.data
 
 
-def _number_data(code: Code, loop: _Loop, kind: Value, number: capi.Object, spare: Pointer) -> Value:
-    others = (kind == Kind.FLOAT).choose(id(float), (kind == Kind.INT).choose(id(int), 0))
-    _refuse_unless(code, number.type == (kind == Kind.SCALAR).choose(loop.scalar_type, others))
-    with code.when(kind == Kind.INT):
+def number_data(code: Code, number: capi.Object, spare: Pointer) -> Value:
+    """Where a loop finds a NumPy scalar, a float, or an int, which is stored in `spare` as a double."""
+    with code.when(is_int := number.type == id(int)):
         overflow = code.stack(INT32, 1)
         whole = code.call("PyLong_AsLongLongAndOverflow", number.address, overflow)
-        _refuse_unless(code, overflow[0] == 0)
+        refuse_unless(code, overflow[0] == 0)
         spare.store(whole.to(DOUBLE))
-    return (kind == Kind.INT).choose(spare.address, number.body.address)
+    return is_int.choose(spare.address, number.body.address)
 
 
 @jit.glue
 def _entry(code: Code, packed: Value, arguments: Value, count: Value) -> Value:
     loop, objects = unpack(_Loop, capi.Array(packed).data.pointer()), arguments.pointer()
-    _refuse_unless(code, count == loop.count)
+    refuse_unless(code, count == loop.count)
     model = capi.Array(objects[loop.model])
-    _refuse_unless(code, model.type == id(np.ndarray))
+    refuse_unless(code, model.type == id(np.ndarray))
     size = code.stack(WORD, 1)
     size[0] = 1
     with code.loop(0, model.ndim) as dim:
         size[0] *= model.shape[dim]
-    _refuse_unless(code, (model.ndim > 0) & (size[0] >= loop.least))
+    refuse_unless(code, (model.ndim > 0) & (size[0] >= loop.least) & (size[0] < loop.limit))
     operands, numbers = code.stack(WORD, launch.MAX_OPERANDS), code.stack(DOUBLE, launch.MAX_OPERANDS)
     with code.loop(0, count) as index:
         kind, operand = loop.kinds[index], capi.Array(objects[index])
@@ -202,7 +204,9 @@ def _entry(code: Code, packed: Value, arguments: Value, count: Value) -> Value:
             with array:
                 operands[index] = _array_data(code, loop, kind, operand, model)
             with number:
-                operands[index] = _number_data(code, loop, kind, operand, numbers + index)
+                others = (kind == Kind.FLOAT).choose(id(float), (kind == Kind.INT).choose(id(int), 0))
+                refuse_unless(code, operand.type == (kind == Kind.SCALAR).choose(loop.scalar_type, others))
+                operands[index] = number_data(code, operand, numbers + index)
     result = code.variable(0)
     with code.either(loop.result_dtype != 0) as (fresh, in_place):
         with fresh:
@@ -213,19 +217,22 @@ def _entry(code: Code, packed: Value, arguments: Value, count: Value) -> Value:
             operands[count] = capi.Array(result.value).data
         with in_place:
             result.value = launch.new_reference(code, id(True))
-    threads = code.variable(0)
-    with code.when(size[0] >= 2 * loop.elements_per_thread):
-        limit = code.word(jit.immortal(settings.thread_limit).ctypes.data).pointer()[0]
-        threads.value = (size[0] // loop.elements_per_thread).at_most(limit)
-    launch.run(code, (loop.kernel, launch.ceil_div(size[0], BLOCK), threads.value, 0), size, operands)
+    threads = threads_within_limit(code, size[0] // loop.elements_per_thread)
+    launch.run(code, (loop.kernel, launch.ceil_div(size[0], BLOCK), threads, 0), size, operands)
     return result.value
 
 
-def compile_loop(formula: Formula, signature: Signature, least: int) -> Callable:
-    """`formula` as native code, for operands of `least` elements or more. It must have `traits`."""
+def threads_within_limit(code: Code, useful: Value) -> Value:
+    """The count that `launch.run` takes, under the limit as it is when the code runs."""
+    limit = code.word(jit.immortal(settings.thread_limit).ctypes.data).pointer()[0]
+    return (useful < 2).choose(0, useful.at_most(limit))
+
+
+def compile_loop(formula: Formula, signature: Signature, sizes: range, borrow: bool) -> Callable:
+    """`formula` as native code, for operands whose number of elements is among `sizes`. It must have `traits`."""
     dtype, kinds, model = signature
-    found: Any = traits(formula, dtype, kinds)
+    found: Any = traits(formula, dtype, kinds, borrow)
     result = 0 if found.result is None else id(jit.immortal(found.result))
-    per_thread = int(launch.CYCLES_PER_THREAD / found.cycles)
-    loop = _Loop(kernel(formula, dtype, kinds), id(dtype.type), len(kinds), kinds, model, result, least, per_thread)
+    extent = sizes.start, sizes.stop, int(launch.CYCLES_PER_THREAD / found.cycles)
+    loop = _Loop(kernel(formula, dtype, kinds, borrow), id(dtype.type), len(kinds), kinds, model, result, *extent)
     return capi.builtin(_entry(), pack(loop))

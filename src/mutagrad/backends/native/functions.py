@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from llvmlite import ir
 
-from .values import INT32, SINGLE, WORD, Value
+from .values import DOUBLE, INT32, SINGLE, WORD, Value
 
 _LN2 = Fraction("0.69314718055994530941723212145817657")
 _HALF_PI = Fraction("1.57079632679489661923132169163975144209858469968755291")
@@ -217,3 +217,13 @@ def log(x: Value) -> Value:
 def log1p(x: Value) -> Value:
     total = 1 + x
     return (total == 1).choose(x, _log_plus(total, (x - (total - 1)) / total))
+
+
+def power(x: Value, y: Value) -> Value:
+    """For singles only, whose logarithm is accurate enough in doubles."""
+    size = abs(x)
+    exponent = y.to(DOUBLE) * log(size.to(DOUBLE))
+    result = ((y == 0) | (size == 1)).choose(1, exp(exponent).to(SINGLE))
+    whole, even = (y._intrinsic("floor") == y), ((y * 0.5)._intrinsic("floor") * 2 == y)
+    result = (whole & ~even).choose(result.with_sign_of(x), result)
+    return ((x < 0) & (x > -math.inf) & ~whole).choose(math.nan, result)

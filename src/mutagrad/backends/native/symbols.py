@@ -1,18 +1,20 @@
 """Stand-ins for a formula's operands, which emit the formula as it runs on them. NumPy's functions take them too.
 
-They offer what gives NumPy's result bit for bit, and the approximations of `functions`. Anything else raises.
+They offer what gives NumPy's result bit for bit, the approximations of `functions`, and NumPy's own loops for the
+other elementary functions. Anything else raises.
 """
 
 import operator
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from . import functions
+from . import capi, functions
 from .builder import ELEMENTS, Code
-from .values import DOUBLE, Value
+from .values import DOUBLE, SINGLE, WORD, Value
 
 
 @dataclass
@@ -23,6 +25,8 @@ class Trace:
     dtype: np.dtype
     lanes: int
     exact: bool = True  # nothing has been approximated
+    borrow: bool = False  # call NumPy's loops in place of the approximations, where it has any
+    borrowed: int = 0  # such calls so far
 
 
 def _arithmetic(operation: Callable) -> tuple[Callable, Callable]:
@@ -53,6 +57,13 @@ class Symbol:
     @property
     def dtype(self) -> np.dtype:
         return {"array": self.trace.dtype, "mask": np.dtype(bool)}[self.kind]
+
+    @property
+    def real(self) -> "Symbol":
+        return self
+
+    def conjugate(self) -> "Symbol":
+        return self
 
     @staticmethod
     def of(*operands: Any) -> "Symbol":
@@ -102,7 +113,7 @@ class Symbol:
 
     def __pow__(self, exponent: Any) -> "Symbol":
         if type(exponent) is not int or exponent != 2:
-            raise TypeError("only squares can be fused")
+            return _power(self, exponent)
         return self.like(operator.mul(*_elements(self, self)))
 
     def __bool__(self) -> bool:
@@ -135,15 +146,48 @@ def _extreme(bound: Callable[[Value, Value], Value]) -> Callable:
     return apply
 
 
-def _approximation(function: Callable[[Value], Value]) -> Callable:
+def _rounding(name: str) -> Callable:
+    return lambda x: x.like(_elements(x)[0]._intrinsic(name))
+
+
+def _borrowed(ufunc: np.ufunc, *operands: Any) -> Symbol:
+    """Pass the lanes through the loop that NumPy would run."""
+    like = Symbol.of(*operands)
+    trace, count = like.trace, len(operands) + 1
+    code, pitch = trace.code, trace.lanes + 16  # NumPy's vector loops stand back from arrays that nearly touch
+    rows, words = code.stack(ELEMENTS[trace.dtype], count * pitch), code.stack(WORD, 2 * count + 1)
+    for index, value in enumerate(_elements(*operands)):
+        rows[index * pitch] = value
+    for index in range(count):
+        words[index], words[count + index] = (rows + index * pitch).address, trace.dtype.itemsize
+    words[2 * count] = trace.lanes
+    function, data = capi.ufunc_loop(ufunc, trace.dtype)
+    code.call(function, words, words + 2 * count, words + count, data)
+    trace.borrowed += 1
+    trace.exact &= ufunc.nin == 1  # NumPy may go another way for an operand that is one number
+    return like.like((rows + (count - 1) * pitch).load(trace.lanes))
+
+
+def _approximation(function: Callable[[Value], Value], ufunc: np.ufunc | None = None) -> Callable:
     def apply(x: Symbol) -> Symbol:
+        if ufunc is not None and x.trace.borrow:
+            return _borrowed(ufunc, x)
         x.trace.exact = False
         return x.like(function(*_elements(x)))
 
     return apply
 
 
+def _power(a: Any, b: Any) -> Symbol:
+    like, (x, y) = Symbol.of(a, b), _elements(a, b)
+    if x.element != SINGLE:
+        return _borrowed(np.power, a, b)
+    like.trace.exact = False
+    return like.like(functions.power(x, y))
+
+
 _APPROXIMATED = "exp", "expm1", "tanh", "log", "log1p", "sin", "cos"
+_BORROWED = "exp2 log2 log10 tan arcsin arccos arctan sinh cosh arcsinh arccosh arctanh arctan2 hypot logaddexp"
 _NUMPY: dict[Any, Callable] = {
     np.add: operator.add,
     np.subtract: operator.sub,
@@ -164,7 +208,13 @@ _NUMPY: dict[Any, Callable] = {
     np.minimum: _extreme(Value.at_most),
     np.where: _where,
     np.asarray: lambda x, dtype=None: x if dtype is None else x.astype(dtype),  # reached through `like=`
-    **{getattr(np, name): _approximation(getattr(functions, name)) for name in _APPROXIMATED},
+    np.isnan: lambda x: x != x,
+    np.isinf: lambda x: abs(x) == np.inf,
+    np.isfinite: lambda x: abs(x) < np.inf,
+    np.power: _power,
+    **{getattr(np, name): _rounding(name) for name in ("floor", "ceil", "trunc", "rint")},
+    **{getattr(np, name): _approximation(getattr(functions, name), getattr(np, name)) for name in _APPROXIMATED},
+    **{getattr(np, name): partial(_borrowed, getattr(np, name)) for name in _BORROWED.split()},
 }
 
 
@@ -175,6 +225,10 @@ class Namespace:
 
     def __init__(self, xp: Any) -> None:
         self._xp = xp
+
+    @staticmethod
+    def zeros_like(x: Symbol) -> Symbol:
+        return x.like(_elements(x, 0)[1])
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._xp, name)
