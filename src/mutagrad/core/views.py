@@ -173,12 +173,13 @@ class ViewOp:
         for position, option in enumerate(options):
             members[f"_saved_{option}"] = property(partial(_saved_option, position))
         self.node_class = type(node or name.title().replace("_", "") + "Backward0", (ViewNode,), members)
-        provide(name, forward, self.__call__)
+        provide(name, forward, self.apply)
 
-    def __call__(self, source: Tensor, *options: Any) -> Tensor:
+    def apply(self, source: Tensor, *options: Any) -> Tensor:
+        """The view. This is quicker to call than the op itself."""
         state = thread.state
         if state.intercepted:
-            return state.intercept(self, self.__call__, (source, *options))
+            return state.intercept(self, self.apply, (source, *options))
         whole = source._array
         array = self.forward(whole, *options)
         edge = source._node if state.recording else None
@@ -214,6 +215,8 @@ class ViewOp:
                 view.node = DeadEnd((), array.shape, array.dtype, view.line)
         return result
 
+    __call__ = apply
+
 
 def _saved_option(position: int, node: ViewNode) -> Any:
     return node._path[0][1][position]
@@ -237,9 +240,9 @@ def several_views(
     node_class: type[SeveralViews], op: ViewOp, source: Tensor, choices: Sequence[tuple[Any, ...]]
 ) -> tuple[Tensor, ...]:
     """One view of `source` for each choice of options, all from a single node."""
-    made, recording, call = [], thread.state.recording, op.__call__
+    made, recording = [], thread.state.recording
     for options in choices:
-        made.append(result := call(source, *options))
+        made.append(result := op.apply(source, *options))
         view: Any = result._view
         if view.origin is None and recording:
             view.origin = _SEVERAL

@@ -37,15 +37,16 @@ class Activation:
         **declaration: Any,
     ) -> None:
         op = Pointwise(name, forward, a=rule, refuses=refuses, **declaration)
-        self.name, self.call, self.write = name, op.call, InPlace(op)
-        self.write_without_copy: InPlace | None = None
+        self.name, self.call, self.write = name, op.call, InPlace(op).call
+        self.write_without_copy: Callable[..., Tensor] | None = None
         if from_result is not None:
             node = op.node_class.__name__.replace("Backward0", "Backward1")
             twin = Pointwise(f"{name}_", forward, a=from_result, refuses=refuses, node=node, **declaration)
-            self.write_without_copy = InPlace(twin)
+            self.write_without_copy = InPlace(twin).call
 
     def __call__(self, input: Tensor, inplace: bool, *options: float) -> Tensor:
-        check_tensor(input, self.name)
+        if not isinstance(input, Tensor):
+            check_tensor(input, self.name)
         if not inplace:
             return self.call(input, *options)
         if self.write_without_copy is not None and options[0] >= 0:

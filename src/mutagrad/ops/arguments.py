@@ -18,8 +18,9 @@ _EVERY = [tuple(range(ndim)) for ndim in range(65)]  # as many dimensions as Num
 
 
 def check_tensors(function: str, **arguments: Any) -> None:
-    for name, value in arguments.items():
-        check_tensor(value, function, name)
+    for name in arguments:
+        if not isinstance(arguments[name], Tensor):
+            check_tensor(arguments[name], function, name)
 
 
 def given_once(sizes: tuple[Any, ...], keyword: Any) -> tuple[Any, ...]:

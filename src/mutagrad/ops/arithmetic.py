@@ -8,14 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from ..backends import fused
 from ..core import dtypes
 from ..core.dtypes import Array, Number
 from ..core.pointwise import Pointwise
 from ..core.registry import attach, function, function_and_method, method, publish
-from ..core.tensor import Tensor
+from ..core.tensor import Tensor, check_tensor
 from ..core.writes import InPlace
-from .arguments import check_tensors, number
+from .arguments import check_tensors, fits, number
 from .declare import BOTH, Forms, Operand, Overloaded, binary, forms, operators, same, unary, zero
 
 
@@ -109,7 +108,7 @@ def _is_one(alpha: Any) -> bool:
 @function_and_method(out=True)
 def add(input: Operand, other: Operand, *, alpha: Number = 1) -> Tensor:
     """`input + alpha * other`."""
-    return _add.call(input, other) if _is_one(alpha) else _add_scaled(input, other, number(alpha, "alpha"))
+    return _add.call(input, other) if _is_one(alpha) else _add_scaled.call(input, other, number(alpha, "alpha"))
 
 
 @method()
@@ -121,7 +120,7 @@ def add_(input: Tensor, other: Operand, *, alpha: Number = 1) -> Tensor:
 @function_and_method("subtract", out=True)
 def sub(input: Operand, other: Operand, *, alpha: Number = 1) -> Tensor:
     """`input - alpha * other`."""
-    return _sub.call(input, other) if _is_one(alpha) else _sub_scaled(input, other, number(alpha, "alpha"))
+    return _sub.call(input, other) if _is_one(alpha) else _sub_scaled.call(input, other, number(alpha, "alpha"))
 
 
 @method("subtract_")
@@ -181,16 +180,28 @@ def _interpolate(a: Array, end: Array, weight: Array) -> Array:
     return np.where(abs(weight) < 0.5, a + weight * (end - a), end - (end - a) * (1 - weight))
 
 
-_plus_product = fused(lambda xp, a, b, c, value: a + value * b * c, np)
-_plus_quotient = fused(lambda xp, a, b, c, value: a + value * b / c, np)
+def _as_factor(value: Number, a: Array) -> Array | Number:
+    """A real number stays one, so that it can be an operand of a native loop. `_factor` has seen that it fits."""
+    return value if a.dtype.kind == "f" else dtypes.scalar(value, a.dtype)
+
+
+def _factor(function: str, input: Tensor, tensor1: Tensor, tensor2: Tensor, value: Any) -> Number:
+    """`value`, once all the arguments are checked."""
+    if not (isinstance(tensor1, Tensor) and isinstance(tensor2, Tensor)):
+        check_tensors(function, tensor1=tensor1, tensor2=tensor2)
+    if not fits(value := number(value, "value"), dtypes.FLOAT32):
+        dtypes.scalar(value, dtypes.common([input._array, tensor1._array, tensor2._array]))
+    return value
+
+
 _addcmul, _addcmul_ = forms(Pointwise(
-    "addcmul", lambda a, b, c, value: _plus_product(a, b, c, dtypes.scalar(value, a.dtype)), options=["value"],
+    "addcmul", lambda a, b, c, value: a + _as_factor(value, a) * b * c, options=["value"],
     a=same,
     tensor1=lambda xp, g, tensor2, value: g * (tensor2 * value),
     tensor2=lambda xp, g, tensor1, value: g * (tensor1 * value),
 ))  # fmt: skip
 _addcdiv, _addcdiv_ = forms(Pointwise(
-    "addcdiv", lambda a, b, c, value: _plus_quotient(a, b, c, dtypes.scalar(value, a.dtype)), options=["value"],
+    "addcdiv", lambda a, b, c, value: a + _as_factor(value, a) * b / c, options=["value"],
     validate=_check_quotient, checks=["tensor2"],
     a=same,
     tensor1=lambda xp, g, tensor2, value: g * (value / tensor2),
@@ -210,43 +221,39 @@ _lerp = Overloaded(
 @function_and_method(out=True)
 def addcmul(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: Number = 1) -> Tensor:
     """`input + value * tensor1 * tensor2`."""
-    check_tensors("addcmul", tensor1=tensor1, tensor2=tensor2)
-    return _addcmul(input, tensor1, tensor2, number(value, "value"))
+    return _addcmul(input, tensor1, tensor2, _factor("addcmul", input, tensor1, tensor2, value))
 
 
 @method()
 def addcmul_(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: Number = 1) -> Tensor:
     """`addcmul`, in place."""
-    check_tensors("addcmul_", tensor1=tensor1, tensor2=tensor2)
-    return _addcmul_(input, tensor1, tensor2, number(value, "value"))
+    return _addcmul_(input, tensor1, tensor2, _factor("addcmul_", input, tensor1, tensor2, value))
 
 
 @function_and_method(out=True)
 def addcdiv(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: Number = 1) -> Tensor:
     """`input + value * tensor1 / tensor2`."""
-    check_tensors("addcdiv", tensor1=tensor1, tensor2=tensor2)
-    return _addcdiv(input, tensor1, tensor2, number(value, "value"))
+    return _addcdiv(input, tensor1, tensor2, _factor("addcdiv", input, tensor1, tensor2, value))
 
 
 @method()
 def addcdiv_(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: Number = 1) -> Tensor:
     """`addcdiv`, in place."""
-    check_tensors("addcdiv_", tensor1=tensor1, tensor2=tensor2)
-    return _addcdiv_(input, tensor1, tensor2, number(value, "value"))
+    return _addcdiv_(input, tensor1, tensor2, _factor("addcdiv_", input, tensor1, tensor2, value))
 
 
 @function_and_method(out=True)
 def lerp(input: Tensor, end: Tensor, weight: Operand) -> Tensor:
     """`input + weight * (end - input)`."""
-    check_tensors("lerp", end=end)
-    return _lerp.call(input, end, weight)
+    check_tensor(end, "lerp", "end")
+    return _lerp.given(weight).call(input, end, weight)
 
 
 @method()
 def lerp_(input: Tensor, end: Tensor, weight: Operand) -> Tensor:
     """`lerp`, in place."""
-    check_tensors("lerp_", end=end)
-    return _lerp.write(input, end, weight)
+    check_tensor(end, "lerp_", "end")
+    return _lerp.given(weight).write(input, end, weight)
 
 
 @function_and_method()

@@ -61,11 +61,11 @@ def where(condition: Tensor, input: Operand | None = None, other: Operand | None
         return condition.nonzero(as_tuple=True)
     if condition._array.dtype.kind != "b":
         if condition.dtype is dtypes.uint8:  # a mask from the days before PyTorch had bool
-            return _where(condition.bool(), input, other)
+            return _where.call(condition.bool(), input, other)
         raise RuntimeError(
             f"where expected condition to be a boolean tensor, but got a tensor with dtype {condition.dtype.title}"
         )
-    return _where(condition, input, other)
+    return _where.call(condition, input, other)
 
 
 def _where_method(input: Tensor, condition: Tensor, other: Operand) -> Tensor:
@@ -109,26 +109,6 @@ def bounded(a: Array, low: Array | float, high: Array | float, *, out: Array = N
     return np.minimum(np.maximum(a, low), high, out=out)
 
 
-class _Clamp(Overloaded):
-    """Refuses an integer bound that would wrap around."""
-
-    def call(self, *operands: Any) -> Tensor:
-        return super().call(*_checked(*operands))
-
-    def write(self, *operands: Any) -> Tensor:
-        return super().write(*_checked(*operands))
-
-
-def _checked(input: Tensor, *bounds: Operand) -> tuple[Operand, ...]:
-    if isinstance(input, Tensor) and input._array.dtype.kind in "iu":
-        values = [value for value in map(as_operand, bounds) if value is not None]
-        if (dtype := dtypes.common([input._array, *values])).kind in "iu":
-            for value in values:
-                if isinstance(value, int):
-                    dtypes.scalar(value, dtype)
-    return input, *bounds
-
-
 # At a bound the gradient goes to the input. If the bounds cross, the upper one is the result.
 _bounding = partial(Pointwise, refuses="c")
 _between = _bounding(
@@ -145,51 +125,61 @@ _below = _bounding(
     "clamp_max", np.minimum,
     a=lambda xp, g, a, max: xp.where(a <= max, g, 0), max=lambda xp, g, a, max: xp.where(a > max, g, 0),
 )  # fmt: skip
-_CLAMPS = {op: _Clamp(op, "ClampBackward1", "ClampBackward0") for op in (_between, _above, _below)}
-_clamp_min = _Clamp(_above, "ClampMinBackward0", "ClampMinBackward1")
-_clamp_max = _Clamp(_below, "ClampMaxBackward0", "ClampMaxBackward1")
+_BETWEEN, _ABOVE, _BELOW = (Overloaded(op, "ClampBackward1", "ClampBackward0") for op in (_between, _above, _below))
+_AT_LEAST = Overloaded(_above, "ClampMinBackward0", "ClampMinBackward1")
+_AT_MOST = Overloaded(_below, "ClampMaxBackward0", "ClampMaxBackward1")
 
 
-def _bounds(min: Operand | None, max: Operand | None) -> tuple[Overloaded, tuple[Operand, ...]]:
-    if min is None and max is None:
+def _clamped(op: Overloaded, in_place: bool, input: Tensor, *bounds: Operand) -> Tensor:
+    """Refuses an integer bound that would wrap around."""
+    if isinstance(input, Tensor) and input._array.dtype.kind in "iu":
+        values = [value for value in map(as_operand, bounds) if value is not None]
+        if (dtype := dtypes.common([input._array, *values])).kind in "iu":
+            for value in values:
+                if isinstance(value, int):
+                    dtypes.scalar(value, dtype)
+    return op.given(bounds[-1])[in_place](input, *bounds)
+
+
+def _within(in_place: bool, input: Tensor, min: Operand | None, max: Operand | None) -> Tensor:
+    if min is not None:
+        return _clamped(_ABOVE, in_place, input, min) if max is None else _clamped(_BETWEEN, in_place, input, min, max)
+    if max is None:
         raise RuntimeError("torch.clamp: At least one of 'min' or 'max' must not be None")
-    op = _below if min is None else _above if max is None else _between
-    return _CLAMPS[op], tuple([bound for bound in (min, max) if bound is not None])
+    return _clamped(_BELOW, in_place, input, max)
 
 
 @function_and_method("clip", out=True)
 def clamp(input: Tensor, min: Operand | None = None, max: Operand | None = None) -> Tensor:
     """Each element brought within the bounds."""
-    op, bounds = _bounds(min, max)
-    return op.call(input, *bounds)
+    return _within(False, input, min, max)
 
 
 @function_and_method("clip_")
 def clamp_(input: Tensor, min: Operand | None = None, max: Operand | None = None) -> Tensor:
     """`clamp`, in place."""
-    op, bounds = _bounds(min, max)
-    return op.write(input, *bounds)
+    return _within(True, input, min, max)
 
 
 @function_and_method(out=True)
 def clamp_min(input: Tensor, min: Operand) -> Tensor:
     """Each element raised to at least `min`."""
-    return _clamp_min.call(input, min)
+    return _clamped(_AT_LEAST, False, input, min)
 
 
 @function_and_method()
 def clamp_min_(input: Tensor, min: Operand) -> Tensor:
     """`clamp_min`, in place."""
-    return _clamp_min.write(input, min)
+    return _clamped(_AT_LEAST, True, input, min)
 
 
 @function_and_method(out=True)
 def clamp_max(input: Tensor, max: Operand) -> Tensor:
     """Each element lowered to at most `max`."""
-    return _clamp_max.call(input, max)
+    return _clamped(_AT_MOST, False, input, max)
 
 
 @function_and_method()
 def clamp_max_(input: Tensor, max: Operand) -> Tensor:
     """`clamp_max`, in place."""
-    return _clamp_max.write(input, max)
+    return _clamped(_AT_MOST, True, input, max)

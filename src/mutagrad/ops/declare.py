@@ -166,7 +166,8 @@ def guarded(call: Callable[[Tensor, Any], Tensor]) -> Callable[[Tensor, Any], Te
     """As an operator, which leaves an operand that it does not know to the other side."""
 
     def operator(input: Tensor, other: Operand) -> Tensor:
-        return call(input, other) if isinstance(other, Tensor) or as_operand(other) is not None else NotImplemented
+        known = isinstance(other, (Tensor, float, int)) or as_operand(other) is not None
+        return call(input, other) if known else NotImplemented
 
     return operator
 

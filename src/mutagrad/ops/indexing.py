@@ -117,7 +117,6 @@ def _follow(tensor: Tensor, path: Path) -> Tensor:
     return tensor
 
 
-_select, _take_slice = select_op.__call__, slice_op.__call__  # a bound method is quicker to call than its object
 _BASIC = frozenset({int, slice, type(None), type(...)})
 
 
@@ -126,15 +125,15 @@ def _basic(input: Tensor, key: tuple[Any, ...], spare: int) -> Tensor:
     view, dim = input, 0
     for item in key:
         if type(item) is int:
-            view = _select(view, dim, item)
+            view = select_op.apply(view, dim, item)
             continue
         if item is None:
-            view = unsqueeze_op(view, dim)
+            view = unsqueeze_op.apply(view, dim)
         elif item is ...:
             dim, spare = dim + spare, 0
             continue
         elif item != ALL and (bounds := _slice(item, size := view._array.shape[dim])) != (0, size, 1):
-            view = _take_slice(view, dim, *bounds)
+            view = slice_op.apply(view, dim, *bounds)
         dim += 1
     return TENSORS.alias(input) if view is input else view
 
@@ -144,23 +143,23 @@ def __getitem__(input: Tensor, key: Any) -> Tensor:
     array = input._array
     if array.ndim:
         if type(key) is int:
-            return _select(input, 0, key)
+            return select_op.apply(input, 0, key)
         if type(key) is slice:
-            return _take_slice(input, 0, *_slice(key, len(array)))
+            return slice_op.apply(input, 0, *_slice(key, len(array)))
         if type(key) is tuple:
             if _BASIC.issuperset(map(type, key)):
                 if (spare := array.ndim - len(key) + key.count(None) + key.count(...)) >= 0:
                     return _basic(input, key, spare)
             elif len(key) <= array.ndim and all(map(_lists_places, key)):
-                return index_op(input, key)
+                return index_op.call(input, key)
         elif _lists_places(key):
-            return index_op(input, (key,))
+            return index_op.call(input, (key,))
     if key is None:
-        return unsqueeze_op(input, 0)
+        return unsqueeze_op.apply(input, 0)
     path, _, indices = _resolve(array, key)
     view = _follow(input, path)
     if indices:
-        return index_op(view, indices)
+        return index_op.call(view, indices)
     return view if path else TENSORS.alias(input)
 
 

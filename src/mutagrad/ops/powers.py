@@ -35,11 +35,14 @@ _SIMPLE_POWERS: dict[Number, Callable[[Array], Array]] = {
     -1: fused(lambda xp, a: 1 / a, np),
     -2: fused(lambda xp, a: 1 / (a * a), np),
 }
+_any_power = fused(lambda xp, a, exponent: a**exponent, np)
 
 
 def _fixed_power(a: Array, exponent: Number) -> Array:
     if a.dtype.kind == "f" and exponent in _SIMPLE_POWERS:
         return _SIMPLE_POWERS[exponent](a)
+    if a.dtype.kind == "f" and type(exponent) in (int, float) and exponent not in (0, 1):
+        return _any_power(a, exponent)
     if a.dtype.kind in "fc":
         return a * a * a if exponent == 3 else a**exponent
     if exponent.real < 0:
@@ -48,7 +51,7 @@ def _fixed_power(a: Array, exponent: Number) -> Array:
 
 
 def _fixed_power_rule(xp: Namespace, g: Value, a: Value, exponent: Number) -> Value:
-    return xp.zeros_like(g) if exponent == 0 else g * (exponent * xp.pow_fixed(a, exponent - 1))
+    return xp.zeros_like(g) if exponent == 0 else xp.mul(g, xp.mul(xp.pow_fixed(a, exponent - 1), exponent))
 
 
 def _base_rule(xp: Namespace, g: Value, a: Value, b: Value) -> Value:
@@ -81,7 +84,7 @@ def pow(input: Operand, exponent: Operand) -> Tensor:
         exponent = number(exponent, "exponent")
         dtype = dtypes.common([input._array, exponent])
         input = input if dtype == input._array.dtype else TENSORS.cast(input, dtype)
-    return _square.call(input) if exponent == 2 else _pow_fixed(input, exponent)
+    return _square.call(input) if exponent == 2 else _pow_fixed.call(input, exponent)
 
 
 @method()

@@ -23,6 +23,7 @@ from .arguments import given_once, ints_given
 from .declare import renamed
 
 Sizes = int | Sequence[int]
+_NEW_AXIS = [(slice(None),) * dim + (None, ...) for dim in range(65)]  # NumPy allows 64 dimensions
 
 
 def _reshape_back(xp: Namespace, g: Value, shape: Shape, *options: Any) -> Value:
@@ -30,6 +31,8 @@ def _reshape_back(xp: Namespace, g: Value, shape: Shape, *options: Any) -> Value
 
 
 def _view(array: Array, shape: Shape) -> Array:
+    if array.flags.c_contiguous:  # a keyword doubles the cost
+        return array.reshape(shape)
     try:
         return array.reshape(shape, copy=False)
     except ValueError:
@@ -40,7 +43,8 @@ def _view(array: Array, shape: Shape) -> Array:
 
 
 def _expand(array: Array, shape: Shape) -> Array:
-    array = np.asarray(array)  # a rule may have a NumPy scalar
+    if type(array) is not np.ndarray:  # a rule may have a NumPy scalar
+        array = np.asarray(array)
     if not array.size:
         return np.empty(shape, array.dtype)
     if array.shape == shape:
@@ -55,7 +59,7 @@ def _repeating(shape: Shape, strides: Shape, target: Shape) -> Shape:
 
 
 def _unsqueeze(array: Array, dim: int) -> Array:
-    return array[(slice(None),) * dim + (None, ...)]
+    return array[_NEW_AXIS[dim]]
 
 
 _alias = ViewOp("alias", lambda array: array[...], lambda xp, g, shape: g)
@@ -67,9 +71,6 @@ _SQUEEZES = [renamed(_squeeze if n % 3 else _squeeze_all, f"SqueezeBackward{n}")
 unsqueeze_op = ViewOp("unsqueeze", _unsqueeze, _reshape_back, options=["dim"])
 unsqueeze_op_ = renamed(unsqueeze_op, "UnsqueezeBackward1")
 _expand_op = ViewOp("expand", _expand, lambda xp, g, shape, _: xp.sum_to_size(g, shape), repeats=True)
-
-
-_viewed = _view_op.__call__  # a bound method is quicker to call than its object
 
 
 @functools.lru_cache(maxsize=1024)
@@ -97,7 +98,7 @@ def _resolve(shape: Shape, count: int) -> Shape:
 def view(input: Tensor, *sizes: Any, size: Sizes | None = None, dtype: dtypes.dtype | None = None) -> Tensor:
     """The same memory in another shape, where the strides allow that. Given a dtype, the same bytes as that."""
     if dtype is None and not isinstance(sizes[0] if sizes else size, dtypes.dtype):
-        return _viewed(input, _resolve(ints_given(sizes, size, "shape"), input._array.size))
+        return _view_op.apply(input, _resolve(ints_given(sizes, size, "shape"), input._array.size))
     sizes = given_once(sizes, size if dtype is None else dtype)
     if not isinstance(sizes[0], dtypes.dtype):
         raise TypeError(f"view(): argument 'dtype' must be torch.dtype, not {type(sizes[0]).__name__}")
@@ -117,7 +118,7 @@ def reshape(input: Tensor, *sizes: Sizes, shape: Sizes | None = None) -> Tensor:
 
 def _reshaped(input: Tensor, shape: Shape) -> Tensor:
     try:
-        return _viewed(input, shape)
+        return _view_op.apply(input, shape)
     except NotViewable:
         return TENSORS.reshaped_copy(input, shape)
 
@@ -195,7 +196,7 @@ def check_expands(shape: Shape, target: Shape) -> None:
 @method()
 def expand(input: Tensor, *sizes: Sizes, size: Sizes | None = None) -> Tensor:
     """A view that repeats dimensions of size 1, without copying. -1 keeps a dimension as it is."""
-    return _expand_op(input, _expanded(input._array.shape, ints_given(sizes, size, "size")))
+    return _expand_op.apply(input, _expanded(input._array.shape, ints_given(sizes, size, "size")))
 
 
 @functools.lru_cache(maxsize=1024)
@@ -232,7 +233,7 @@ def squeeze(input: Tensor, *dims: Sizes, dim: Sizes | None = None) -> Tensor:
     """A view without the dimensions of size 1: all of them, or those among `dim`."""
     shape = input._array.shape
     if dim is None and len(dims) == 1 and type(only := dims[0]) is int and -len(shape) <= only < len(shape):
-        return _SQUEEZES[1](input, (only % len(shape),) if shape[only] == 1 else ())
+        return _SQUEEZES[1].apply(input, (only % len(shape),) if shape[only] == 1 else ())
     op, *options = _squeezing(input, dims, dim, in_place=False)
     return op(input, *options)
 
@@ -247,7 +248,7 @@ def squeeze_(input: Tensor, *dims: Sizes, dim: Sizes | None = None) -> Tensor:
 @function_and_method()
 def unsqueeze(input: Tensor, dim: int) -> Tensor:
     """A view with a new dimension of size 1."""
-    return unsqueeze_op(input, wrap_dim(dim, input._array.ndim + 1))
+    return unsqueeze_op.apply(input, wrap_dim(dim, input._array.ndim + 1))
 
 
 @method()
