@@ -18,7 +18,7 @@ from .runtime import native
 COMPILE_SECONDS = 0.008  # about what one loop costs to compile
 SMALL = 2048  # elements: NumPy approximates fewer than this
 LARGE = 16384  # and does plain arithmetic on fewer than this, where they are broadcast, strided or overwritten
-_CALL_SECONDS = 2e-6  # what a call on small operands is taken to cost
+_PERIOD = 251  # one small call in this many is timed. A prime does not fall into step with a program
 _LOOKS = 8  # calls that are examined each time that a formula has earned a loop
 _USES = 64  # after which a plan gets a native entry
 _KNOWN = 6  # such entries for one formula
@@ -33,13 +33,15 @@ class Fusion:
     It takes the keyword `out` if `portable` does.
     """
 
+    _dispatching = False  # the dispatcher has been compiled, so another formula can have it for nothing
+
     def __init__(self, formula: Callable, xp: Any, portable: Callable, updated: range = range(0)) -> None:
         self._formula, self.portable, self._updated = (formula, xp), portable, updated
         self._signatures: set[Any] = set()
         self._known: tuple[Callable, ...] = ()
         self._known_writes: tuple[tuple[Callable, Callable], ...] = ()
-        self._add_loop: Callable | None = None
-        self._spent, self._looks = 0.0, 0
+        self._add_loop: Any = None
+        self._spent, self._looks, self._period = 0.0, 0, 1
         self._fallback = self._watched  # held here, as it may still be running when `call` lets go of it
         self.call: Any = partial(self._fallback)  # can be pointed elsewhere after callers have taken it
         vars(self.call)["fusion"] = self  # with an attribute, it is not unwrapped by another `partial`
@@ -92,22 +94,28 @@ class Fusion:
                 self._known = _with_first(plan.checked[0], self._known)
             return result
         result = self.portable(*operands)
-        # Once there is a dispatcher, a small call comes here only after enough others to have paid for a loop.
-        self._spent += np.inf if small and self._add_loop else perf_counter() - start
+        # Behind a dispatcher, a small call that comes here stands for all those that did not.
+        self._spent += (perf_counter() - start) * (self._period if small else 1)
         if self._spent > COMPILE_SECONDS:
             self._looks += 1  # calls that have a loop often take turns with calls that do not
             if self._consider(operands, result) or not self._looks % _LOOKS:
                 self._spent = 0.0
+        elif self._dispatching:
+            self._dispatch()
         return result
+
+    def _dispatch(self) -> Any:
+        """Put a native dispatcher in front of `_watched`. Returns the package of native kernels, if there is one."""
+        if (kernels := native()) and self._add_loop is None:
+            self._period, Fusion._dispatching = _PERIOD if COMPILE_SECONDS else 1, True
+            dispatch, self._add_loop = kernels.dispatch.dispatcher(self.portable, self._fallback, SMALL, self._period)
+            self.call.__setstate__((dispatch, (), None, vars(self.call)))
+        return kernels
 
     def _consider(self, operands: tuple, result: Any) -> bool:
         """Give calls like this one a loop if they can have one, and say whether they got it."""
-        if not (kernels := native()):
+        if not (kernels := self._dispatch()):
             return False
-        if self._add_loop is None:
-            period = int(COMPILE_SECONDS / _CALL_SECONDS) | 1
-            dispatch, self._add_loop = kernels.dispatch.dispatcher(self.portable, self._fallback, SMALL, period)
-            self.call.__setstate__((dispatch, (), None, vars(self.call)))
         if not (signature := kernels.elementwise.signature(operands, self._updated)):
             return self._consider_plan(operands, result)
         traits = partial(kernels.elementwise.traits, self._formula, *signature[:2])

@@ -79,6 +79,8 @@ def new_shape(values: Sequence[Any]) -> Shape:
 
 def wrap_dim(dim: int, ndim: int) -> int:
     """A dimension counted from the front. A 0-d tensor accepts 0 and -1."""
+    if type(dim) is int and 0 <= dim < ndim:
+        return dim
     dim, ndim = operator.index(dim), ndim or 1
     if not -ndim <= dim < ndim:
         raise IndexError(f"Dimension out of range (expected to be in range of [{-ndim}, {ndim - 1}], but got {dim})")

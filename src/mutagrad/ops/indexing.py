@@ -23,6 +23,8 @@ from .gathers import as_indices, index_op, index_put_
 from .slices import ALL, select_op, slice_op
 from .views import unsqueeze_op
 
+_BASIC = frozenset({int, slice, type(None), type(...)})
+
 
 def _lists_places(item: Any) -> bool:
     return type(item) is Tensor and item._array.dtype is dtypes.INT64 and item._array.ndim > 0
@@ -117,11 +119,16 @@ def _follow(tensor: Tensor, path: Path) -> Tensor:
     return tensor
 
 
-_BASIC = frozenset({int, slice, type(None), type(...)})
-
-
-def _basic(input: Tensor, key: tuple[Any, ...], spare: int) -> Tensor:
-    """What the path of `_resolve` leads to, for basic indices that leave `spare` dimensions to an ellipsis."""
+def _basic(input: Tensor, key: tuple[Any, ...]) -> Tensor | None:
+    """What the path of `_resolve` leads to, if the key holds only basic indices, and not too many."""
+    spare = input._array.ndim
+    for item in key:
+        if type(item) is int or type(item) is slice:
+            spare -= 1
+        elif item is not None and item is not ...:
+            return None
+    if spare < 0:
+        return None
     view, dim = input, 0
     for item in key:
         if type(item) is int:
@@ -132,8 +139,10 @@ def _basic(input: Tensor, key: tuple[Any, ...], spare: int) -> Tensor:
         elif item is ...:
             dim, spare = dim + spare, 0
             continue
-        elif item != ALL and (bounds := _slice(item, size := view._array.shape[dim])) != (0, size, 1):
-            view = slice_op.apply(view, dim, *bounds)
+        elif item.stop is not None or item.start is not None or item.step is not None:
+            start, end, step = _slice(item, size := view._array.shape[dim])
+            if start or end != size or step != 1:
+                view = slice_op.apply(view, dim, start, end, step)
         dim += 1
     return TENSORS.alias(input) if view is input else view
 
@@ -147,10 +156,9 @@ def __getitem__(input: Tensor, key: Any) -> Tensor:
         if type(key) is slice:
             return slice_op.apply(input, 0, *_slice(key, len(array)))
         if type(key) is tuple:
-            if _BASIC.issuperset(map(type, key)):
-                if (spare := array.ndim - len(key) + key.count(None) + key.count(...)) >= 0:
-                    return _basic(input, key, spare)
-            elif len(key) <= array.ndim and all(map(_lists_places, key)):
+            if (view := _basic(input, key)) is not None:
+                return view
+            if len(key) <= array.ndim and all(map(_lists_places, key)):
                 return index_op.call(input, key)
         elif _lists_places(key):
             return index_op.call(input, (key,))

@@ -19,18 +19,19 @@ from ..core.views import SeveralViews, ViewOp, several_views
 from ..core.xp import Namespace, Value
 
 ALL = slice(None)
+_BEFORE = [(ALL,) * dim for dim in range(65)]  # the start of a key for each dimension that NumPy allows
 
 
 def _select(array: Array, dim: int, index: int) -> Array:
     try:
         # With the ellipsis, even one element is a view.
-        return array[(ALL,) * dim + (index, ...)] if dim else array[index, ...]
+        return array[_BEFORE[dim] + (index, ...)] if dim else array[index, ...]
     except IndexError:
         raise IndexError(f"index {index} is out of bounds for dimension {dim} with size {array.shape[dim]}") from None
 
 
 def _slice(array: Array, dim: int, start: int, end: int, step: int) -> Array:
-    return array[(ALL,) * dim + (slice(start, end, step),)]
+    return array[_BEFORE[dim] + (slice(start, end, step),)] if dim else array[start:end:step]
 
 
 def _diagonal(array: Array, offset: int, dim1: int, dim2: int) -> Array:
@@ -88,10 +89,10 @@ def select(input: Tensor, dim: int, index: int) -> Tensor:
 
 def _sliceable(input: Tensor, dim: int, function: str) -> tuple[int, int]:
     """The dimension counted from the front, and its size."""
-    if not input._array.ndim:
+    if not (shape := input._array.shape):
         raise RuntimeError(f"{function} expects at least a 1-dimensional tensor")
-    dim = wrap_dim(dim, input._array.ndim)
-    return dim, input._array.shape[dim]
+    dim = wrap_dim(dim, len(shape))
+    return dim, shape[dim]
 
 
 @function_and_method()

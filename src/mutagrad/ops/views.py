@@ -47,9 +47,9 @@ def _expand(array: Array, shape: Shape) -> Array:
         array = np.asarray(array)
     if not array.size:
         return np.empty(shape, array.dtype)
-    if array.shape == shape:
+    if (old := array.shape) == shape:
         return array[...]
-    return geometry.restride(array, shape, _repeating(array.shape, array.strides, shape))
+    return geometry.restride(array, shape, _repeating(old, array.strides, shape))
 
 
 @functools.lru_cache(maxsize=1024)
@@ -97,7 +97,8 @@ def _resolve(shape: Shape, count: int) -> Shape:
 @method()
 def view(input: Tensor, *sizes: Any, size: Sizes | None = None, dtype: dtypes.dtype | None = None) -> Tensor:
     """The same memory in another shape, where the strides allow that. Given a dtype, the same bytes as that."""
-    if dtype is None and not isinstance(sizes[0] if sizes else size, dtypes.dtype):
+    first = sizes[0] if sizes else size
+    if dtype is None and (type(first) is int or not isinstance(first, dtypes.dtype)):
         return _view_op.apply(input, _resolve(ints_given(sizes, size, "shape"), input._array.size))
     sizes = given_once(sizes, size if dtype is None else dtype)
     if not isinstance(sizes[0], dtypes.dtype):
