@@ -33,3 +33,20 @@ def test_two_backward_calls_agree_with_pytorch(program, create_graph):
 
     for ours, theirs in zip(run(mutagrad), run(torch), strict=True):
         np.testing.assert_allclose(ours, theirs, rtol=1e-9, atol=1e-9)
+
+
+@pytest.mark.parametrize("size", [4, 70_000])
+@pytest.mark.parametrize("writer", ["grad", "view of grad", "hook", "function"])
+def test_the_given_gradient_counts_as_it_was_when_backward_began(size, writer):
+    class Spoil(mutagrad.autograd.Function):
+        forward = staticmethod(lambda ctx, value: value.clone())
+        backward = staticmethod(lambda ctx, grad: (seed.fill_(100), grad)[1])
+
+    x, y = (mutagrad.ones(size, requires_grad=True) for _ in range(2))
+    late, x.grad = y * 2, mutagrad.full((size,), 3.0)  # its node runs after `x.grad` has been added to
+    seed = {"grad": x.grad, "view of grad": x.grad[:]}.get(writer, x.grad.clone())
+    early = Spoil.apply(x) if writer == "function" else x * 1
+    if writer == "hook":
+        early.register_hook(lambda grad: (seed.fill_(100), grad)[1])
+    (early + late).backward(seed)
+    assert (x.grad == 6).all() and (y.grad == 6).all()

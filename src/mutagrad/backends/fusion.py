@@ -15,7 +15,7 @@ import numpy as np
 from .portable.update import update
 from .runtime import native
 
-COMPILE_SECONDS = 0.008  # about what one loop costs to compile
+COMPILE_SECONDS = 0.005  # about what one loop costs to compile
 SMALL = 2048  # elements: NumPy approximates fewer than this
 LARGE = 16384  # and does plain arithmetic on fewer than this, where they are broadcast, strided or overwritten
 _PERIOD = 251  # one small call in this many is timed. A prime does not fall into step with a program

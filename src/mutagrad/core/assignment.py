@@ -1,6 +1,6 @@
-"""The short path for `base[key] = value`, the write that loops make most.
+"""The short paths for `base[key] = value` and for filling, the writes that loops make most.
 
-It does what taking the view and calling `copy_` on it does, with no view and no second node.
+They do what taking the view and calling `copy_` or `fill_` on it does, with no view and no second node.
 """
 
 from __future__ import annotations
@@ -8,9 +8,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+from ..backends import copies
 from .dtypes import Array
 from .gradients import Partial, Path
-from .history import edge_of, set_edge
+from .history import edge_of, requires_grad, set_edge
 from .lines import user_line
 from .node import Edges, Node, next_order
 from .protection import announce_write
@@ -49,27 +50,43 @@ class CopySlices(AnyWrite):
         return edges[0] and grad, taken
 
 
+def fill(target: Tensor, region: Array, number: Any) -> bool:
+    """Store a number that fits in `region`, a part of `target`, if the write is an ordinary one and not recorded."""
+    state = thread.state
+    if not state.plain or state.strict or target._saved is INFERENCE or not region.flags.writeable:
+        return False
+    if target._node is not None and state.recording and requires_grad(target):
+        return False
+    announce_write(target, region, user_line(3))
+    if region.size < copies.HUGE:
+        region.fill(number)
+    else:
+        copies.filled(region, number)
+    return True
+
+
 def assign(base: Tensor, path: Path, region: Array, value: Any) -> bool:
     """Store `value` in `region`, the part of `base` at `path`, if nothing about that is unusual."""
     state, whole = thread.state, base._array
-    if type(value) not in PLAIN or base._node is DERIVED or base._saved is INFERENCE or not state.plain or state.strict:
+    if type(value) not in PLAIN or base._saved is INFERENCE or not state.plain or state.strict:
         return False
     source, flags = value._array, whole.flags
-    if source.dtype is not whole.dtype or source.shape != region.shape or region.size == whole.size:
+    if source.dtype is not whole.dtype or source.shape != region.shape or not (flags.forc and flags.writeable):
         return False
-    if not (flags.forc and flags.writeable):
-        return False
-    if base._storage is not None and (value._storage is base._storage or base._counter.leaves is not None):
-        return False
-    edge = value._node if state.recording else None
-    if edge is DERIVED:
+    recorded = state.recording and (requires_grad(value) or requires_grad(base))
+    if recorded:
+        if base._node is DERIVED or region.size == whole.size:
+            return False
+        if base._storage is not None and (value._storage is base._storage or base._counter.leaves is not None):
+            return False
         edge = edge_of(value)
-    line = user_line()
+    line = user_line(3)
     announce_write(base, region, line)
-    region[...] = source
-    if edge is not None or (state.recording and base._node is not None):
+    copies.store(region, source)
+    if recorded:
         node = new(CopySlices)
-        node._edges, node._out_shape, node._out_dtype, node._extras = (base._node, edge), whole.shape, whole.dtype, None
-        node._kept, node._order, node._line, node._path, node._strides = _KEPT, next_order(), line, path, whole.strides
+        node._edges, node._out_shape, node._out_dtype = (base._node, edge), whole.shape, whole.dtype
+        node._kept, node._extras, node._order = _KEPT, None, next_order()
+        node._line, node._path, node._strides = line, path, whole.strides
         set_edge(base, node)
     return True

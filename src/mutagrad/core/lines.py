@@ -18,12 +18,11 @@ Line = tuple[CodeType, int]  # the code object, and the offset of the instructio
 _OWN_FILES = (os.path.dirname(os.path.dirname(__file__)) + os.sep, contextlib.__file__, copy.__file__)
 
 
-class _Ours(dict[str, bool]):
-    def __missing__(self, filename: str) -> bool:
-        return self.setdefault(filename, filename.startswith(_OWN_FILES))
+_OURS: dict[str, bool] = {}  # by file name. A plain dict is several times quicker than one with `__missing__`
 
 
-_is_ours = _Ours()
+def _is_ours(filename: str) -> bool:
+    return _OURS.setdefault(filename, filename.startswith(_OWN_FILES))
 
 
 def is_users(filename: str) -> bool:
@@ -34,8 +33,11 @@ def user_line(depth: int = 2) -> Line:
     """The innermost line outside this package. Frames nearer than `depth`, where the caller is 1, are known as ours."""
     try:
         frame: Any = _getframe(depth)  # each frame looked at has to be built
-        while _is_ours[(code := frame.f_code).co_filename]:
+        while _OURS[(code := frame.f_code).co_filename]:
             frame = frame.f_back
+    except KeyError:
+        _is_ours(code.co_filename)
+        return user_line(depth + 1)
     except (ValueError, AttributeError):  # called straight from C, as a thread's target may be
         frame = _getframe(1)
         code = frame.f_code
@@ -72,7 +74,7 @@ def cite(label: str, line: Line | None) -> str:
 def warn(message: str, category: type[Warning] = UserWarning) -> None:
     """Warn at the user's own line."""
     frame, level = _getframe(), 1
-    while _is_ours[frame.f_code.co_filename] and frame.f_back:
+    while _is_ours(frame.f_code.co_filename) and frame.f_back:
         frame, level = frame.f_back, level + 1
     warnings.warn(message, category, stacklevel=level)
 

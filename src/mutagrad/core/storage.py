@@ -24,11 +24,11 @@ COPY_OBSERVERS: list[Callable[[Array, Array], None]] = []  # while `compile` cap
 class WeakList(list["weakref.ref[T]"], Generic[T]):
     """Weak references, swept each time their number doubles."""
 
-    limit = 8
+    __slots__ = ("limit",)
 
     def add(self, item: T) -> None:
         self.append(weakref.ref(item))
-        if len(self) > self.limit:
+        if len(self) > 8 and len(self) > getattr(self, "limit", 8):
             with LOCK:
                 count = len(self)  # another thread may append meanwhile
                 self[:count] = [ref for ref in self[:count] if ref() is not None]

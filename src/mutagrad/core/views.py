@@ -173,13 +173,16 @@ class ViewOp:
         for position, option in enumerate(options):
             members[f"_saved_{option}"] = property(partial(_saved_option, position))
         self.node_class = type(node or name.title().replace("_", "") + "Backward0", (ViewNode,), members)
-        provide(name, forward, self.apply)
+        provide(name, forward, self.__call__)
 
-    def apply(self, source: Tensor, *options: Any) -> Tensor:
-        """The view. This is quicker to call than the op itself."""
+    def __call__(self, source: Tensor, *options: Any) -> Tensor:
+        return self.apply(source, options)
+
+    def apply(self, source: Tensor, options: tuple[Any, ...], line: Line | None = None) -> Tensor:
+        """The quicker way to call it, for the package's own functions."""
         state = thread.state
         if state.intercepted:
-            return state.intercept(self, self.apply, (source, *options))
+            return state.intercept(self, self.__call__, (source, *options))
         whole = source._array
         array = self.forward(whole, *options)
         edge = source._node if state.recording else None
@@ -192,7 +195,7 @@ class ViewOp:
         result._array, result._saved = array, source._saved
         result._node, result._meta = DERIVED, None
         result._view = view = View()
-        view.version, view.line, view.node = counter.version, user_line(3), None
+        view.version, view.line, view.node = counter.version, line or user_line(3), None
         parent = source._view
         view.earlier = () if parent is None else (*parent.earlier[:LONGEST_PATH], parent.line)
         if parent is None or (source._meta is not None and source._meta.requires_grad):
@@ -214,8 +217,6 @@ class ViewOp:
             if source._node is not None and requires_grad(source):
                 view.node = DeadEnd((), array.shape, array.dtype, view.line)
         return result
-
-    __call__ = apply
 
 
 def _saved_option(position: int, node: ViewNode) -> Any:
@@ -240,16 +241,16 @@ def several_views(
     node_class: type[SeveralViews], op: ViewOp, source: Tensor, choices: Sequence[tuple[Any, ...]]
 ) -> tuple[Tensor, ...]:
     """One view of `source` for each choice of options, all from a single node."""
-    made, recording = [], thread.state.recording
+    made, recording, line = [], thread.state.recording, user_line(3)
     for options in choices:
-        made.append(result := op.apply(source, *options))
+        made.append(result := op.apply(source, options, line))
         view: Any = result._view
         if view.origin is None and recording:
             view.origin = _SEVERAL
     results = tuple(made)
     if made and recording and view.node is not None:
         views: list[Any] = [result._view for result in results]
-        fork = node_class(view.node._edges, source._array.shape, source._array.dtype)
+        fork = node_class(view.node._edges, source._array.shape, source._array.dtype, line)
         fork._outputs = [view.node._path[0] for view in views]
         for position, view in enumerate(views):
             view.node = Output(fork, position, view.node._out_shape, view.node._out_dtype)

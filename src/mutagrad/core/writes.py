@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..backends.copies import copied
+from ..backends import copies
 from . import bfloat16, dtypes, errors, geometry, short
 from .dtypes import Array
 from .gradients import Partial, Path, as_partial, fit
@@ -24,7 +24,7 @@ from .state import State, modes, thread
 from .targets import check_recordable, check_sources, check_writable, objection
 from .tensor import Tensor, check_tensor
 from .views import AsStridedBackward0, Detour, Origin, ViewOp
-from .xp import ARRAYS, Namespace
+from .xp import ARRAYS, Namespace, Value
 
 _finished = next_order()
 
@@ -75,7 +75,7 @@ class CopySlices(Node):
         elif inner._takes_partial:
             local = as_partial(xp, region, owned=True)  # it edits the region itself
         else:
-            local = copied(region, "C") if xp is ARRAYS else region.clone()
+            local = copies.copied(region, "C") if xp is ARRAYS else region.clone()
         wanted = list(edges[1:])
         wanted.insert(position, None if edges[0] is None or inner._overwrites else inner._edges[position])
         grads = list(inner._backward(xp, local, wanted))
@@ -83,12 +83,19 @@ class CopySlices(Node):
         if edges[0] is None:
             return (None, *grads)
         if before is None:
-            region[...] = 0
+            _store(xp, region, 0)
         elif type(before) is not Partial:
-            region[...] = before
+            _store(xp, region, before)
         elif before is not local:
-            region[...] = before.finish()
+            _store(xp, region, before.finish())
         return (total, *grads)
+
+
+def _store(xp: Namespace, region: Value, value: Value) -> None:
+    if xp is ARRAYS:
+        copies.store(region, np.asarray(value, region.dtype))
+    else:
+        region[...] = value
 
 
 class Rejoin(Node):

@@ -75,7 +75,7 @@ def _where_method(input: Tensor, condition: Tensor, other: Operand) -> Tensor:
 
 attach("where", _where_method)
 
-_masked_fill = Overloaded(
+masked_fill_op = Overloaded(
     Pointwise(
         "masked_fill", lambda a, mask, value: np.where(mask, value, a), conditions=["mask"], exact=True,
         a=lambda xp, g, mask: xp.where(mask, 0, g), mask=None, value=lambda xp, g, mask: xp.where(mask, g, 0),
@@ -85,7 +85,8 @@ _masked_fill = Overloaded(
 
 
 def _check_mask(mask: Tensor) -> None:
-    check_tensor(mask, "masked_fill", "mask")
+    if not isinstance(mask, Tensor):
+        check_tensor(mask, "masked_fill", "mask")
     if mask._array.dtype.kind != "b":
         raise RuntimeError(f"masked_fill_ only supports boolean masks, but got mask with dtype {mask.dtype}")
 
@@ -94,7 +95,7 @@ def _check_mask(mask: Tensor) -> None:
 def masked_fill(input: Tensor, mask: Tensor, value: Operand) -> Tensor:
     """A copy with `value` wherever `mask` is true."""
     _check_mask(mask)
-    return _masked_fill.given(value).call(input, mask, fill_value(input, value, "masked_fill"))
+    return masked_fill_op.given(value).call(input, mask, fill_value(input, value, "masked_fill"))
 
 
 @method()
@@ -102,7 +103,7 @@ def masked_fill_(input: Tensor, mask: Tensor, value: Operand) -> Tensor:
     """`masked_fill`, in place."""
     _check_mask(mask)
     check_fits(mask._array.shape, input._array.shape)
-    return _masked_fill.given(value).write(input, mask, fill_value(input, value, "masked_fill_"))
+    return masked_fill_op.given(value).write(input, mask, fill_value(input, value, "masked_fill_"))
 
 
 def bounded(a: Array, low: Array | float, high: Array | float, *, out: Array = None) -> Array:

@@ -10,6 +10,7 @@ from typing import Any, Self, TypedDict, Unpack
 
 import numpy as np
 
+from ..backends import copies
 from ..core import devices, dtypes
 from ..core.capture import computed
 from ..core.devices import DeviceLike, memory_format
@@ -81,12 +82,12 @@ def make_from(input: Tensor, build: Callable[[np.dtype], Array], options: Option
 
 def shape_of(sizes: tuple[Any, ...], size: Sequence[int] | None) -> Shape:
     if size is None and sizes:
-        given = sizes[0] if len(sizes) == 1 and isinstance(sizes[0], tuple) else sizes
+        given = tuple(sizes[0]) if len(sizes) == 1 and isinstance(sizes[0], tuple) else sizes
         for length in given:
             if type(length) is not int or length < 0:
                 break
         else:
-            return tuple(given)
+            return given
     if bool(sizes) == (size is not None):
         raise TypeError("give the sizes once: one by one, as a sequence, or as size=")
     return new_shape(sizes or (size,))
@@ -110,18 +111,17 @@ def _blank(shape: Shape, dtype: np.dtype, form: memory_format) -> Array:
 
 
 def _filled(fill_value: Number) -> Callable[[Array], Array]:
-    value = number(fill_value, "fill_value")
+    value: Any = number(fill_value, "fill_value")
 
     def fill(blank: Array) -> Array:
-        blank.fill(value if fits(value, blank.dtype) else dtypes.scalar(value, blank.dtype))
-        return blank
+        return copies.filled(blank, value if fits(value, blank.dtype) else dtypes.scalar(value, blank.dtype))
 
     return fill
 
 
 def _constant_factories(name: str, value: int, what: str) -> None:
     set_all = _filled(value)
-    fill: Any = (lambda shape, dtype: set_all(np.empty(shape, dtype))) if value else np.zeros
+    fill: Any = (lambda shape, dtype: set_all(np.empty(shape, dtype))) if value else copies.zeros
 
     def factory(
         *sizes: int | Sequence[int],
@@ -262,14 +262,18 @@ def arange(
 @function()
 def linspace(start: Number, end: Number, steps: int, **options: Unpack[Options]) -> Tensor:
     """`steps` evenly spaced values from `start` to `end`, both included."""
-    first, last = number(start, "start"), number(end, "end")
+    first: Any = number(start, "start")
+    last: Any = number(end, "end")
     if (count := operator.index(steps)) < 0:
         raise RuntimeError("number of steps must be non-negative")
 
     def build(dtype: np.dtype) -> Array:
         if count < 2 or dtype.kind != "f" or type(first) is complex or type(last) is complex:
             return dtypes.cast(np.linspace(first, last, count), dtype)
-        values = np.arange(float(count)) * ((last - first) / (count - 1)) + first  # NumPy's own is slow to start
+        values = np.arange(float(count))  # NumPy's own is slow to start
+        values *= (last - first) / (count - 1)
+        if first or last <= 0:  # adding 0 could only change the sign of a zero
+            values += first
         values[-1] = last
         return values.astype(dtype)
 
@@ -280,7 +284,13 @@ def linspace(start: Number, end: Number, steps: int, **options: Unpack[Options])
 def eye(n: int, m: int | None = None, **options: Unpack[Options]) -> Tensor:
     """A matrix with ones on the diagonal and zeros elsewhere."""
     rows, columns = shape_of((n, n if m is None else m), None)
-    return make(lambda dtype: np.eye(rows, columns, dtype=dtype), options)
+
+    def build(dtype: np.dtype) -> Array:
+        matrix = copies.zeros((rows, columns), dtype)
+        matrix.ravel()[: columns * columns : columns + 1] = 1
+        return matrix
+
+    return make(build, options)
 
 
 def _legacy(args: tuple[Any, ...], dtype: dtypes.dtype, device: DeviceLike) -> Tensor:

@@ -36,8 +36,9 @@ def from_numpy(ndarray: np.ndarray) -> Tensor:
             "Convert it with array.astype(array.dtype.newbyteorder('='))."
         )
     dtype = dtypes.from_numpy(ndarray.dtype).numpy
-    if ndarray.flags.c_contiguous and ndarray.size and 1 not in ndarray.shape:  # so the strides are the usual ones
-        array = np.ndarray(ndarray.shape, dtype, ndarray)
+    if ndarray.flags.c_contiguous and 0 not in (shape := ndarray.shape) and 1 not in shape:  # so the strides are usual
+        owns = type(ndarray) is np.ndarray and ndarray.base is None and ndarray.dtype is dtype
+        array = ndarray.view() if owns else np.ndarray(shape, dtype, ndarray)  # a view of a view would skip theirs
         return on_storage(array, imported(array))
     if any(step < 0 and size > 1 for step, size in zip(ndarray.strides, ndarray.shape)):
         raise ValueError(

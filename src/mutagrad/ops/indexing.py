@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..core import dtypes
-from ..core.assignment import assign
+from ..core.assignment import assign, fill
 from ..core.dtypes import Array
 from ..core.foreign import refuse_pytorchs
 from ..core.gradients import Path
@@ -17,7 +17,8 @@ from ..core.pointwise import as_operand
 from ..core.registry import method
 from ..core.tensor import Tensor, wrap
 from ..core.xp import TENSORS
-from .arguments import as_element
+from .arguments import as_element, fits
+from .choosing import masked_fill_op
 from .creation import array_of
 from .gathers import as_indices, index_op, index_put_
 from .slices import ALL, select_op, slice_op
@@ -132,17 +133,17 @@ def _basic(input: Tensor, key: tuple[Any, ...]) -> Tensor | None:
     view, dim = input, 0
     for item in key:
         if type(item) is int:
-            view = select_op.apply(view, dim, item)
+            view = select_op.apply(view, (dim, item))
             continue
         if item is None:
-            view = unsqueeze_op.apply(view, dim)
+            view = unsqueeze_op.apply(view, (dim,))
         elif item is ...:
             dim, spare = dim + spare, 0
             continue
         elif item.stop is not None or item.start is not None or item.step is not None:
             start, end, step = _slice(item, size := view._array.shape[dim])
             if start or end != size or step != 1:
-                view = slice_op.apply(view, dim, start, end, step)
+                view = slice_op.apply(view, (dim, start, end, step))
         dim += 1
     return TENSORS.alias(input) if view is input else view
 
@@ -152,9 +153,9 @@ def __getitem__(input: Tensor, key: Any) -> Tensor:
     array = input._array
     if array.ndim:
         if type(key) is int:
-            return select_op.apply(input, 0, key)
+            return select_op.apply(input, (0, key))
         if type(key) is slice:
-            return slice_op.apply(input, 0, *_slice(key, len(array)))
+            return slice_op.apply(input, (0, *_slice(key, len(array))))
         if type(key) is tuple:
             if (view := _basic(input, key)) is not None:
                 return view
@@ -163,7 +164,7 @@ def __getitem__(input: Tensor, key: Any) -> Tensor:
         elif _lists_places(key):
             return index_op.call(input, (key,))
     if key is None:
-        return unsqueeze_op.apply(input, 0)
+        return unsqueeze_op.apply(input, (0,))
     path, _, indices = _resolve(array, key)
     view = _follow(input, path)
     if indices:
@@ -175,12 +176,15 @@ def __getitem__(input: Tensor, key: Any) -> Tensor:
 def __setitem__(input: Tensor, key: Any, value: Tensor | dtypes.Number) -> None:
     array = input._array
     if not isinstance(value, Tensor):
+        plain = (type(value) is float or type(value) is int) and fits(value, array.dtype)
+        if plain and (region := _region(array, key)) is not None and fill(input, region, value):
+            return
         if (operand := as_operand(value)) is None:
             refuse_pytorchs(value)
             raise TypeError(f"can't assign a {type(value).__name__} to a {input.type()}")
         value = as_element(operand, array.dtype)
     if type(key) is Tensor and _fills_by_mask(input, key, value):
-        input.masked_fill_(key, value)
+        masked_fill_op.given(value).write(input, key, value)
         return
     if type(key) is int and array.ndim:
         indices: tuple[Tensor | None, ...] = ()
@@ -192,6 +196,18 @@ def __setitem__(input: Tensor, key: Any, value: Tensor | dtypes.Number) -> None:
         index_put_(_follow(input, path), indices, value.to(input.dtype) if value._array.size == 1 else value)
     elif not assign(input, path, region, value) and not _assign_number(input, path, region, value):
         _store(_follow(input, path), value)
+
+
+def _region(array: Array, key: Any) -> Array | None:
+    """The view that a key of ints and of slices without a step selects. None for any other key, or a wrong one."""
+    key = key if type(key) is tuple else (key,)
+    for item in key:
+        if type(item) is not int and item is not ... and (type(item) is not slice or item.step is not None):
+            return None
+    try:
+        return array[key if ... in key else (*key, ...)]
+    except (IndexError, TypeError):
+        return None
 
 
 def _assign_number(input: Tensor, path: Path, region: Array, value: Tensor) -> bool:

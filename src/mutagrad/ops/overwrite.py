@@ -12,6 +12,7 @@ import numpy as np
 from ..autograd.duals import refuse_dual
 from ..backends.copies import store
 from ..core import dtypes, errors, geometry
+from ..core.assignment import fill
 from ..core.capture import refuse
 from ..core.devices import dimension_order, memory_format
 from ..core.dtypes import Array
@@ -26,7 +27,7 @@ from ..core.storage import Storage
 from ..core.targets import check_writable
 from ..core.tensor import Tensor, check_tensor, storage_of
 from ..core.writes import Edit, InPlace
-from .arguments import fill_value, given_once
+from .arguments import fill_value, fits, given_once
 from .declare import Operand, same, zero
 
 DISCARDS_IMAGINARY = "Casting complex values to real discards the imaginary part"
@@ -71,6 +72,9 @@ def copy_(input: Tensor, other: Operand, non_blocking: bool = False) -> Tensor:
 @function_and_method()
 def fill_(input: Tensor, value: Operand) -> Tensor:
     """Store one value in every element."""
+    array = input._array
+    if (type(value) is float or type(value) is int) and fits(value, array.dtype) and fill(input, array, value):
+        return input
     stored = fill_value(input, value, "fill_")
     return _fill_with_tensor_(input, stored) if isinstance(value, Tensor) else _fill_(input, stored._array)
 
@@ -78,7 +82,7 @@ def fill_(input: Tensor, value: Operand) -> Tensor:
 @function_and_method()
 def zero_(input: Tensor) -> Tensor:
     """Store 0 in every element."""
-    return _zero_(input)
+    return input if fill(input, input._array, 0) else _zero_(input)
 
 
 @method()

@@ -84,7 +84,7 @@ def select(input: Tensor, dim: int, index: int) -> Tensor:
     dim, index, shape = wrap_dim(dim, input._array.ndim), operator.index(index), input._array.shape
     if not -shape[dim] <= index < shape[dim]:
         raise IndexError(f"select(): index {index} out of range for tensor of size {list(shape)} at dimension {dim}")
-    return select_op.apply(input, dim, index)
+    return select_op.apply(input, (dim, index))
 
 
 def _sliceable(input: Tensor, dim: int, function: str) -> tuple[int, int]:
@@ -109,7 +109,7 @@ def narrow(input: Tensor, dim: int, start: int, length: int) -> Tensor:
     start += size * (start < 0)
     if start + length > size:
         raise RuntimeError(f"start ({start}) + length ({length}) exceeds dimension size ({size}).")
-    return slice_op.apply(input, dim, start, start + length, 1)
+    return slice_op.apply(input, (dim, start, start + length, 1))
 
 
 @function_and_method()

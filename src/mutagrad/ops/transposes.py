@@ -45,7 +45,7 @@ def _check_matrix(input: Tensor) -> Tensor:
 @function_and_method()
 def t(input: Tensor) -> Tensor:
     """The transpose of a matrix."""
-    return _t.apply(input if input._array.ndim <= 2 else _check_matrix(input))
+    return _t.apply(input if input._array.ndim <= 2 else _check_matrix(input), ())
 
 
 @method()
@@ -57,7 +57,7 @@ def t_(input: Tensor) -> Tensor:
 @function_and_method("swapaxes", "swapdims")
 def transpose(input: Tensor, dim0: int, dim1: int) -> Tensor:
     """A view with two dimensions swapped."""
-    return _transpose.apply(input, wrap_dim(dim0, input._array.ndim), wrap_dim(dim1, input._array.ndim))
+    return _transpose.apply(input, (wrap_dim(dim0, input._array.ndim), wrap_dim(dim1, input._array.ndim)))
 
 
 @method("swapaxes_", "swapdims_")
@@ -69,7 +69,7 @@ def transpose_(input: Tensor, dim0: int, dim1: int) -> Tensor:
 @function_and_method()
 def permute(input: Tensor, *order: Sizes, dims: Sizes | None = None) -> Tensor:
     """A view with the dimensions in the given order."""
-    return _permute.apply(input, _order(ints_given(order, dims, "dims"), input._array.ndim))
+    return _permute.apply(input, (_order(ints_given(order, dims, "dims"), input._array.ndim),))
 
 
 @functools.lru_cache(maxsize=256)
@@ -98,13 +98,13 @@ def movedim(input: Tensor, source: Sizes, destination: Sizes) -> Tensor:
         if len(set(dims)) < len(dims):
             raise RuntimeError(f"movedim: repeated dim in `{name}` ({dims})")
     moved, rest = dict(zip(places, sources)), (dim for dim in range(input.ndim) if dim not in sources)
-    return _permute.apply(input, tuple([moved[dim] if dim in moved else next(rest) for dim in range(input.ndim)]))
+    return _permute.apply(input, (tuple([moved[dim] if dim in moved else next(rest) for dim in range(input.ndim)]),))
 
 
 @attribute
 def T(input: Tensor) -> Tensor:
     """A view with the dimensions reversed."""
-    return _permute.apply(input, tuple(reversed(range(input._array.ndim))))
+    return _permute.apply(input, (tuple(reversed(range(input._array.ndim))),))
 
 
 @attribute
@@ -113,7 +113,7 @@ def mT(input: Tensor) -> Tensor:
     ndim = input._array.ndim
     if ndim == 1:
         raise RuntimeError("tensor.mT is only supported on matrices or batches of matrices. Got 1-D tensor.")
-    return _transpose.apply(input, ndim - 2, ndim - 1) if ndim else input
+    return _transpose.apply(input, (ndim - 2, ndim - 1)) if ndim else input
 
 
 @function_and_method()

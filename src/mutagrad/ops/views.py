@@ -47,9 +47,10 @@ def _expand(array: Array, shape: Shape) -> Array:
         array = np.asarray(array)
     if not array.size:
         return np.empty(shape, array.dtype)
-    if (old := array.shape) == shape:
-        return array[...]
-    return geometry.restride(array, shape, _repeating(old, array.strides, shape))
+    strides = _repeating(array.shape, array.strides, shape)
+    if array.flags.c_contiguous:  # the first thing that `restride` tries
+        return np.ndarray(shape, array.dtype, array, 0, strides)
+    return geometry.restride(array, shape, strides)
 
 
 @functools.lru_cache(maxsize=1024)
@@ -99,7 +100,7 @@ def view(input: Tensor, *sizes: Any, size: Sizes | None = None, dtype: dtypes.dt
     """The same memory in another shape, where the strides allow that. Given a dtype, the same bytes as that."""
     first = sizes[0] if sizes else size
     if dtype is None and (type(first) is int or not isinstance(first, dtypes.dtype)):
-        return _view_op.apply(input, _resolve(ints_given(sizes, size, "shape"), input._array.size))
+        return _view_op.apply(input, (_resolve(ints_given(sizes, size, "shape"), input._array.size),))
     sizes = given_once(sizes, size if dtype is None else dtype)
     if not isinstance(sizes[0], dtypes.dtype):
         raise TypeError(f"view(): argument 'dtype' must be torch.dtype, not {type(sizes[0]).__name__}")
@@ -119,7 +120,7 @@ def reshape(input: Tensor, *sizes: Sizes, shape: Sizes | None = None) -> Tensor:
 
 def _reshaped(input: Tensor, shape: Shape) -> Tensor:
     try:
-        return _view_op.apply(input, shape)
+        return _view_op.apply(input, (shape,))
     except NotViewable:
         return TENSORS.reshaped_copy(input, shape)
 
@@ -197,7 +198,7 @@ def check_expands(shape: Shape, target: Shape) -> None:
 @method()
 def expand(input: Tensor, *sizes: Sizes, size: Sizes | None = None) -> Tensor:
     """A view that repeats dimensions of size 1, without copying. -1 keeps a dimension as it is."""
-    return _expand_op.apply(input, _expanded(input._array.shape, ints_given(sizes, size, "size")))
+    return _expand_op.apply(input, (_expanded(input._array.shape, ints_given(sizes, size, "size")),))
 
 
 @functools.lru_cache(maxsize=1024)
@@ -234,7 +235,7 @@ def squeeze(input: Tensor, *dims: Sizes, dim: Sizes | None = None) -> Tensor:
     """A view without the dimensions of size 1: all of them, or those among `dim`."""
     shape = input._array.shape
     if dim is None and len(dims) == 1 and type(only := dims[0]) is int and -len(shape) <= only < len(shape):
-        return _SQUEEZES[1].apply(input, (only % len(shape),) if shape[only] == 1 else ())
+        return _SQUEEZES[1].apply(input, ((only % len(shape),) if shape[only] == 1 else (),))
     op, *options = _squeezing(input, dims, dim, in_place=False)
     return op(input, *options)
 
@@ -249,7 +250,7 @@ def squeeze_(input: Tensor, *dims: Sizes, dim: Sizes | None = None) -> Tensor:
 @function_and_method()
 def unsqueeze(input: Tensor, dim: int) -> Tensor:
     """A view with a new dimension of size 1."""
-    return unsqueeze_op.apply(input, wrap_dim(dim, input._array.ndim + 1))
+    return unsqueeze_op.apply(input, (wrap_dim(dim, input._array.ndim + 1),))
 
 
 @method()

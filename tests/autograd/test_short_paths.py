@@ -1,0 +1,61 @@
+"""The short paths do what the general code does: the same values, nodes, saved tensors, versions and lines."""
+
+import inspect
+
+import numpy as np
+import pytest
+
+import mutagrad
+from mutagrad.autograd import graph
+from mutagrad.core.state import thread
+
+PROGRAMS = [
+    "x * y", "2 * x", "x * -0.0", "1 - x", "x / 3", "x > y", "x ** 2.5", "x.tanh()", "mutagrad.tanh(x)", "-x",
+    "x.clamp(-1, y)", "x.clamp(min=0)", "x.lerp(y, 0.3)", "x.addcmul(y, x, value=2)", "mutagrad.where(y > 0, x, 1.5)",
+    "F.leaky_relu(x)", "F.linear(x, y)", "x.sum(0)", "x.max(1).values", "x[whole[0]]", "x.double()", "x * y[0]",
+    "whole + 300", "whole - whole", "whole.byte() + 300", "whole * 0.5", "(y > 0) & (y < 1)", "(y > 0) + 1",
+    "x.t()", "x.T", "x[1:, None]", "x.chunk(2, 1)[1]", "x.view(-1)", "y[0].expand(3, 4) * x", "frozen * x",
+    "y.add_(1)", "y.t().mul_(y.t())", "y[1:].sub_(y[:-1])", "y.relu_()", "y.zero_()", "y[:, 1].fill_(2)", "y.lt_(0)",
+    "y.copy_(whole)", "y.addcdiv_(y, y + 9)", "whole.floor_divide_(2)", "y.mul_(x)", "y.add_(y[0])",
+    "y.__setitem__((slice(1), 2), 5) or y", "y.t().__setitem__(1, y[:, 0]) or y", "y.__setitem__(1, x[0]) or y",
+]  # fmt: skip
+
+
+def observe(program, plain, monkeypatch):
+    rng = np.random.default_rng(0)
+    x, y = (mutagrad.tensor(rng.standard_normal((3, 4), np.float32), requires_grad=n == 0) for n in range(2))
+    with mutagrad.no_grad():
+        frozen = x[0]
+    names = {"x": x, "y": y, "frozen": frozen, "whole": mutagrad.tensor(rng.integers(3, size=(3, 4)))}
+    with monkeypatch.context() as patch:
+        patch.setattr(thread.state, "plain", plain)
+        out = eval(compile(program, "program.py", "eval"), {"mutagrad": mutagrad, "F": mutagrad.nn.functional, **names})
+    seen = [out.dtype, out.stride(), out.detach().numpy().tobytes(), y._version, out.requires_grad]
+    if out.grad_fn is not None:
+        nodes = [node for node in graph.inspect(out) if node.kind != "leaf"]
+        assert {node.site.place for node in nodes} == {"program.py:1"}
+        seen += [(node.name, [value.name for value in node.saved]) for node in nodes]
+        out.backward(mutagrad.ones_like(out))
+    return seen, x.grad is not None and x.grad.numpy().tobytes()
+
+
+@pytest.mark.parametrize("program", PROGRAMS)
+def test_both_paths_agree(program, monkeypatch):
+    assert observe(program, True, monkeypatch) == observe(program, False, monkeypatch)
+
+
+def test_users_cannot_call_a_short_path_that_skips_their_frame():
+    for holder in mutagrad, mutagrad.Tensor, mutagrad.nn.functional, mutagrad.special, mutagrad.linalg:
+        for name in getattr(holder, "__all__", dir(holder)):
+            function = getattr(holder, name)
+            assert not isinstance(function, mutagrad.core.op.Op | mutagrad.core.writes.InPlace), name
+            if inspect.isfunction(function) and "become" in function.__globals__:
+                assert name.startswith("__") and function.__wrapped__, name
+
+
+def test_a_number_that_ops_share_cannot_be_changed():
+    x = mutagrad.ones(2, requires_grad=True)
+    with pytest.raises(RuntimeError, match="read-only"):
+        (x * 3).grad_fn._saved_other.zero_()
+    assert (x * 3).tolist() == [3, 3]
+    assert [(x * zero).signbit()[0].item() for zero in (0.0, -0.0, 0)] == [False, True, False]
