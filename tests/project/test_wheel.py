@@ -32,6 +32,8 @@ def test_the_wheel(tmp_path):
     assert all(
         (tmp_path / "site/mutagrad" / name).exists() for name in ("py.typed", "core/methods.pyi", "viz/page.html")
     )
+    assert (tmp_path / "site/mutagrad/alias/site/torch-2.13.0.dist-info/METADATA").exists()
+    assert "mutagrad = mutagrad.cli:main" in metadata.with_name("entry_points.txt").read_text()
     environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
     done = subprocess.run([sys.executable, "-c", TRAIN], cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert done.stdout.startswith(str(tmp_path / "site")), done.stderr

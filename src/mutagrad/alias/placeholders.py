@@ -63,7 +63,7 @@ PLACEHOLDERS: dict[str, dict[str, Any]] = {
     "torch.jit": {"_overload_method": _unchanged, "_script_if_tracing": _unchanged},
     "torch.jit.annotations": _unusable("torch.jit.annotations", "BroadcastingList2"),
     "torch.library": {"register_fake": _decorator},
-    "torch.onnx": {"register_custom_op_symbolic": _nothing},
+    "torch.onnx": {"is_in_onnx_export": lambda: False, "register_custom_op_symbolic": _nothing},
     "torch.onnx.symbolic_helper": {"parse_args": _decorator},
     "torch.onnx.symbolic_opset11": {},
     "torch.ops": {"load_library": _load_library},
