@@ -26,7 +26,7 @@ def _is_ours(filename: str) -> bool:
 
 
 def is_users(filename: str) -> bool:
-    return not _is_ours[filename]
+    return not _is_ours(filename)
 
 
 def user_line(depth: int = 2) -> Line:
