@@ -78,10 +78,11 @@ def obtain(code: Code, size: Value, zeroed: Value) -> Value:
     pool, large = _pool(code), size >= LARGE
     with code.when(large & ((zeroed == 0) | (size < LAZY))), code.when(pool.lock.atomic_swap(1) == 0):
         count = pool.count[0]
-        with code.loop(0, count) as age:  # the newest is the likeliest to be in cache
+        # The newest is the likeliest to be in cache. One of twice the size is taken only in place of a fresh block.
+        with code.loop(0, 2) as loose, code.loop(0, count) as age:
             index = count - 1 - age
             spare = pool.slots[index * _SLOT_WORDS + 1] - size
-            with code.when((spare >= 0) & (spare <= size // 4)):
+            with code.when((spare >= 0) & (spare <= (loose != 0).choose(size, size // 4))):
                 block = _remove(code, pool, index)
                 pool.lock.atomic_swap(0)
                 code.call("memset", block, 0, zeroed * size)

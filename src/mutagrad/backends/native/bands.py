@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..geometry import Shape, Window
+from ..settings import fitted
 from .builder import Code
 from .copies import Grid, copy
 from .launch import ceil_div
@@ -48,6 +49,7 @@ class Axis:
         return (rows - 1) * self.pitch + self.count
 
 
+@fitted
 def forward_axes(dtype: np.dtype, window: Window, filters: int) -> tuple[Axis, Axis]:
     """The axes of a convolution with `filters` in each group, with its rows unfolded if that pays."""
     down, across = (
@@ -92,8 +94,8 @@ def describe(
         offset = top * steps[2] + (left + low * across.stride) * steps[3]
         phases.append((offset, len(phases) * plane + low, *existing, high - low))
     channel_size = skewed(len(phases) * plane, dtype)
-    by_row = np.multiply(down.phases, len(across.starts) * plane) + np.multiply(down.shifts, across.pitch)
-    by_column = np.multiply(across.phases, plane) + across.shifts
+    by_row = [at * len(across.starts) * plane + shift * across.pitch for at, shift in zip(down.phases, down.shifts)]
+    taps = [[row + at * plane + shift for at, shift in zip(across.phases, across.shifts)] for row in by_row]
     band = Band(
         rows=rows,
         count=ceil_div(down.count, rows),
@@ -108,7 +110,7 @@ def describe(
         phase_count=len(phases),
         phases=phases,
     )
-    return band, np.arange(channels)[:, None, None] * channel_size + by_row[:, None] + by_column
+    return band, np.add.outer(np.arange(0, channels * channel_size, channel_size), taps)
 
 
 def fill(code: Code, dtype: np.dtype, band: Band, to: Pointer, x: Pointer, channels: Value, top: Value) -> None:

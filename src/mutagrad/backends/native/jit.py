@@ -87,7 +87,11 @@ def function(build: Callable[..., Any], optimize: bool = True) -> Callable[..., 
     def compiled(target: settings.Target, options: tuple) -> int:
         return compile_function(lambda *words: build(*words, **dict(options)), arity, build.__name__, optimize)
 
-    return wraps(build)(lambda **options: compiled(current_target(), tuple(sorted(options.items()))))
+    @settings.fitted  # plans for new shapes ask again and again
+    def address(**options: Any) -> int:
+        return compiled(current_target(), tuple(sorted(options.items())))
+
+    return wraps(build)(address)
 
 
 def glue(build: Callable[..., Any]) -> Callable[..., int]:

@@ -28,7 +28,7 @@ class _Launch(NamedTuple):
 
 def threads_for(cycles: float) -> int:
     """How many threads are worth using on work that takes one core about `cycles`."""
-    return max(1, min(settings.threads(), int(cycles // CYCLES_PER_THREAD)))
+    return 1 if cycles < 2 * CYCLES_PER_THREAD else min(settings.threads(), int(cycles // CYCLES_PER_THREAD))
 
 
 def items_for(cycles: float) -> int:

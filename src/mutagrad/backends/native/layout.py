@@ -18,7 +18,7 @@ class Layout(NamedTuple):
 
 def layout(dtype: np.dtype, shape: Shape, strides: Shape) -> Layout:
     """The layout of an aligned array."""
-    return Layout(shape, tuple(0 if n == 1 else stride // dtype.itemsize for n, stride in zip(shape, strides)))
+    return Layout(shape, tuple([0 if n == 1 else stride // dtype.itemsize for n, stride in zip(shape, strides)]))
 
 
 def skewed(count: int, dtype: np.dtype) -> int:

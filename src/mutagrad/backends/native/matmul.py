@@ -145,6 +145,8 @@ def _blocks(rows: int, columns: int, height: int, width: int, threads: int, copi
 
 def _batches(a: Layout, b: Layout) -> tuple[Shape, list[tuple[int, int, int]]]:
     """The shape of the batch, and the dimensions to loop over, innermost first."""
+    if len(a.shape) == 2 == len(b.shape):
+        return (), []
     shape = np.broadcast_shapes(a.shape[:-2], b.shape[:-2])
 
     def steps(operand: Layout) -> list[int]:
@@ -171,7 +173,7 @@ def _plan(dtype: np.dtype, a_form: tuple, b_form: tuple, bias_step: int) -> tupl
         thin := plan_thin(dtype, rows, columns, depth, (a_row, a_column), (b_row, b_column), bias_step)
     ):
         return thin, shape, swapped
-    count, lanes = prod(size for size, _, _ in batches), lanes_of(dtype)
+    count, lanes = prod([size for size, _, _ in batches]), lanes_of(dtype)
     # A tile with fewer rows has fewer addresses to work out, which counts where sums are short.
     vectors = 4 if depth <= SHORT and columns % (4 * lanes) == 0 else 2
     tile = ONE_ROW if rows == 1 else Tile(min(accumulators() // vectors, MAX_SIDE), vectors)
@@ -187,7 +189,7 @@ def _plan(dtype: np.dtype, a_form: tuple, b_form: tuple, bias_step: int) -> tupl
     sizes = _Sizes(
         products=outer_products(dtype=dtype, tile=tile),
         width=width,
-        offsets=np.arange(block_depth) * width,
+        offsets=np.arange(0, block_depth * width, width),
         rows=rows,
         columns=columns,
         depth=depth,

@@ -25,6 +25,7 @@ class Panels(NamedTuple):
     offsets: Table  # of a panel's rows
 
 
+@fitted
 def panels(dtype: np.dtype, tile: Tile) -> Panels:
     width = tile.columns * lanes_of(dtype)
     return Panels(outer_products(dtype=dtype, tile=tile), width, np.arange(DEPTH) * width)

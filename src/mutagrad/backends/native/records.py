@@ -1,6 +1,6 @@
 """Named tuples of integers, written by Python and read by generated code."""
 
-from collections.abc import Sequence
+from functools import cache
 from typing import Annotated, Any, TypeVar
 
 import numpy as np
@@ -18,30 +18,38 @@ def _width(kind: Any) -> int:
     return 1 if kind is Word or kind is Table else sum(map(_width, kind.__annotations__.values()))
 
 
+@cache
+def _others(record: type) -> list[tuple[int, bool]]:
+    """The position of each field that is not a word, and whether it is a table."""
+    return [(at, kind is Table) for at, kind in enumerate(record.__annotations__.values()) if kind is not Word]
+
+
+def _write(record: tuple, words: list[int], tables: list[tuple[int, Any]]) -> None:
+    done = 0
+    for at, is_table in _others(type(record)):
+        words += record[done:at]
+        done = at + 1
+        if is_table:
+            tables.append((len(words), record[at]))
+            words.append(0)
+        else:
+            _write(record[at], words, tables)
+    words += record[done:]
+
+
 def pack(*records: tuple) -> np.ndarray:
     """The records' fields side by side, and their tables after them."""
     words: list[int] = []
-    tables: dict[int, Sequence[int]] = {}
-
-    def write(record: tuple) -> None:
-        for kind, field in zip(type(record).__annotations__.values(), record):
-            if kind is Word:
-                words.append(field)
-            elif kind is Table:
-                tables[len(words)] = field
-                words.append(0)
-            else:
-                write(field)
-
+    tables: list[tuple[int, Any]] = []
     for record in records:
-        write(record)
-    if not tables:
-        return np.array(words, np.int64)
-    end = len(words)
-    for place, table in tables.items():
+        _write(record, words, tables)
+    parts, end = [], len(words)
+    for place, table in tables:
         words[place] = end - place  # relative, so that the words can live anywhere
-        end += np.size(table)
-    return np.concatenate([np.asarray(part, np.int64).ravel() for part in (words, *tables.values())])
+        parts.append(part := np.asarray(table, np.int64))
+        end += part.size
+    fields = np.array(words, np.int64)
+    return np.concatenate([fields, *parts], None) if parts else fields
 
 
 def float_bits(number: float) -> int:

@@ -1,15 +1,17 @@
 """The register tile: a block of sums of products, which is the inner loop of every heavy kernel."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
 
+from ..settings import fitted
 from . import jit
 from .builder import ELEMENTS, Code, Variable
 from .launch import ceil_div
 from .layout import CACHE_LINE
-from .values import Value
+from .values import Pointer, Value
 
 MAX_SIDE = 8  # each row or column may need an address register of its own
 _FMAS_IN_FLIGHT = 8  # two a cycle, four cycles each
@@ -31,15 +33,18 @@ class Tile(NamedTuple):
 ONE_ROW = Tile(1, 5)
 
 
+@fitted
 def lanes_of(dtype: np.dtype) -> int:
     return jit.current_target().vector_bytes // dtype.itemsize
 
 
+@fitted
 def accumulators() -> int:
     """How many vector registers a tile may fill. The rest hold its operands."""
     return jit.current_target().registers * 3 // 4
 
 
+@fitted
 def best_tile(rows: int, columns: int) -> Tile:
     """The tile that covers a block soonest, out of a few, so that changing shapes do not keep compiling."""
     shapes = [Tile(height, min(accumulators() // height, 6)) for height in (3, 4, 6, MAX_SIDE)]
@@ -68,6 +73,18 @@ def contract(
     return sums
 
 
+@contextmanager
+def _stretches(code: Code, span: Pointer, stretch: int, *rows: Value) -> Iterator[tuple[Value, ...]]:
+    """The start and the stop of each part of a sum, and the rows to add to it: the addend's, then the result's."""
+    addend, addend_row, out, out_row = rows
+    if not stretch:
+        yield span[0], span[1], addend, addend_row
+        return
+    with code.loop(begin := span[0], end := span[1], stretch) as start:
+        first = start == begin
+        yield start, (start + stretch).at_most(end), first.choose(addend, out), first.choose(addend_row, out_row)
+
+
 @jit.function
 def outer_products(
     code: Code,
@@ -89,11 +106,13 @@ def outer_products(
     *,
     dtype: np.dtype,
     tile: Tile,
+    stretch: int = 0,
 ) -> None:
     """`out[i, j] = bias[i] + sum(a[i, k] * b[offsets[k] + j] for k in span) + addend[i, j]`.
 
     The columns `j` come in panels as wide as the tile, and `spans` has the start and stop of `k` for each,
-    `span_step` apart. The addend may be `out`, or 0 for none.
+    `span_step` apart. The addend may be `out`, or 0 for none. With a `stretch`, that many terms at a time are
+    summed apart, which loses fewer digits, and there is no bias.
     """
     lanes, element = code.lanes(dtype), ELEMENTS[dtype]
     with code.loop(0, panels) as panel, code.loop(0, rows, tile.rows) as top:
@@ -110,16 +129,18 @@ def outer_products(
         for row in rows_out:  # or the stores would wait for memory, with no arithmetic left to hide it
             for c in range(0, tile.columns * lanes, CACHE_LINE // dtype.itemsize):
                 (row + c).prefetch()
-        initial = [[bias.pointer(element)[index * bias_step].spread(lanes)] * tile.columns for index in indices]
-        sums = contract(code, initial, span[0], span[1], factors)
-        with code.when(addend != 0):
-            for index, line in zip(indices, sums):
-                earlier = addend.pointer(element) + (index * addend_row + left)
+        with _stretches(code, span, stretch, addend, addend_row, out, out_row) as (start, stop, added, added_row):
+            levels = [code.constant(0, element) if stretch else bias.pointer(element)[at * bias_step] for at in indices]
+            initial = [[level.spread(lanes)] * tile.columns for level in levels]
+            sums = contract(code, initial, start, stop, factors)
+            with code.when(added != 0):
+                for index, line in zip(indices, sums):
+                    earlier = added.pointer(element) + (index * added_row + left)
+                    for c, total in enumerate(line):
+                        total.value += (earlier + c * lanes).load(lanes)
+            for row, line in zip(rows_out, sums):
                 for c, total in enumerate(line):
-                    total.value += (earlier + c * lanes).load(lanes)
-        for row, line in zip(rows_out, sums):
-            for c, total in enumerate(line):
-                row[c * lanes] = total.value
+                    row[c * lanes] = total.value
 
 
 @jit.function

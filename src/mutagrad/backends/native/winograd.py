@@ -29,6 +29,7 @@ from .winograd_weights import Weights
 BLOCK_BYTES = 256 << 10  # a block's points stay in the second-level cache
 FEWEST_TILES = 24  # in a block, or reading the weights costs as much as using them
 MOST_TILES = 96
+STRETCH = 16  # channels that are summed apart: the way back from the points magnifies rounding errors
 
 
 class _Sizes(NamedTuple):
@@ -158,7 +159,9 @@ def _describe(
         scratch += PAIRS * weights.pair_step + winograd_weights.scratch_size(weights)
         offsets = np.arange(tiling.block * tiling.across) * outputs.pitch
         to_taps = transform(dtype=dtype, lanes=lanes, side=size, back=True, weights=True)
-    sizes = _Sizes(tiling, inputs, outputs, weights, outer_products(dtype=dtype, tile=tile), offsets, shares, to_taps)
+    stretch = STRETCH if x.shape[1] > 2 * STRETCH and not shares else 0
+    products = outer_products(dtype=dtype, tile=tile, stretch=stretch)
+    sizes = _Sizes(tiling, inputs, outputs, weights, products, offsets, shares, to_taps)
     return sizes, scratch * dtype.itemsize
 
 
