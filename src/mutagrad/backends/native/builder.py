@@ -10,6 +10,7 @@ import numpy as np
 from llvmlite import ir
 
 from ..settings import Target
+from .emitter import Emitter
 from .values import ADDRESS, DOUBLE, SINGLE, WORD, Pointer, Value, constant
 
 ELEMENTS = {np.dtype(np.float32): SINGLE, np.dtype(np.float64): DOUBLE}
@@ -46,7 +47,7 @@ class Code:
         function = ir.Function(self.module, ir.FunctionType(WORD, [WORD] * arity), name)
         function.attributes.add("nounwind")
         self._frame = ir.IRBuilder(function.append_basic_block())
-        self._emit = ir.IRBuilder(function.append_basic_block())
+        self._emit = Emitter(function.append_basic_block())
         self._frame.position_before(self._frame.branch(self._emit.block))
         self.parameters = [Value(self._emit, argument) for argument in function.args]
 
@@ -72,8 +73,14 @@ class Code:
         return Pointer(self._emit, memory, element)
 
     @contextmanager
-    def loop(self, start: Value | int, stop: Value | int, step: Value | int = 1) -> Iterator[Value]:
-        """`for index in range(start, stop, step)`, with a positive step."""
+    def loop(
+        self, start: Value | int, stop: Value | int, step: Value | int = 1, tight: bool = False
+    ) -> Iterator[Value]:
+        """`for index in range(start, stop, step)`, with a positive step.
+
+        A third of LLVM's time would go on rewriting the addresses in loops. It does that only for a `tight` one, which
+        is short of registers or of slots for integer arithmetic.
+        """
         emit, start = self._emit, self.word(start)
         before, body, after = emit.block, emit.append_basic_block(), emit.append_basic_block()
         emit.cbranch((start < stop).raw, body, after)
@@ -82,6 +89,8 @@ class Code:
         index.raw.add_incoming(start.raw, before)
         yield index
         following = index + step
+        if not tight:  # it costs nothing, and hides from LLVM that this is a counter
+            following = Value(emit, emit.apply(WORD, "freeze", following.raw))
         index.raw.add_incoming(following.raw, emit.block)
         emit.cbranch((following < stop).raw, body, after)
         emit.position_at_end(after)
@@ -108,9 +117,8 @@ class Code:
     def call(self, function: Value | int | str, *arguments: Any) -> Value:
         """Call a function, by its address or its name in C."""
         address = self.word(symbol(function) if isinstance(function, str) else function)
-        signature = ir.FunctionType(WORD, [WORD] * len(arguments))
-        callee = self._emit.inttoptr(address.raw, signature.as_pointer())
-        return Value(self._emit, self._emit.call(callee, [self.word(each).raw for each in arguments]))
+        operands = [self.word(each).raw for each in arguments]
+        return Value(self._emit, self._emit.invoke_at(WORD, address.pointer().raw, *operands))
 
     def leave(self, result: Value | Pointer | int = 0) -> None:
         """`return result`."""

@@ -59,7 +59,7 @@ def contract(
     `factors(step)` gives the functions `row` and `column`, which load a vector or a scalar to spread.
     """
     sums, lanes = [list(map(code.variable, line)) for line in initial], initial[0][0].lanes
-    with code.loop(start, stop) as step:
+    with code.loop(start, stop, tight=True) as step:
         row, column = factors(step)
         # The shorter side stays in registers while the longer one streams past it.
         held, streamed, lines = column, row, sums

@@ -9,29 +9,33 @@ from typing import Any
 
 from llvmlite import ir
 
+from .emitter import Emitter, typed
+
 BYTE, INT32, WORD = ir.IntType(8), ir.IntType(32), ir.IntType(64)
 SINGLE, DOUBLE = ir.FloatType(), ir.DoubleType()
-ADDRESS = ir.PointerType()
+ADDRESS, _TRUTH = ir.PointerType(), ir.IntType(1)
 
 
-@cache  # types and constants are shared, because llvmlite then writes out the text of each only once
+_vector_of = cache(ir.VectorType)  # types and constants are shared, so that the text of each is made only once
+
+
 def vector(element: ir.Type, lanes: int) -> ir.Type:
     """The type of `lanes` elements. One lane is a plain scalar."""
-    return element if lanes == 1 else ir.VectorType(element, lanes)
+    return element if lanes == 1 else _vector_of(element, lanes)
 
 
 def _arithmetic(on_integers: str, on_floats: str = "") -> tuple[Callable, Callable]:
     def emit(a: Value, b: Value) -> Value:
-        return Value(a.emit, getattr(a.emit, on_floats if a.is_float else on_integers)(a.raw, b.raw))
+        return Value(a.emit, a.emit.combine(a.raw.type, on_floats if a.is_float else on_integers, a.raw, b.raw))
 
     return (lambda self, other: emit(*self.matched(other))), (lambda self, other: emit(*reversed(self.matched(other))))
 
 
-def _comparison(symbol: str) -> Callable:
+def _comparison(on_integers: str, on_floats: str) -> Callable:
     def compare(self: Value, other: Any) -> Value:
         a, b = self.matched(other)
-        on_floats = a.emit.fcmp_unordered if symbol == "!=" else a.emit.fcmp_ordered
-        return Value(a.emit, (on_floats if a.is_float else a.emit.icmp_signed)(symbol, a.raw, b.raw))
+        opcode = f"fcmp {on_floats}" if a.is_float else f"icmp {on_integers}"
+        return Value(a.emit, a.emit.combine(vector(_TRUTH, a.lanes), opcode, a.raw, b.raw))
 
     return compare
 
@@ -45,7 +49,7 @@ class Value:
 
     __slots__ = ("emit", "raw")
 
-    def __init__(self, emit: ir.IRBuilder, raw: ir.Value) -> None:
+    def __init__(self, emit: Emitter, raw: ir.Value) -> None:
         self.emit, self.raw = emit, raw
 
     @property
@@ -66,14 +70,14 @@ class Value:
     __truediv__, __rtruediv__ = _arithmetic("", "fdiv")
     __floordiv__, __rfloordiv__ = _arithmetic("sdiv")
     __mod__, __rmod__ = _arithmetic("srem")
-    __and__, __rand__ = _arithmetic("and_")
-    __or__, __ror__ = _arithmetic("or_")
+    __and__, __rand__ = _arithmetic("and")
+    __or__, __ror__ = _arithmetic("or")
     __xor__, __rxor__ = _arithmetic("xor")
     __lshift__, __rlshift__ = _arithmetic("shl")
     __rshift__, __rrshift__ = _arithmetic("lshr")  # shifts zeros in
-    __lt__, __le__, __gt__, __ge__ = map(_comparison, ("<", "<=", ">", ">="))
-    __eq__: Any = _comparison("==")
-    __ne__: Any = _comparison("!=")
+    __lt__, __le__, __gt__, __ge__ = (_comparison(f"s{name}", f"o{name}") for name in ("lt", "le", "gt", "ge"))
+    __eq__: Any = _comparison("eq", "oeq")
+    __ne__: Any = _comparison("ne", "une")
 
     def __neg__(self) -> Value:
         return Value(self.emit, self.emit.fneg(self.raw)) if self.is_float else 0 - self
@@ -107,14 +111,16 @@ class Value:
         return first.shuffle(first, [0] * lanes)
 
     def lane(self, index: int) -> Value:
-        return Value(self.emit, self.emit.extract_element(self.raw, _constant(index, INT32, 1)))
+        return Value(self.emit, self.emit.apply(self.element, "extractelement", self.raw, _constant(index, INT32, 1)))
 
     def with_lane(self, index: int, value: Value) -> Value:
-        return Value(self.emit, self.emit.insert_element(self.raw, value.raw, _constant(index, INT32, 1)))
+        operands = self.raw, value.raw, _constant(index, INT32, 1)
+        return Value(self.emit, self.emit.apply(self.raw.type, "insertelement", *operands))
 
     def shuffle(self, other: Value, picks: Sequence[int]) -> Value:
         """The lanes at `picks`, counting through this vector and then `other`."""
-        return Value(self.emit, self.emit.shuffle_vector(self.raw, other.raw, _mask(tuple(picks))))
+        kind, mask = _vector_of(self.element, len(picks)), _mask(tuple(picks))
+        return Value(self.emit, self.emit.apply(kind, "shufflevector", self.raw, other.raw, mask))
 
     def first_lanes(self, lanes: int) -> Value:
         """A mask that is true in as many lanes as this integer says."""
@@ -132,7 +138,7 @@ class Value:
         if not isinstance(if_true, Value):
             if_true = constant(self.emit, if_true, getattr(if_false, "element", WORD))
         a, b = if_true.spread(max(self.lanes, if_true.lanes)).matched(if_false)
-        return Value(self.emit, self.emit.select(self.raw, a.raw, b.raw))
+        return Value(self.emit, self.emit.apply(a.raw.type, "select", self.raw, a.raw, b.raw))
 
     def at_most(self, limit: Any) -> Value:
         return (self < limit).choose(self, limit)
@@ -168,21 +174,15 @@ class Value:
 
     def pointer(self, element: ir.Type = WORD) -> Pointer:
         """This word as the address of elements."""
-        return Pointer(self.emit, self.emit.inttoptr(self.raw, ADDRESS), element)
+        return Pointer(self.emit, self.emit.convert(ADDRESS, "inttoptr", self.raw), element)
 
     def _intrinsic(self, name: str, *others: Value) -> Value:
         operands = [self.raw, *(other.raw for other in others)]
         name = f"llvm.{name}.{f'v{self.lanes}' if self.lanes > 1 else ''}{self.element.intrinsic_name}"
-        return Value(self.emit, _call(self.emit, name, self.raw.type, operands))
+        return Value(self.emit, self.emit.intrinsic(self.raw.type, name, *operands))
 
 
-def _call(emit: ir.IRBuilder, intrinsic: str, result: ir.Type, operands: Sequence[ir.Value]) -> ir.Value:
-    if (function := emit.module.globals.get(intrinsic)) is None:
-        function = ir.Function(emit.module, ir.FunctionType(result, [each.type for each in operands]), intrinsic)
-    return emit.call(function, operands)
-
-
-def constant(emit: ir.IRBuilder, number: float, element: ir.Type = WORD, lanes: int = 1) -> Value:
+def constant(emit: Emitter, number: float, element: ir.Type = WORD, lanes: int = 1) -> Value:
     if isinstance(element, ir.IntType):
         return Value(emit, _constant(int(number), element, lanes))
     return Value(emit, _constant(float(number), element, lanes, math.copysign(1, number)))
@@ -206,12 +206,12 @@ class Pointer:
 
     __slots__ = ("element", "emit", "raw")
 
-    def __init__(self, emit: ir.IRBuilder, raw: ir.Value, element: ir.Type) -> None:
+    def __init__(self, emit: Emitter, raw: ir.Value, element: ir.Type) -> None:
         self.emit, self.raw, self.element = emit, raw, element
 
     @property
     def address(self) -> Value:
-        return Value(self.emit, self.emit.ptrtoint(self.raw, WORD))
+        return Value(self.emit, self.emit.convert(WORD, "ptrtoint", self.raw))
 
     def cast(self, element: ir.Type) -> Pointer:
         return Pointer(self.emit, self.raw, element)
@@ -220,7 +220,8 @@ class Pointer:
         if isinstance(offset, int) and offset == 0:
             return self
         steps = offset.raw if isinstance(offset, Value) else _constant(offset, WORD, 1)
-        return Pointer(self.emit, self.emit.gep(self.raw, [steps], source_etype=self.element), self.element)
+        moved = self.emit.apply(ADDRESS, f"getelementptr {self.element!s},", self.raw, steps)
+        return Pointer(self.emit, moved, self.element)
 
     def __getitem__(self, offset: Value | int) -> Value:
         return (self + offset).load()
@@ -232,22 +233,22 @@ class Pointer:
         """Lanes where the mask is false touch no memory, and are zero."""
         kind = vector(self.element, lanes)
         if mask is None:
-            return Value(self.emit, self.emit.load(self.raw, typ=kind, align=1))
+            return Value(self.emit, self.emit.write(kind, f"load {kind!s}, {typed(self.raw)}, align 1"))
         operands = self.raw, _constant(1, INT32, 1), mask.raw, _constant(None, self.element, lanes)
         name = f"llvm.masked.load.v{lanes}{self.element.intrinsic_name}.p0"
-        return Value(self.emit, _call(self.emit, name, kind, operands))
+        return Value(self.emit, self.emit.intrinsic(kind, name, *operands))
 
     def store(self, value: Value | float, mask: Value | None = None) -> None:
         if mask is None:
-            self.emit.store(self._raw(value), self.raw, align=1)
+            self.emit.write(None, f"store {typed(self._raw(value))}, {typed(self.raw)}, align 1")
             return
         name = f"llvm.masked.store.v{mask.lanes}{self.element.intrinsic_name}.p0"
-        _call(self.emit, name, ir.VoidType(), (self._raw(value), self.raw, _constant(1, INT32, 1), mask.raw))
+        self.emit.intrinsic(None, name, self._raw(value), self.raw, _constant(1, INT32, 1), mask.raw)
 
     def prefetch(self) -> None:
         """Start to bring this element into cache. Any address will do."""
         hints = (_constant(hint, INT32, 1) for hint in (0, 3, 1))  # for reading, to keep, data
-        _call(self.emit, "llvm.prefetch.p0", ir.VoidType(), (self.raw, *hints))
+        self.emit.intrinsic(None, "llvm.prefetch.p0", self.raw, *hints)
 
     def atomic_load(self) -> Value:
         return Value(self.emit, self.emit.load_atomic(self.raw, "seq_cst", 8, typ=WORD))
