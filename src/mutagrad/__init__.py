@@ -79,6 +79,7 @@ if _typing.TYPE_CHECKING:
     from . import (
         accelerator,
         amp,
+        compiler,
         distributed,
         distributions,
         fft,
@@ -100,6 +101,7 @@ if _typing.TYPE_CHECKING:
         viz,
     )
     from .amp import GradScaler, autocast, get_autocast_dtype, is_autocast_enabled
+    from .compiler import compile
     from .cuda import OutOfMemoryError
     from .diagnostics import explain
     from .func import vmap
@@ -108,6 +110,7 @@ else:  # any other submodule, and these names, load on first use
     _LAZY = dict(
         load="serialization", save="serialization", vmap="func", GradScaler="amp", autocast="amp",
         get_autocast_dtype="amp", is_autocast_enabled="amp", OutOfMemoryError="cuda", explain="diagnostics",
+        compile="compiler",
         **{name: "ops" for functions, _, _ in _FAMILIES.values() for name in functions.split()},
     )  # fmt: skip
     __getattr__ = _on_first_use(__name__, **_LAZY)

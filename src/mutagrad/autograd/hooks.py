@@ -15,7 +15,7 @@ from ..core.history import last_edge
 from ..core.hooks import Extras
 from ..core.leaves import AccumulateGrad, accumulate
 from ..core.node import Fork, Node
-from ..core.state import call_user
+from ..core.state import call_user, thread
 from ..core.tensor import Tensor, wrap
 from ..core.xp import ARRAYS, Namespace
 
@@ -24,7 +24,9 @@ def to_user(xp: Namespace, grad: Any, private: bool = True) -> Any:
     if grad is None or not (private or type(grad) is Partial):
         return grad
     dense = as_partial(xp, grad).own()
-    return wrap(dense) if xp is ARRAYS else dense
+    if xp is ARRAYS:
+        return wrap(dense)
+    return dense.detach() if thread.state.only_captured else dense  # on arrays, it is no view
 
 
 def from_user(xp: Namespace, tensor: Tensor | None) -> Any:

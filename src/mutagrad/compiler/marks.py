@@ -11,6 +11,14 @@ from ..core.capture import refuse
 T = TypeVar("T")
 
 
+class FallbackWarning(UserWarning):
+    """A compiled step runs eagerly."""
+
+
+class CompileError(RuntimeError):
+    """A step that was compiled with `fullgraph=True` would have to run eagerly."""
+
+
 def disable(fn: Callable[..., Any] | None = None, recursive: bool = True, *, reason: str | None = None) -> Any:
     """Decorate a function that must really run each time. A compiled step that calls it runs eagerly."""
     if fn is None:

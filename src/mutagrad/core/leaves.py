@@ -163,4 +163,4 @@ def accumulate(xp: Namespace, tensor: Tensor, grad: Partial) -> None:
         if xp is ARRAYS:
             meta.grad = wrap(total)
         else:
-            set_grad(tensor, total)
+            set_grad(tensor, total.detach() if thread.state.only_captured else total)  # on arrays, it is no view

@@ -28,7 +28,6 @@ from .rules import PYTORCH_NAMES, OpNode, Plan, Rule
 from .saving import UNUSED, arrays_of, save, save_other, save_version
 from .shapes import check_fits
 from .state import thread
-from .storage import COPY_OBSERVERS
 from .tensor import DERIVED, PLAIN, Tensor, new, wrap
 from .xp import Value, provide
 
@@ -227,12 +226,14 @@ class Op:
             operand = args[slot]
             if in_place and not slot:  # PyTorch clones it too, so even strict() has nothing to refuse
                 kept[slot] = keep(wrap(copy := thread.state.run(copied, out, "K")))
-                for observer in COPY_OBSERVERS:
-                    observer(out, copy)
+                if thread.state.capture is not None:
+                    thread.state.capture.copied(out, copy)
             elif isinstance(operand, Tensor):
                 kept[slot] = keep(operand)
             else:
                 kept[slot] = save_other(operand, values[slot], keep)
+                if thread.state.capture is not None and type(values[slot]) is np.ndarray:
+                    thread.state.capture.constant(values[slot])
         for slot in checks:
             if in_place <= slot < self.arity and keep is save and isinstance(args[slot], Tensor):
                 kept[slot] = save_version(args[slot])

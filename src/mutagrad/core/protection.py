@@ -12,12 +12,12 @@ from .storage import Counter, Saved, Write, note_write, rescue
 from .tensor import Tensor, storage_of
 
 
-def announce_write(tensor: Tensor, region: Array = None, line: Line | None = None) -> None:
+def announce_write(tensor: Tensor, region: Array = None, line: Line | None = None, count: int = 1) -> None:
     """Call this after all checks and before changing `tensor`, or the part of it that `region` views."""
     state = thread.state
     storage = tensor._storage or storage_of(tensor)
     counter = tensor._counter
-    counter.version += 1
+    counter.version += count
     write = storage.last_write = counter.last_write = note_write(
         tensor, line or user_line(), counter.version, state.strict
     )

@@ -93,7 +93,7 @@ class State:
         if self.interceptor is not None:
             self.interceptor.made(tensor)
         if self.capture is not None:
-            self.capture.made(tensor)
+            self.capture.constant(tensor._array)
 
 
 class _Thread(threading.local):

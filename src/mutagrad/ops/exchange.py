@@ -130,7 +130,10 @@ def item(input: Tensor) -> Any:
     """The one element, as a Python number."""
     if input._array.size != 1:
         raise RuntimeError(f"a Tensor with {input._array.size} elements cannot be converted to Scalar")
-    return as_seen(input).item()
+    number = as_seen(input).item()
+    if thread.state.capture is not None:
+        thread.state.capture.item(input, number)
+    return number
 
 
 @method()

@@ -152,11 +152,13 @@ class FusedOptimizer(Optimizer):
         if any(update[-1] for update in updates):
             capture.unsettle()
             return False
-        last, before = None, []
-        for param, grad, counters, buffers, move, _ in updates:
+        last, before, given = None, [], []
+        for _, _, counters, _, move, _ in updates:  # all that can stop a replay comes before the first write
             if move is not last or not all(mine == theirs for mine, theirs in zip(counters, before)):
-                last, before = move, [counter.clone() for counter in counters]
-                numbers, *counts = capture.numbers(partial(self._numbers, move.group, move.kernel), counters)
+                last, before = move, counters
+                numbers = capture.numbers(partial(self._numbers, move.group, move.kernel), counters, move.group)
+            given.append(numbers)
+        for (param, grad, counters, buffers, move, _), (numbers, *counts) in zip(updates, given):
             capture.update(move.kernel, grad, [param, *buffers], numbers)
             for counter, count in zip(counters, counts):
                 capture.store(counter, count)
@@ -219,4 +221,4 @@ def counter_dtype() -> Any:
 
 def scalar(option: float | Tensor) -> float:
     """An option's value, which may be held in a tensor."""
-    return option if type(option) is float else float(option.item() if isinstance(option, Tensor) else option)
+    return option if type(option) is float else float(option._array.item() if isinstance(option, Tensor) else option)

@@ -28,6 +28,11 @@ def words_at(address: int, count: int) -> list[int]:
     return list((ctypes.c_int64 * count).from_address(address))
 
 
+def address(array: np.ndarray) -> int:
+    """Of the first element. NumPy's own ways to it take several times as long."""
+    return ctypes.c_int64.from_address(id(array) + HEADER).value
+
+
 def capsule_contents(capsule: object, name: bytes | None) -> int:
     read = python_function("PyCapsule_GetPointer", ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
     return read(capsule, name)
@@ -53,13 +58,13 @@ def _method_definition(address: int, flags: int) -> ctypes.Array:
     return immortal((ctypes.c_int64 * 4)(ctypes.addressof(name), address, flags, 0))
 
 
-def builtin(address: int, owner: object, keywords: bool = False) -> Callable:
+def builtin(function: int, owner: object, keywords: bool = False) -> Callable:
     """A callable that runs the native `function(owner, arguments, count)`, at the cost of any builtin.
 
     With `keywords`, the function also takes their names, or 0.
     """
     make = python_function("PyCFunction_NewEx", ctypes.py_object, ctypes.c_void_p, ctypes.py_object, ctypes.c_void_p)
-    return make(_method_definition(address, _FASTCALL | _KEYWORDS * keywords), owner, None)
+    return make(_method_definition(function, _FASTCALL | _KEYWORDS * keywords), owner, None)
 
 
 class Object:

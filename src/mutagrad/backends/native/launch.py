@@ -5,8 +5,11 @@ given a packed record of sizes, the addresses of its arrays, and memory that no 
 nothing: whoever makes its plan does.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from .. import settings
 from . import allocator, capi, jit, threads
@@ -31,6 +34,11 @@ def threads_for(cycles: float) -> int:
     return 1 if cycles < 2 * CYCLES_PER_THREAD else min(settings.threads(), int(cycles // CYCLES_PER_THREAD))
 
 
+def thread_count(items: int, cycles: float) -> int:
+    """The threads for a launch, or 0 for one that is too short to let go of the GIL."""
+    return min(items, threads_for(cycles)) if cycles >= 2 * CYCLES_PER_THREAD else 0
+
+
 def items_for(cycles: float) -> int:
     """How many items it takes to keep those threads evenly busy."""
     count = threads_for(cycles)
@@ -43,8 +51,34 @@ def plan(kernel: int, sizes: tuple, items: int, cycles: float, scratch_bytes: in
         raise MemoryError(f"cannot allocate {scratch_bytes} bytes of working memory")
     if scratch_bytes:  # large blocks are aligned
         scratch_bytes = round_up(max(scratch_bytes + SCRATCH_GAP, allocator.LARGE), allocator.ALIGNMENT)
-    count = min(items, threads_for(cycles)) if cycles >= 2 * CYCLES_PER_THREAD else 0
+    count = thread_count(items, cycles)
     return capi.builtin(_entry(), pack(_Launch(kernel, items, count, scratch_bytes), sizes))
+
+
+def described(packed: np.ndarray) -> tuple[int, np.ndarray, int, int, int]:
+    """The kernel of a plan, its record of sizes, its items, its threads and the scratch bytes of each."""
+    kernel, items, count, scratch_bytes = packed[: len(_Launch._fields)].tolist()
+    return kernel, packed[len(_Launch._fields) :], items, count, scratch_bytes
+
+
+_observers: list[Callable[..., None]] = jit.immortal([])  # none or one
+
+
+@contextmanager
+def observed(observer: Callable[..., None]) -> Iterator[None]:
+    """In this block, any thread's launch first calls `observer(packed, *arrays)`."""
+    _observers.append(observer)
+    try:
+        yield
+    finally:
+        _observers.clear()
+
+
+def raised(flag: np.ndarray) -> bool:
+    """Whether a kernel has set this word, because it cannot deal with the values that it met."""
+    for observer in _observers:
+        observer(None, flag)
+    return bool(flag[0])
 
 
 def ceil_div(count: Any, size: Any) -> Any:
@@ -77,7 +111,15 @@ def new_reference(code: Code, thing: Value | int) -> Value:
 def _entry(code: Code, packed: Value, arrays: Value, count: Value) -> Value:
     words = capi.Array(packed).data.pointer()
     launch = unpack(_Launch, words)
-    operands, scratch = code.stack(WORD, MAX_OPERANDS), code.variable(0)
+    operands, scratch = code.stack(WORD, MAX_OPERANDS + 1), code.variable(0)
+    observers = capi.Object(code.word(id(_observers))).body
+    with code.when(observers[0] != 0):
+        operands[0] = packed
+        code.call("memcpy", operands + 1, arrays, 8 * count)
+        answer = code.call("PyObject_Vectorcall", observers[1].pointer()[0], operands, count + 1, 0)
+        with code.when(answer == 0):
+            code.leave(0)
+        code.call("Py_DecRef", answer)
     with code.loop(0, count) as index:
         operands[index] = capi.Array(arrays.pointer()[index]).data
     with code.when(launch.scratch_bytes > 0):

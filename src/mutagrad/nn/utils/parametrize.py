@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextvars import ContextVar
 from typing import Any, TypeVar
 
+from ...core.capture import refuse
 from ...autograd.grad_mode import no_grad
 from ...core.tensor import Tensor
 from ..modules.container import ModuleDict, ModuleList
@@ -113,6 +114,7 @@ def _computed(name: str) -> property:
         steps, cache = module.parametrizations[name], _cache.get()
         if cache is None:
             return steps()
+        refuse("it uses parametrize.cached()")
         if steps not in cache:
             cache[steps] = steps()
         return cache[steps]

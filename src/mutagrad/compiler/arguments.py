@@ -1,0 +1,99 @@
+"""A call's arguments, as the tensors among them and a key for all the rest."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections import OrderedDict
+from typing import Any
+
+from ..backends import settings
+from ..core import dtypes
+from ..core.state import State
+from ..core.tensor import Tensor
+from .guards import VALUES, difference, form_of, shown
+
+DEEPEST = 32  # containers in containers. Deeper ones are known by their identity
+
+
+class _Same:
+    """Stands in a key for an object that has to be the very one."""
+
+    __slots__ = ("value",)
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is _Same and other.value is self.value
+
+
+class Arguments:
+    """`tensors` has each once, and each followed by its gradient. `objects` are what is neither data nor container."""
+
+    __slots__ = ("_numbers", "key", "objects", "tensors")
+
+    def __init__(self, args: tuple[Any, ...], keywords: dict[str, Any], state: State) -> None:
+        modes = state.grad_enabled, state.inference, state.strict, state.allow_stale
+        self.key: list[Any] = [(*modes, dtypes.get_default_dtype(), settings.threads(), settings.target())]
+        self.tensors: list[Tensor] = []
+        self.objects: list[Any] = []
+        self._numbers: dict[int, int] = {}
+        for value in args:
+            self._add(value, 0)
+        if keywords:
+            self.key.append(("keywords",))
+            self._add(keywords, 0)
+
+    def _add(self, value: Any, depth: int) -> None:
+        kind, key = type(value), self.key
+        if issubclass(kind, Tensor) and kind._array is Tensor._array:  # type: ignore[misc]  # not a sparse one
+            number = self._numbers.setdefault(id(value), len(self.tensors))
+            if number < len(self.tensors):
+                return key.append(("the same tensor", number))
+            self.tensors.append(value)
+            key.append(form_of(value))
+            if value._meta is not None and (grad := value._meta.grad) is not None:
+                key.append(("its gradient",))
+                self._add(grad, depth)
+        elif kind in VALUES or kind is float:
+            key.append((kind, value, kind is float and str(value)))
+        elif depth < DEEPEST and (parts := _parts(value)) is not None:
+            key.append((kind, len(parts)))
+            for part in parts:
+                self._add(part, depth + 1)
+            if kind not in (tuple, list, dict, OrderedDict):
+                self.objects.append(kind)
+        else:
+            key.append((_Same(value),))
+            self.objects.append(value)
+
+
+def _parts(value: Any) -> list[Any] | None:
+    """What a container holds, if that is all there is to it. Such a one may be a new object in each call."""
+    kind = type(value)
+    if kind is list or (issubclass(kind, tuple) and not hasattr(value, "__dict__")):
+        return list(value)
+    if kind is dict or kind is OrderedDict:
+        return [each for entry in value.items() for each in entry]
+    if dataclasses.is_dataclass(kind) and not callable(value) and kind.__mro__[-2].__module__ != "builtins":
+        names = [*getattr(value, "__dict__", ())] or [field.name for field in dataclasses.fields(value)]
+        return [each for name in names for each in (name, getattr(value, name))]
+    return None
+
+
+def explain_difference(old: list[Any], new: list[Any]) -> str:
+    """Between two keys."""
+    at, before, after = next(((n, a, b) for n, (a, b) in enumerate(zip(old, new)) if a != b), (-1, (), ()))
+    if not at:
+        return "the grad mode, the default dtype or the number of threads changed"
+    if len(before) == len(after) == 7:
+        return f"an argument {difference(before, after)}"
+    if len(before) == len(after) == 3:
+        return f"an argument changed from {shown(before[1])} to {shown(after[1])}"
+    return "the arguments changed"
+
+
+def outline(value: Any, depth: int = 0) -> list[Any]:
+    """The containers in a value and what they hold, each object by its identity, to see if a step changes them."""
+    parts = _parts(value) if depth < DEEPEST else None
+    return [_Same(value)] if parts is None else [len(parts), *[each for part in parts for each in outline(part, depth + 1)]]

@@ -1,0 +1,167 @@
+"""A compiled function: for each call it replays a plan, captures a new one, or runs eagerly."""
+
+from __future__ import annotations
+
+import functools
+import threading
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from types import MethodType
+from typing import Any
+
+from ..core.lines import cite, locate, warn
+from ..core.state import thread
+from ..core.storage import WeakList
+from .arguments import Arguments, explain_difference
+from .assembly import Arena
+from .capture import TURN, Refusal, capture
+from .marks import CompileError, FallbackWarning
+from .plan import Plan
+from .recorder import Reason
+
+MOST_PLANS = 16
+MOST_REASONS = 64  # that are kept for `explain`
+SETTLING = 3  # captures in a row that may find a step still setting itself up
+IN_VAIN = 6  # captures in a row that no replay follows. After them, a call has to repeat before it is captured
+WORTH = 16  # replays that repay the making of a plan
+MOST_PATIENCE = 256  # calls
+
+EVERY: WeakList[Compiled] = WeakList()
+_EAGER: Any = object()
+
+
+@dataclass
+class _Refused:
+    """Calls like this run eagerly for now. The cause may pass unseen, so it is tried again, ever more seldom."""
+
+    key: list[Any]
+    refusal: Refusal
+    wait: int
+    calls: int = 0
+
+
+class Compiled:
+    """What `compile` makes of a function. It counts its `replays`, `captures` and `eager_calls`."""
+
+    def __init__(self, function: Callable[..., Any], fullgraph: bool = False) -> None:
+        functools.update_wrapper(self, function, updated=())
+        self._compiled_function, self._fullgraph = function, fullgraph
+        self.replays = self.captures = self.eager_calls = 0
+        self.recaptures: Counter[Reason] = Counter()
+        self.fallbacks: Counter[Reason] = Counter()
+        self._lock, self._told = threading.Lock(), set[Any]()
+        self.reset()
+        EVERY.add(self)
+
+    def reset(self) -> None:
+        """Forget every plan."""
+        self.plans: list[Plan] = []  # the last to be used comes first
+        self._refused: list[_Refused] = []
+        self._arena = Arena()
+        self._settling = self._in_vain = self._streak = 0
+        self._patience, self._wait = 1, 4
+        self._missed: Any = None
+
+    def __get__(self, instance: Any, owner: Any = None) -> Any:
+        return self if instance is None else MethodType(self, instance)
+
+    def __reduce__(self) -> Any:
+        function = self._compiled_function
+        is_decorated = getattr(function, "__globals__", {}).get(getattr(function, "__qualname__", None)) is self
+        return function.__qualname__ if is_decorated else (type(self), (function, self._fullgraph))
+
+    def __repr__(self) -> str:
+        return f"compile({self._compiled_function!r})"
+
+    def __call__(self, /, *args: Any, **keywords: Any) -> Any:
+        state = thread.state
+        if state.capture is not None:  # it is part of a larger step
+            return self._compiled_function(*args, **keywords)
+        if not state.plain or state.backward is not None:
+            self._fall_back(Reason("it is called within backward, forward mode, anomaly mode, vmap or a checkpoint"))
+        elif not self._lock.acquire(blocking=False):
+            self.eager_calls += 1  # another thread is in it
+        else:
+            try:
+                result = self._call(args, keywords, state)
+            finally:
+                self._lock.release()
+            if result is not _EAGER:
+                return result
+        return self._compiled_function(*args, **keywords)
+
+    def _call(self, args: tuple[Any, ...], keywords: dict[str, Any], state: Any) -> Any:
+        given, plans = Arguments(args, keywords, state), self.plans
+        reason = None
+        for plan in plans:
+            if plan.key == given.key:
+                result = plan.mismatch(given.tensors) or plan.replay(given.tensors, state)
+                if type(result) is not Reason:
+                    self.replays += 1
+                    self._in_vain = self._streak = 0
+                    if plan is not plans[0]:
+                        plans.insert(0, plans.pop(plans.index(plan)))
+                    return result
+                reason = reason or result
+        for refused in self._refused:
+            if refused.key == given.key and refused.refusal.guards.failure() is None:
+                refused.calls += 1
+                if refused.calls <= refused.wait:
+                    return self._fall_back(refused.refusal.reason)
+                self._refused.remove(refused)
+                return self._capture(args, keywords, given, state, None)
+        earlier = plans or self._refused
+        reason = reason or (Reason(explain_difference(earlier[0].key, given.key)) if earlier and earlier[0].key != given.key else None)
+        self._streak = self._streak + 1 if self._missed == (reason, given.key) else 1
+        self._missed = reason, given.key
+        if self._streak < max(self._patience, 1 + (self._in_vain >= IN_VAIN) * 2 ** min(self._in_vain - IN_VAIN, 8)):
+            if self._refused and not plans:
+                return self._fall_back(self._refused[0].refusal.reason)
+            text, line = reason or Reason("what it reads changed")
+            return self._fall_back(Reason(f"it would have to be captured again too often: {text}", line), text="churn")
+        return self._capture(args, keywords, given, state, reason)
+
+    def _capture(self, args: tuple, keywords: dict, given: Arguments, state: Any, reason: Reason | None) -> Any:
+        self.eager_calls += 1
+        if not TURN.acquire(blocking=False):
+            return _EAGER
+        try:
+            result, found = capture(self._compiled_function, args, keywords, given, state, self._arena)
+        finally:
+            TURN.release()
+        if isinstance(found, Refusal):
+            self._settling = self._settling + 1 if found.may_settle else SETTLING
+            if self._settling >= SETTLING:
+                self._in_vain, self._wait = self._in_vain + 1, 2 * self._wait
+                self._refused[:] = [_Refused(given.key, found, self._wait), *self._refused][:MOST_PLANS]
+                self.eager_calls -= 1
+                self._fall_back(found.reason)
+            return result
+        self.eager_calls, self.captures = self.eager_calls - 1, self.captures + 1
+        self._settling, self._in_vain, self._streak = 0, self._in_vain + 1, 0
+        if reason is not None:
+            _count(self.recaptures, reason)
+        self.plans.insert(0, found)
+        if len(self.plans) > MOST_PLANS:
+            wasted = 0 < self.plans.pop().replays < WORTH
+            self._patience = min(self._patience + 1, MOST_PATIENCE) if wasted and self.captures > 4 * MOST_PLANS else 1
+        return result
+
+    def _fall_back(self, reason: Reason, text: str = "") -> Any:
+        self.eager_calls += 1
+        _count(self.fallbacks, reason)
+        key = text or (locate(reason.line) if reason.line else reason.text)
+        if self._fullgraph or key not in self._told:
+            name = getattr(self, "__qualname__", type(self._compiled_function).__name__)
+            message = f"{name} cannot be replayed, because {reason.text}.{cite('at', reason.line)}"
+            if self._fullgraph:
+                raise CompileError(f"{message}\nFix: change that, or drop fullgraph=True to let it run eagerly.")
+            self._told.add(key)
+            warn(f"{message}\nIt runs eagerly, with the same results.", FallbackWarning)
+        return _EAGER
+
+
+def _count(reasons: Counter[Reason], reason: Reason) -> None:
+    if reason in reasons or len(reasons) < MOST_REASONS:
+        reasons[reason] += 1

@@ -1,0 +1,168 @@
+"""Follows a step's Python as it runs, and tells `Reach` the names that each line may use, just before it does."""
+
+from __future__ import annotations
+
+import dis
+import sys
+from collections import defaultdict
+from dataclasses import dataclass, field
+from functools import lru_cache
+from types import CodeType, FrameType
+from typing import Any
+
+from ..core.lines import Line
+from ..optim.fused import FusedOptimizer
+from ..optim.optimizer import Optimizer
+from .purity import PACKAGE, audience_of
+from .reach import ONLY_PARAMS, Reach
+
+_BY_NAME = {"getattr", "hasattr", "setattr", "delattr"}
+_ALL_AT_ONCE = {"vars", "dir", "locals", "__dict__", "__getattribute__", "__reduce_ex__", "attrgetter", "methodcaller"}
+_OPTIMIZER_STEPS = FusedOptimizer.step.__wrapped__.__code__, Optimizer.zero_grad.__code__  # type: ignore[attr-defined]
+_CONTAINS = ("BUILD_TUPLE", "BUILD_LIST", "BUILD_MAP", "BUILD_CONST_KEY_MAP")
+
+
+@dataclass
+class _Uses:
+    """What one line names."""
+
+    globals: list[str] = field(default_factory=list)
+    names: list[str] = field(default_factory=list)
+    stored: list[str] = field(default_factory=list)
+    imports: list[str] = field(default_factory=list)
+    any_name: bool = False
+
+
+@lru_cache(maxsize=1024)
+def _lines(code: CodeType, filename: str, start: int) -> dict[int | None, _Uses]:
+    """Code objects are equal wherever they stand, so the place is part of the key."""
+    by_line = defaultdict(list)
+    for each in dis.get_instructions(code):
+        by_line[each.positions and each.positions.lineno].append(each)
+    return {line: _uses(instructions) for line, instructions in by_line.items()}
+
+
+def _uses(instructions: list[dis.Instruction]) -> _Uses:
+    uses = _Uses()
+    for each in instructions:
+        kind, name = each.opname, each.argval
+        if kind == "IMPORT_NAME":
+            uses.imports.append(name)
+        elif each.opcode in dis.hasname or "DEREF" in kind:
+            (uses.globals if "GLOBAL" in kind or kind.endswith("_NAME") else uses.names).append(name)
+            uses.stored += [name] * kind.startswith(("STORE", "DELETE"))
+        uses.any_name |= kind == "MATCH_CLASS"
+    mentioned = {*uses.globals, *uses.names}
+    if not mentioned.isdisjoint(_BY_NAME):
+        spelt = [each.argval for each in instructions if each.opname == "LOAD_CONST" and type(each.argval) is str]
+        built = any(each.opname.startswith(("FORMAT", "BUILD_STRING", "BINARY_OP")) for each in instructions)
+        uses.names += spelt
+        calls = sum(name in _BY_NAME for name in uses.globals)
+        uses.any_name |= built or "format" in mentioned or not 0 < calls <= _named_calls(instructions)
+    uses.any_name |= not mentioned.isdisjoint(_ALL_AT_ONCE)
+    return uses
+
+
+def _named_calls(instructions: list[dis.Instruction]) -> int:
+    """How many calls such as `getattr(self.config, "name")` there are, whose second argument is spelt out."""
+    count, after = 0, None  # the instructions since the function was loaded
+    for each in instructions:
+        if each.opname == "LOAD_GLOBAL" and each.argval in _BY_NAME:
+            after = 0
+        elif after and each.opname == "LOAD_CONST":
+            count, after = count + 1, None
+        elif after is not None:
+            after = after + 1 if not after or each.opname == "LOAD_ATTR" else None
+    return count
+
+
+def is_only_returned(code: CodeType, instruction: int) -> bool:
+    """Whether the result of the call at this instruction goes into the function's result, and nowhere else."""
+    following = [each for each in dis.get_instructions(code) if each.offset > instruction]
+    above = 0  # what lies on the stack over it
+    for each in following[following[0].opname == "CALL" :]:  # a specialised call is made by the instruction before
+        if each.opname == "RETURN_VALUE":
+            return not above
+        if each.opcode in dis.hasjrel or each.opname in ("COPY", "SWAP"):
+            return False
+        effect = dis.stack_effect(each.opcode, each.arg)
+        untouched = each.opname in ("NOP", "EXTENDED_ARG")
+        if above + effect <= 0 and not untouched and each.opname not in _CONTAINS:
+            return False
+        above = max(above + effect, 0)
+    return False
+
+
+class Tracer:
+    def __init__(self, reach: Reach) -> None:
+        self.reach, self.recorder = reach, reach.recorder
+        self.stores: dict[str, Line] = {}  # the last line that assigned to each name
+        self.outermost: tuple[int, CodeType] | None = None  # the first frame that is the user's
+        self._codes: dict[int, tuple[CodeType, Any]] = {}
+        self._seen: set[tuple[int, int, int]] = set()
+        self._inner: set[CodeType] = set()  # of the functions that the step defines
+        self._importing = False
+
+    def on_call(self, frame: FrameType, event: str, arg: Any) -> Any:
+        if self._importing or self.recorder.refusal is not None:
+            return None
+        code = frame.f_code
+        if id(code) not in self._codes:
+            self._codes[id(code)] = code, self._first_entry(frame)
+        local = self._codes[id(code)][1]
+        if local is _IMPORT:
+            self._importing, frame.f_trace_lines = True, False
+            return self._on_import
+        return local and self._on_line
+
+    def _on_import(self, frame: FrameType, event: str, arg: Any) -> Any:
+        self._importing = event != "return"
+        return self._on_import
+
+    def _first_entry(self, frame: FrameType) -> Any:
+        code = frame.f_code
+        audience = audience_of(frame.f_globals.get("__name__"))
+        if code.co_name == "_find_and_load":
+            return _IMPORT
+        if audience is None:
+            self.outermost = self.outermost or (id(frame), code)
+            if code.co_freevars and code not in self.reach.functions and code not in self._inner:
+                self.recorder.refuse(f"it runs {code.co_qualname}, which it came by in a way that capture cannot follow")
+            self._inner.update(each for each in code.co_consts if type(each) is CodeType)
+            return True
+        if audience != f"{PACKAGE}.compiler":
+            names = {*code.co_names, *(each for each in code.co_consts if type(each) is str)}
+            self.reach.mention(names ^ {"param_groups", ONLY_PARAMS} if code in _OPTIMIZER_STEPS else names, audience)
+        return None
+
+    def _on_line(self, frame: FrameType, event: str, arg: Any) -> Any:
+        if event == "return" and (caller := frame.f_back) is not None:
+            while caller.f_back is not None and caller.f_trace is None:
+                caller = caller.f_back
+            if self._codes.get(id(caller.f_code), (None, None))[1] is True:
+                self.recorder.line = caller.f_code, caller.f_lasti
+        elif event == "line" and self.recorder.refusal is None:
+            code, number = frame.f_code, frame.f_lineno
+            self.recorder.line = line = code, frame.f_lasti
+            if (key := (id(code), number, id(frame.f_globals))) not in self._seen:
+                self._seen.add(key)
+                self._prepare(frame, _lines(code, code.co_filename, code.co_firstlineno).get(number, _Uses()), line)
+        return self._on_line
+
+    def _prepare(self, frame: FrameType, uses: _Uses, line: Line) -> None:
+        self.stores.update(dict.fromkeys(uses.stored, line))
+        for name in uses.imports:
+            package = frame.f_globals.get("__package__")
+            found = [each for each in (name, name.partition(".")[0], f"{package}.{name}", package) if each in sys.modules]
+            for each in found:
+                self.reach.visit(sys.modules[each], name)
+            if name and name not in sys.modules and f"{package}.{name}" not in sys.modules:
+                self.recorder.unsettle()
+        for name in uses.globals:
+            self.reach.mention_global(frame, name)
+        self.reach.mention(uses.names)
+        if uses.any_name:
+            self.reach.mention_any()
+
+
+_IMPORT = object()
