@@ -78,7 +78,11 @@ def _substitute(item, take):
         return {key: _substitute(value, take) for key, value in item.items()}
     if isinstance(item, list | tuple):
         return type(item)(_substitute(part, take) for part in item)
-    return take(item) if isinstance(item, torch.dtype) else item
+    return take(item) if isinstance(item, _Dtype) else item
+
+
+class _Dtype(str):
+    """The name of a dtype. A call that holds nothing of PyTorch's can be compiled."""
 
 
 def _find(root, path):
@@ -95,9 +99,11 @@ def call(path, *args, but=None, slack=1, **keywords):
     among the arguments stands for each library's own.
     """
     operands = []
+    args = tuple(_Dtype(each) if isinstance(each, torch.dtype) else each for each in args)
+    keywords = {key: _Dtype(each) if isinstance(each, torch.dtype) else each for key, each in keywords.items()}
 
     def describe(item):
-        if not isinstance(item, torch.dtype):
+        if not isinstance(item, _Dtype):
             operands.append(item)
         return getattr(item, "shape", item)
 
@@ -109,7 +115,7 @@ def call(path, *args, but=None, slack=1, **keywords):
             supply = iter(tensors)
 
             def take(item):
-                return getattr(library, str(item).split(".")[1]) if isinstance(item, torch.dtype) else next(supply)
+                return getattr(library, str(item).split(".")[1]) if isinstance(item, _Dtype) else next(supply)
 
             given, given_keywords = _substitute((args, keywords), take)
             return operator.attrgetter(target)(library)(*given, **given_keywords, **extra)

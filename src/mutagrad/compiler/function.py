@@ -47,6 +47,7 @@ class Compiled:
     def __init__(self, function: Callable[..., Any], fullgraph: bool = False) -> None:
         functools.update_wrapper(self, function, updated=())
         self._compiled_function, self._fullgraph = function, fullgraph
+        self.name = getattr(function, "__name__", type(function).__name__)
         self.replays = self.captures = self.eager_calls = 0
         self.recaptures: Counter[Reason] = Counter()
         self.fallbacks: Counter[Reason] = Counter()
@@ -153,8 +154,7 @@ class Compiled:
         _count(self.fallbacks, reason)
         key = text or (locate(reason.line) if reason.line else reason.text)
         if self._fullgraph or key not in self._told:
-            name = getattr(self, "__qualname__", type(self._compiled_function).__name__)
-            message = f"{name} cannot be replayed, because {reason.text}.{cite('at', reason.line)}"
+            message = f"{self.name} cannot be replayed, because {reason.text}.{cite('at', reason.line)}"
             if self._fullgraph:
                 raise CompileError(f"{message}\nFix: change that, or drop fullgraph=True to let it run eagerly.")
             self._told.add(key)

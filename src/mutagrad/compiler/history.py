@@ -30,6 +30,7 @@ from ..core.state import modes, thread
 from ..core.storage import Saved, Storage, constant
 from ..core.tensor import Tensor, alias, on_storage
 from ..core.views import SeveralViews
+from ..core.writes import CopySlices
 from ..core.xp import ARRAYS, Namespace
 from .assembly import Arena, Program, view
 from .graph import Block, Graph, Ref, whole
@@ -199,11 +200,17 @@ def _laid_out(array: Array, strides: tuple[int, ...]) -> Array:
     return moved
 
 
+def _edges_of(node: Node) -> Edges:
+    """With those of a write to a view, whose saved values have the view's history, which backward itself skips."""
+    hides = isinstance(node, CopySlices) and type(node._kept) is not Freed
+    return (*node._edges, *node._kept[0]._edges) if hides else node._edges
+
+
 def _entrances(edges: Collection[Node], outside: Collection[Node], began: int) -> set[Node]:
     """The nodes that start regions."""
     inside, waiting = set(edges), list(edges)
     while waiting:
-        for edge in waiting.pop()._edges:
+        for edge in _edges_of(waiting.pop()):
             if not (edge is None or edge in inside or edge in outside or edge._order > began):
                 inside.add(edge)
                 waiting.append(edge)
@@ -211,7 +218,7 @@ def _entrances(edges: Collection[Node], outside: Collection[Node], began: int) -
     for node in sorted(inside, key=lambda node: node._order):
         if len(reached[node]) > 1 and not isinstance(node, Fork | AccumulateGrad):  # each region can have its own fork
             entrances.add(node)
-        for edge in node._edges:
+        for edge in _edges_of(node):
             if edge in reached:
                 reached[edge] |= {node} if node in entrances else reached[node]
     return entrances
@@ -219,6 +226,8 @@ def _entrances(edges: Collection[Node], outside: Collection[Node], began: int) -
 
 def _is_plain(node: Node) -> bool:
     """Whether backward runs no code of the user's here."""
+    if isinstance(node, CopySlices) and not _is_plain(node._kept[0]):
+        return False
     extras: Extras | None = node._extras
     hooked = extras is not None and (extras.tensor_hooks or extras.pre_hooks or extras.post_hooks)
     return not hooked and (isinstance(node, SeveralViews) or not isinstance(node, Fork))
@@ -235,7 +244,7 @@ class History:
         # A view's own nodes will do, unless the history of another result passes through them.
         roots = {edge for key, edge in edges.items() if key not in results.views}
         self._entrances = _entrances(set(edges.values()), self._outside, recorder.began)
-        below = {edge for node in self._all(edges.values()) for edge in node._edges}
+        below = {edge for node in self._all(edges.values()) for edge in _edges_of(node)}
         if below.isdisjoint(set(edges.values()) - roots):
             edges = {key: edge for key, edge in edges.items() if edge in roots}
             self._entrances = _entrances(roots, self._outside, recorder.began)
@@ -257,7 +266,7 @@ class History:
         """The nodes that these lead to within the step, oldest first."""
         found, waiting = set(roots), list(roots)
         while waiting:
-            for edge in waiting.pop()._edges:
+            for edge in _edges_of(waiting.pop()):
                 if edge is not None and edge not in found and edge not in stops and edge not in self._outside:
                     found.add(edge)
                     waiting.append(edge)
@@ -277,7 +286,7 @@ class History:
         if any(node._order > recorder.began for node in nodes) or any(id(leaf) in results.reach.slots for leaf in leaves):
             raise Unknown("its result has a history that goes back to a tensor that has changed since")
         nodes = [node for node in nodes if type(node) is not AccumulateGrad]  # nobody can see such a leaf's gradient
-        leaving = (edge for node in nodes for edge in node._edges if edge in self._entrances or edge in self._outside)
+        leaving = (edge for node in nodes for edge in _edges_of(node) if edge in self._entrances or edge in self._outside)
         region.exits = list(dict.fromkeys(filter(None, leaving)))
         try:
             saved = region.trace(nodes, region.exits, recorder, arena)

@@ -129,15 +129,15 @@ class Plan:
     def replay(self, tensors: list[Tensor], state: State) -> Any:
         """The step's result, or the `Reason` that stopped it before it changed anything."""
         values = tensors + self.guards.tensors[: self._outside]
-        draws = [(each, each._state.copy(), each._spare) for each in self._generators]
+        draws = self._generators and _positions(self._generators)
         self._current.append(values)
         try:
             stop = state.run(self._run, tensors, values)
         finally:
             self._current.clear()
         if stop is not True:
-            for generator, words, spare in draws:
-                generator._state[:], generator._spare = words, spare
+            for generator, words, spare, seed in draws:
+                generator._state[:], generator._spare, generator._seed = words, spare, seed
             return _OVERLAP if stop is False else _stopped(stop)
         self.replays += 1
         if self._frees:
@@ -159,6 +159,10 @@ class Plan:
         values += buffers
         arrays = [tensor._array for tensor in tensors]
         return self.program.run(arrays + self.guards.arrays[: self._outside] + buffers, self._arena)
+
+
+def _positions(generators: list[Any]) -> list[Any]:
+    return [(each, each._state.copy(), each._spare, each._seed) for each in generators]
 
 
 def _extend(values: Values, makers: list[Callable[[Values], Any]]) -> None:

@@ -31,6 +31,7 @@ from .recorder import Recorder
 MOST_VALUES = 200_000  # past this, testing them would cost more than most steps
 LARGEST_ARRAY = 1 << 20  # bytes of a NumPy array, which are compared on every call
 USER = "user"
+CELL = "variable "  # in front of the name of one in a closure
 _ANY = "any name"
 ONLY_PARAMS = "param_groups, for their parameters only"  # as a name. An optimizer's options are read in each replay
 
@@ -256,12 +257,12 @@ class Reach:
         for name, cell in cells.items():
             if id(cell) not in self.objects:
                 self.objects[id(cell)] = cell
-                self._hold(_Holder({name: field(cell, "cell_contents")}, self._cell_taker(cell), frozenset(), False))
+                self._hold(_Holder({CELL + name: field(cell, "cell_contents")}, self._cell_taker(cell, name), frozenset(), False))
         if vars(function):
             self._namespace(vars(function), function.__qualname__, (), True)
 
-    def _cell_taker(self, cell: types.CellType) -> Callable[[str, Any], None]:
-        def take(name: str, value: Any) -> None:
+    def _cell_taker(self, cell: types.CellType, name: str) -> Callable[[str, Any], None]:
+        def take(_: str, value: Any) -> None:
             self._watch(Fields(cell, name, self.recorder.line)).add("cell_contents", value)
             self._queue.append((value, name))
 

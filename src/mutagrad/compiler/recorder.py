@@ -71,7 +71,7 @@ class Recorder:
     def unsettle(self) -> None:
         self.unsettled = True
 
-    def _unseen(self, call: Callable[..., Any], args: Sequence[Any], record: Callable[..., Any] | None = None) -> Any:
+    def _unseen(self, call: Callable[..., Any], args: Sequence[Any], record: Callable[..., Any] | None = None, can_fail: bool = True) -> Any:
         """Call with capture and tracing off, and then `record(result)`."""
         state, tracer = self.state, sys.gettrace()
         sys.settrace(None)
@@ -84,7 +84,7 @@ class Recorder:
         except Unknown as error:
             self.refuse(str(error))
         except Exception:
-            if record is not None:
+            if record is not None and can_fail:
                 self.refuse("it goes on after an op has failed, which other values might not make it do")
             raise
         finally:
@@ -99,13 +99,15 @@ class Recorder:
     def see(self, op: Any, call: Callable[..., Any], args: tuple[Any, ...]) -> Any:
         if type(op) is ViewOp or op is change_shape:
             source = args[op is change_shape]._array
-            result = self._unseen(call, args)
-            if self.refusal is None and (ref := self.memory.exactly(source)) and ref.block in self.outside:
-                self._quietly(lambda: self.memory.add_view(result._array, ref.block))
-            return result
+            return self._unseen(call, args, partial(self._view, source), can_fail=False)
         if dtypes.bfloat16.in_use and bfloat16.is_among(args):
             self.refuse("it computes in bfloat16")
         return self._unseen(call, args, partial(self._write if type(op) is InPlace else self._op, op, args))
+
+    def _view(self, source: Array, result: Tensor) -> None:
+        """Blocks may overlap, so only its source tells which one a view shows."""
+        if (ref := self.memory.find(source)) is not None:
+            self.memory.add_view(result._array, ref.block)
 
     def _number(self, value: Array) -> Ref:
         key = value.dtype, value.tobytes()

@@ -14,7 +14,7 @@ from ..core.lines import Line
 from ..optim.fused import FusedOptimizer
 from ..optim.optimizer import Optimizer
 from .purity import PACKAGE, audience_of
-from .reach import ONLY_PARAMS, Reach
+from .reach import CELL, ONLY_PARAMS, Reach
 
 _BY_NAME = {"getattr", "hasattr", "setattr", "delattr"}
 _ALL_AT_ONCE = {"vars", "dir", "locals", "__dict__", "__getattribute__", "__reduce_ex__", "attrgetter", "methodcaller"}
@@ -48,7 +48,10 @@ def _uses(instructions: list[dis.Instruction]) -> _Uses:
         kind, name = each.opname, each.argval
         if kind == "IMPORT_NAME":
             uses.imports.append(name)
-        elif each.opcode in dis.hasname or "DEREF" in kind:
+        elif "DEREF" in kind:
+            uses.names.append(CELL + name)
+            uses.stored += [name] * kind.startswith(("STORE", "DELETE"))
+        elif each.opcode in dis.hasname:
             (uses.globals if "GLOBAL" in kind or kind.endswith("_NAME") else uses.names).append(name)
             uses.stored += [name] * kind.startswith(("STORE", "DELETE"))
         uses.any_name |= kind == "MATCH_CLASS"

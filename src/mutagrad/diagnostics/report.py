@@ -4,11 +4,15 @@ from __future__ import annotations
 
 import html
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, overload
 
 from ..autograd.graph import NodeInfo, Site, inspect
 from ..core.tensor import Tensor
+
+if TYPE_CHECKING:
+    from .plans import CompileReport
 
 LONGEST_TABLE = 15
 NUMPY = Site("(no write)", "copied when saved, because NumPy can reach the memory")
@@ -134,6 +138,20 @@ class Report:
         return "".join(parts)
 
 
-def explain(tensor: Tensor | Iterable[Tensor]) -> Report:
-    """Report on the graph behind a tensor. Call it before backward, which frees what there is to report."""
-    return Report(inspect(tensor))
+@overload
+def explain(tensor: Tensor | Iterable[Tensor]) -> Report: ...
+@overload
+def explain(tensor: Callable[..., Any]) -> CompileReport: ...
+def explain(tensor: Any) -> Report | CompileReport:
+    """Report on the graph behind a tensor. Call it before backward, which frees what there is to report.
+
+    Given what `compile` made, report on its calls and its plan instead.
+    """
+    if not callable(tensor):
+        return Report(inspect(tensor))
+    from .plans import CompileReport
+
+    compiled = getattr(tensor, "forward", tensor)
+    if not hasattr(compiled, "plans"):
+        raise TypeError(f"explain() takes tensors, or a function or module that is compiled, which {tensor!r} is not")
+    return CompileReport(compiled)

@@ -48,17 +48,18 @@ def repeat(run: Callable[[int], Any], count: int, randomness: str, batched: Iter
     """`run(0)`, `run(1)` and so on, as if they were one call. They may write to `batched` and to what they make."""
     if randomness not in ("error", "same", "different"):
         raise RuntimeError(f"Only allowed values for randomness are 'error', 'different', or 'same'. Got {randomness}")
-    start = default_generator.get_state()
+    position = default_generator._position()
+    start = default_generator.get_state() if randomness == "same" else None
     with modes(interceptor=_OwnMemory(batched)):
         results = [run(0)]
-    draws = randomness != "different" and not start.equal(default_generator.get_state())
+    draws = randomness != "different" and position != default_generator._position()
     if draws and randomness == "error":
         raise RuntimeError(
             "vmap: called random operation while in randomness error mode. Please either use the 'same' or "
             "'different' randomness flags on vmap or perform the randomness operation out of vmap"
         )
     for at in range(1, count):
-        if draws:
+        if draws and start is not None:
             default_generator.set_state(start)
         results.append(run(at))
     return results

@@ -12,9 +12,10 @@ import numpy as np
 from ..backends.portable.twister import WORDS, seeded
 from ..backends.randomness import twister
 from ..core import devices
-from ..core.capture import refuse
+from ..core.capture import computed, refuse
 from ..core.dtypes import Array
 from ..core.lock import LOCK
+from ..core.state import thread
 from ..core.tensor import Tensor, wrap
 
 # The bytes of `get_state()`. A checkpoint that holds them resumes on either library.
@@ -42,15 +43,22 @@ class Generator:
         seed = operator.index(seed)
         if not -(2**63) <= seed < 2**64:
             raise ValueError("Overflow when unpacking long long: a seed must fit in 64 bits")
-        refuse("it seeds a random generator")
+        if thread.state.capture is None:
+            self._restart(seed)
+        else:
+            computed(self._restart, seed)
+        return self
+
+    def _restart(self, seed: int) -> None:
+        resolve(self)
         with LOCK:
             self._seed = seed % 2**64
             self._spare: float | None = None  # normals come in pairs, and this is the unused one
             vars(self).pop("_state", None)
-        return self
 
     def seed(self) -> int:
         """Start the stream again from an unpredictable seed, and return that."""
+        refuse("it seeds a random generator unpredictably")
         return self.manual_seed(int.from_bytes(os.urandom(8))).initial_seed()
 
     def initial_seed(self) -> int:
@@ -65,6 +73,10 @@ class Generator:
     def _bits(self, count: int, wide: bool) -> Array:
         """The next `count` words of 32 bits, or of 64 if `wide`."""
         return twister().words(self._state, np.empty(count, np.uint64 if wide else np.uint32))
+
+    def _position(self) -> tuple[bytes, float | None]:
+        """To see whether anything has been drawn."""
+        return self._state.tobytes(), self._spare
 
     def get_state(self) -> Tensor:
         """The position in the stream, as a tensor of bytes."""
@@ -98,14 +110,16 @@ class Generator:
         self.set_state(state)
 
 
+def resolve(generator: Generator | None) -> Generator:
+    """What a `generator=` argument means. It is about to change, which a replay that stops half-way has to undo."""
+    if generator is None:
+        generator = default_generator
+    elif not isinstance(generator, Generator):
+        raise TypeError(f"argument 'generator' must be torch.Generator, not {type(generator).__name__}")
+    if thread.state.capture is not None:
+        thread.state.capture.draw(generator)
+    return generator
+
+
 default_generator = Generator()
 default_generator.seed()
-
-
-def resolve(generator: Generator | None) -> Generator:
-    """What a `generator=` argument means."""
-    if generator is None:
-        return default_generator
-    if not isinstance(generator, Generator):
-        raise TypeError(f"argument 'generator' must be torch.Generator, not {type(generator).__name__}")
-    return generator

@@ -17,8 +17,7 @@ from ..backends.randomness import twister
 from ..core import dtypes
 from ..core.dtypes import FLOAT32, FLOAT64, Array
 from ..core.lock import LOCK
-from ..core.state import thread
-from .generator import Generator, default_generator, resolve
+from .generator import Generator, resolve
 
 Sampler = Callable[..., Array]  # (generator, count, dtype, *parameters)
 _LARGEST = {dtype: float(np.finfo(dtype).max) for dtype in (FLOAT32, FLOAT64)}  # the twister fills these dtypes itself
@@ -26,9 +25,7 @@ _LARGEST = {dtype: float(np.finfo(dtype).max) for dtype in (FLOAT32, FLOAT64)}  
 
 def draw(sampler: Sampler, generator: Generator | None, count: int, dtype: np.dtype, *parameters: Any) -> Array:
     """Run a sampler. No other thread draws from the generator meanwhile."""
-    generator = default_generator if generator is None else resolve(generator)
-    if thread.state.capture is not None:
-        thread.state.capture.draw(generator)
+    generator = resolve(generator)
     with LOCK:
         return sampler(generator, count, dtype, *parameters).astype(dtype, copy=False)
 

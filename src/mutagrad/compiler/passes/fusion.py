@@ -99,7 +99,7 @@ class Group:
             if block in self.touched and (block in self.written or block in other.written):
                 for access, ref in accesses.items():
                     for own, own_ref in self.touched[block].items():
-                        if own_ref.may_meet(ref) and (own != access or not _visits_once(access)):
+                        if own_ref.may_meet(ref) and (own != access or not (access and _visits_once(access.walk))):
                             return False
         return True
 
@@ -112,9 +112,15 @@ class Group:
             self.touched.setdefault(block, {}).update(accesses)
 
 
-def _visits_once(access: Access | None) -> bool:
-    """False for the result of a sum."""
-    return access is not None and all(step or size == 1 for size, step in access.walk)
+@lru_cache(maxsize=4096)
+def _visits_once(walk: Walk) -> bool:
+    """False for the result of a sum, and for windows that may overlap."""
+    reach = 0
+    for step, size in sorted((step, size) for size, step in walk if size > 1):
+        if step <= reach:
+            return False
+        reach += step * (size - 1)
+    return True
 
 
 def _merged(groups: Iterator[Group], most: int, backwards: bool) -> list[Group]:

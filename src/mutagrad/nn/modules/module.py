@@ -6,6 +6,7 @@ import mmap
 import textwrap
 from collections import OrderedDict
 from collections.abc import Callable
+from importlib import import_module
 from typing import Any, Self
 
 from ... import ops
@@ -171,6 +172,10 @@ class Module(Hooked, Stateful):
     def cuda(self, device: DeviceLike = None) -> Self:
         """Move to a GPU, which is an error: mutagrad runs on the CPU."""
         return self.to("cuda" if device is None else device)
+
+    def compile(self, **options: Any) -> None:
+        """Compile `forward` in place, with the options of `mutagrad.compile`. Unlike that, it changes no state key."""
+        self.forward = import_module("...compiler", __package__).compile(self.forward, **options)
 
     def _get_name(self) -> str:
         return self.__class__.__name__
