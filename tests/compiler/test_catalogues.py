@@ -43,7 +43,9 @@ def replays(entry, dtype, layout, order):
             pairs = [(out, weight) for out, weight in zip(inexact(found), weights[level]) if out.requires_grad]
             if pairs:
                 ends, seeds = zip(*pairs)
-                found = mutagrad.autograd.grad(ends, leaves, seeds, create_graph=level + 1 < order, materialize_grads=True)
+                found = mutagrad.autograd.grad(
+                    ends, leaves, seeds, create_graph=level + 1 < order, materialize_grads=True
+                )
                 results = [*outputs(results), *found]
         return [out.detach() if isinstance(out, mutagrad.Tensor) else out for out in outputs(results)]
 

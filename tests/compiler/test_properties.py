@@ -22,7 +22,9 @@ def assert_same(actual, expected, tolerance=1e-7):
         assert (a is None) == (b is None), position
         if a is not None:
             a, b = np.array(a.tolist()), np.array(b.tolist())
-            assert a.shape == b.shape and np.allclose(a, b, tolerance, tolerance * (1 + abs(b).max(initial=0))), position
+            assert a.shape == b.shape and np.allclose(a, b, tolerance, tolerance * (1 + abs(b).max(initial=0))), (
+                position
+            )
 
 
 def as_step(seed):
@@ -31,7 +33,9 @@ def as_step(seed):
     with torch.allow_stale_parameters():
         statements = [statement.source for statement in writer.write(6 + seed % 20)]
     outside = seed % 2  # the last derivatives are then taken from the results, after the call
-    body = "\n".join(["found = []", *statements[: -1 if outside else None], f"return [{', '.join(writer.tensors[3:])}], found"])
+    body = "\n".join(
+        ["found = []", *statements[: -1 if outside else None], f"return [{', '.join(writer.tensors[3:])}], found"]
+    )
     source = f"{PRELUDE}\ndef step(x, w, c):\n{textwrap.indent(textwrap.dedent(HELPERS) + body, '    ')}"
 
     def world():
@@ -71,7 +75,9 @@ def check_program(seed):
                 assert_same(actual, expected)
             except AssertionError:  # the sine of a huge number magnifies rounding, and a nudge shows by how much
                 for a, b, nudged in zip(actual, expected, run(step, call, outside, 1e-14), strict=True):
-                    assert (a.double() - b.double()).abs().max() <= 1e-9 + 4 * (nudged.double() - b.double()).abs().max()
+                    assert (a.double() - b.double()).abs().max() <= 1e-9 + 4 * (
+                        nudged.double() - b.double()
+                    ).abs().max()
     except Exception as error:
         error.add_note(f"seed {seed}:\n{source[source.index('    found = []') :]}")
         raise
@@ -130,7 +136,12 @@ class World:
         torch.set_rng_state(self.generator)
         memory = torch.tensor(np.random.default_rng(seed).normal(size=(2 * self.rows, 3)))
         x = memory[: self.rows]
-        y = {None: memory[self.rows :].clone(), "same": x, "beside": memory[self.rows :], "partly": memory[1:][: self.rows]}
+        y = {
+            None: memory[self.rows :].clone(),
+            "same": x,
+            "beside": memory[self.rows :],
+            "partly": memory[1:][: self.rows],
+        }
         loss = self.step(x, y[self.overlap], torch.full((2,), self.sign * (1.0 + seed)))
         self.generator = torch.get_rng_state()
         state = [tensor for each in self.optimizer.state.values() for tensor in each.values()]

@@ -36,7 +36,7 @@ class Fusion:
     _dispatching = False  # the dispatcher has been compiled, so another formula can have it for nothing
 
     def __init__(self, formula: Callable, xp: Any, portable: Callable, updated: range = range(0)) -> None:
-        self._formula, self.portable, self._updated = (formula, xp), portable, updated
+        self.formula, self.portable, self._updated = (formula, xp), portable, updated
         self._signatures: set[Any] = set()
         self._known: tuple[Callable, ...] = ()
         self._known_writes: tuple[tuple[Callable, Callable], ...] = ()
@@ -73,7 +73,7 @@ class Fusion:
     def _plan(self, operands: Sequence[Any], in_place: bool, exact_from: int = LARGE) -> Any:
         kernels = native()
         forms = [(each.dtype, each.shape, each.strides) if type(each) is ndarray else type(each) for each in operands]
-        return kernels and kernels.broadcasting.plan(self._formula, tuple(forms), in_place, (SMALL, exact_from))
+        return kernels and kernels.broadcasting.plan(self.formula, tuple(forms), in_place, (SMALL, exact_from))
 
     def _watched(self, *operands: Any, out: np.ndarray | None = None) -> Any:
         if out is not None:
@@ -118,7 +118,7 @@ class Fusion:
             return False
         if not (signature := kernels.elementwise.signature(operands, self._updated)):
             return self._consider_plan(operands, result)
-        traits = partial(kernels.elementwise.traits, self._formula, *signature[:2])
+        traits = partial(kernels.elementwise.traits, self.formula, *signature[:2])
         if not (found := traits()) or (self._updated and not found.exact):
             return False
         borrow = not found.exact and operands[signature.model].size < SMALL
@@ -126,7 +126,7 @@ class Fusion:
             return False
         self._signatures.add((signature, borrow))
         sizes = range(1 if found.exact or borrow else SMALL, SMALL if borrow else _ANY)
-        loop = kernels.elementwise.compile_loop(self._formula, signature, sizes, borrow)
+        loop = kernels.elementwise.compile_loop(self.formula, signature, sizes, borrow)
         # A formula that asks about its operands' types may have gone another way on symbols.
         if self._updated or not (found.exact or borrow) or _same(loop(*operands), result):
             self._add_loop(loop)

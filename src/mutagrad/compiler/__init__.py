@@ -19,11 +19,11 @@ from .marks import (
     FallbackWarning,
     allow_in_graph,
     assume_constant_result,
-    disable,
     is_compiling,
     is_dynamo_compiling,
     is_exporting,
 )
+from .marks import disable as disable
 from .modules import OptimizedModule
 
 _MODES = (None, "default", "reduce-overhead", "max-autotune", "max-autotune-no-cudagraphs", "lite")

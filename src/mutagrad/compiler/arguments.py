@@ -46,7 +46,7 @@ class Arguments:
 
     def _add(self, value: Any, depth: int) -> None:
         kind, key = type(value), self.key
-        if issubclass(kind, Tensor) and kind._array is Tensor._array:  # type: ignore[misc]  # not a sparse one
+        if issubclass(kind, Tensor) and kind._array is Tensor._array:  # not a sparse one
             number = self._numbers.setdefault(id(value), len(self.tensors))
             if number < len(self.tensors):
                 return key.append(("the same tensor", number))
@@ -83,6 +83,8 @@ def _parts(value: Any) -> list[Any] | None:
 
 def explain_difference(old: list[Any], new: list[Any]) -> str:
     """Between two keys."""
+    before: Any
+    after: Any
     at, before, after = next(((n, a, b) for n, (a, b) in enumerate(zip(old, new)) if a != b), (-1, (), ()))
     if not at:
         return "the grad mode, the default dtype or the number of threads changed"
@@ -96,4 +98,8 @@ def explain_difference(old: list[Any], new: list[Any]) -> str:
 def outline(value: Any, depth: int = 0) -> list[Any]:
     """The containers in a value and what they hold, each object by its identity, to see if a step changes them."""
     parts = _parts(value) if depth < DEEPEST else None
-    return [_Same(value)] if parts is None else [len(parts), *[each for part in parts for each in outline(part, depth + 1)]]
+    return (
+        [_Same(value)]
+        if parts is None
+        else [len(parts), *[each for part in parts for each in outline(part, depth + 1)]]
+    )

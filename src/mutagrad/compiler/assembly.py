@@ -17,7 +17,7 @@ from ..core import geometry
 from ..core.dtypes import Array
 from ..core.lines import Line
 from ..core.shapes import Shape
-from .graph import CALL, CHECK, LAUNCH, SUM, Block, Graph, Node, Ref
+from .graph import CALL, CHECK, LAUNCH, NOWHERE, SUM, Block, Graph, Node, Ref
 from .passes import optimize
 from .passes.arena import place_in_arena
 from .passes.fusion import Access, Group, Walk
@@ -66,7 +66,11 @@ class Program:
     """`run` takes a list of arrays: those from outside, one for each of the graph's results, and then an arena."""
 
     def __init__(
-        self, graph: Graph, homes: Sequence[int], extents: Sequence[Extent], commit: Callable[[list], bool] | None = None
+        self,
+        graph: Graph,
+        homes: Sequence[int],
+        extents: Sequence[Extent],
+        commit: Callable[[list], bool] | None = None,
     ) -> None:
         """`homes` has the array that each input starts at. `commit` is called before any of those is written to."""
         self.sizes = [block.size for block in graph.results]
@@ -181,7 +185,7 @@ def _compiled(loop: Loop, nodes: Sequence[Node]) -> tuple[int, Array, float]:
 
 def _python_step(node: Node, places: Sequence[Place]) -> Callable[[list], bool]:
     work, split = node.work, len(node.inputs) + node.work.edits * len(node.outputs)
-    views = [(at, offset, ref._replace(block=None)) for (at, offset), ref in zip(places, (*node.inputs, *node.outputs))]
+    views = [(at, offset, ref.at(NOWHERE)) for (at, offset), ref in zip(places, (*node.inputs, *node.outputs))]
     inputs, outputs = views[:split], views[split:]
 
     def step(arrays: list[Array]) -> bool:

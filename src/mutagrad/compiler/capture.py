@@ -102,9 +102,13 @@ def _conclude(
     recorder = reach.recorder
     changes = {watch: change for watch in reach.watches if (change := _change(watch, reach, tracer)) is not None}
     may_settle = False
-    if recorder.refusal is None and (changes or recorder.unsettled or any(c.cache_info().misses > n for c, n in reach.caches)):
+    if recorder.refusal is None and (
+        changes or recorder.unsettled or any(c.cache_info().misses > n for c, n in reach.caches)
+    ):
         found = sorted(changes.values(), key=lambda change: change[1])
-        recorder.refusal, may_settle = found[0] if found else (Reason("it is still setting up state", recorder.line), True)
+        recorder.refusal, may_settle = (
+            found[0] if found else (Reason("it is still setting up state", recorder.line), True)
+        )
     for slot, entry in reach.entries.items():
         if slot.owner._array is not entry.array or bool(vars(slot.owner)) > entry.attributes:
             recorder.refuse(f"it changes the shape or the attributes of {slot.label}")
@@ -122,7 +126,11 @@ def _conclude(
             recorder.refuse(str(error))
     assert recorder.refusal is not None
     # The tensors in them have no slots here, so a new one counts as a change.
-    steady = [watch for watch in reach.watches if watch not in changes and not any(isinstance(v, Tensor) and not is_parameter(v) for v in watch.values)]
+    steady = [
+        watch
+        for watch in reach.watches
+        if watch not in changes and not any(isinstance(v, Tensor) and not is_parameter(v) for v in watch.values)
+    ]
     return Refusal(recorder.refusal, Guards(steady, []), may_settle)
 
 
@@ -143,7 +151,11 @@ def _returned_numbers(function: Callable[..., Any], recorder: Recorder, tracer: 
     frame, code = tracer.outermost or (None, None)
     if code is None or getattr(inspect.unwrap(function), "__code__", None) is not code:
         return {}
-    items = [item for item in recorder.items if item.frame == frame and item.code is code and is_only_returned(code, item.instruction)]
+    items = [
+        item
+        for item in recorder.items
+        if item.frame == frame and item.code is code and is_only_returned(code, item.instruction)
+    ]
     if len({id(item.number) for item in items}) < len(items):  # small integers are shared
         return {}
     dropped = {item.guard for item in items}

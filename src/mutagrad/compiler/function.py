@@ -113,7 +113,9 @@ class Compiled:
                 self._refused.remove(refused)
                 return self._capture(args, keywords, given, state, None)
         earlier = plans or self._refused
-        reason = reason or (Reason(explain_difference(earlier[0].key, given.key)) if earlier and earlier[0].key != given.key else None)
+        reason = reason or (
+            Reason(explain_difference(earlier[0].key, given.key)) if earlier and earlier[0].key != given.key else None
+        )
         self._streak = self._streak + 1 if self._missed == (reason, given.key) else 1
         self._missed = reason, given.key
         if self._streak < max(self._patience, 1 + (self._in_vain >= IN_VAIN) * 2 ** min(self._in_vain - IN_VAIN, 8)):

@@ -28,6 +28,9 @@ class Block:
         self.size, self.constant = size, constant
 
 
+NOWHERE = Block(0)  # for a view that is kept for its form, and should not hold a constant alive
+
+
 class Ref(NamedTuple):
     """A view of a block. The offset and the strides count bytes."""
 

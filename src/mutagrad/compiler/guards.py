@@ -149,7 +149,9 @@ def field(owner: Any, name: str) -> Any:
 class Names(Fields):
     """The entries of a namespace. The last value lists the new ones that `matters`, if it is given, is true for."""
 
-    def __init__(self, owner: dict, label: str, line: Line | None, matters: Callable[[str], bool] | None = None) -> None:
+    def __init__(
+        self, owner: dict, label: str, line: Line | None, matters: Callable[[str], bool] | None = None
+    ) -> None:
         self.matters, self.first = matters, set(owner) if matters else ()
         super().__init__(owner, label, line)
 
@@ -190,10 +192,10 @@ class Slot(Watch):
 
     def rows(self) -> list[Row]:
         tensor, meta = self.owner, meta_of(self.owner)
-        own = [(tensor, Tensor, name) for name in ("_array", "_node", "_meta")]
+        own: list[Any] = [(tensor, Tensor, name) for name in ("_array", "_node", "_meta")]
         own += [(meta, Meta, name) for name in ("requires_grad", "hooks", "after_hooks", "grad_dtype", "retains_grad")]
         self._held = [getattr(thing, name) for thing, _, name in own]
-        rows = [native.slot_is(*each, value) for each, value in zip(own, self._held)]
+        rows = [native.slot_is(thing, cls, name, value) for (thing, cls, name), value in zip(own, self._held)]
         tables = [_NO_HOOKS if table is None else table for table in (meta.hooks, meta.after_hooks)]
         rows += [native.length_is(table, len(table)) for table in tables]
         return [native.type_is(tensor, type(tensor)), *rows]
@@ -287,7 +289,9 @@ class Guards:
         return len({id(new) for _, new in swaps}) == len(swaps)
 
 
-def first_change(old: list, new: list, swaps: list, can_swap: Callable[[list], bool] = lambda swaps: False) -> int | None:
+def first_change(
+    old: list, new: list, swaps: list, can_swap: Callable[[list], bool] = lambda swaps: False
+) -> int | None:
     """Where two lists of a watch's values differ: -1 if it is in their lengths."""
     if len(old) != len(new):
         return -1

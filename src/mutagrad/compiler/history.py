@@ -56,7 +56,7 @@ class _Within(Backward):
 
     def gradients(self, root: Node, grad: Any, exits: Sequence[Node | None]) -> list[Tensor | None]:
         self.run([(root, grad)])
-        return [edge and self.captured.get(self.ends[edge]) for edge in exits]
+        return [None if edge is None else self.captured.get(self.ends[edge]) for edge in exits]
 
 
 def _stand_in(edge: Node) -> Node:
@@ -66,8 +66,8 @@ def _stand_in(edge: Node) -> Node:
 
 
 @cache
-def _slots_of(cls: type) -> list[str]:
-    return [name for base in cls.__mro__ for name in vars(base).get("__slots__", ()) if name != "__weakref__"]
+def _slots_of(classes: tuple[type, ...]) -> list[str]:
+    return [name for base in classes for name in vars(base).get("__slots__", ()) if name != "__weakref__"]
 
 
 def _cloned(nodes: Sequence[Node], edges: dict[Any, Node | None], keep: Callable[[Any], Any]) -> list[Node]:
@@ -75,7 +75,7 @@ def _cloned(nodes: Sequence[Node], edges: dict[Any, Node | None], keep: Callable
 
     def clone(node: Node) -> Node:
         made = object.__new__(type(node))
-        for name in _slots_of(type(node)):
+        for name in _slots_of(node.__class__.__mro__):
             if hasattr(node, name):
                 setattr(made, name, getattr(node, name))
         made._extras, made._order = None, next_order()
@@ -141,7 +141,7 @@ class Region:
 
     def replay(self, grad: Array, arrays: list[Array]) -> list[Array | None] | None:
         grads = [ref and np.ndarray(ref.shape, ref.dtype, None, 0, ref.strides) for ref in self._forms]
-        given = [np.require(grad, self.dtype, "CA"), *arrays, *[each for each in grads if each is not None]]
+        given = [np.require(grad, self.dtype, ["C", "A"]), *arrays, *[each for each in grads if each is not None]]
         return grads if self.program.run(given, self._arena) is True else None
 
     def nodes(self, edges: Sequence[Node | None], tensors: list[Tensor]) -> list[Node]:
@@ -240,7 +240,11 @@ class History:
         leaves = [tensor for tensor in results.tensors.values() if is_parameter(tensor)]
         tracked = [tensor for tensor in [slot.owner for slot in slots.values()] + leaves if tensor._node is not None]
         self._outside: dict[Any, int] = {edge_of(tensor): id(tensor) for tensor in tracked}
-        edges = {id(tensor): edge for tensor in made if (edge := edge_of(tensor)) is not None and (edge._edges or id(tensor) not in results.views)}
+        edges = {
+            id(tensor): edge
+            for tensor in made
+            if (edge := edge_of(tensor)) is not None and (edge._edges or id(tensor) not in results.views)
+        }
         # A view's own nodes will do, unless the history of another result passes through them.
         roots = {edge for key, edge in edges.items() if key not in results.views}
         self._entrances = _entrances(set(edges.values()), self._outside, recorder.began)
@@ -258,7 +262,11 @@ class History:
         self.regions = [self._regions[root] for root in sorted(self._regions, key=lambda node: -node._order)]
         self._owners: list[Any] = [(key, self._regions[edge]) for key, edge in edges.items()]
         for tensor in made:
-            if tensor._meta is not None and tensor._meta.retains_grad and any(each.freed is None for each in self.regions):
+            if (
+                tensor._meta is not None
+                and tensor._meta.retains_grad
+                and any(each.freed is None for each in self.regions)
+            ):
                 raise Unknown("it returns a tensor that retains its gradient" + _WHOLE_STEP)
         del self._regions, self._outside, self._entrances
 
@@ -283,10 +291,14 @@ class History:
         if not all(map(_is_plain, nodes)):
             raise Unknown("its result has a hook or a custom Function in its history" + _WHOLE_STEP)
         leaves = [node.variable for node in nodes if type(node) is AccumulateGrad]
-        if any(node._order > recorder.began for node in nodes) or any(id(leaf) in results.reach.slots for leaf in leaves):
+        if any(node._order > recorder.began for node in nodes) or any(
+            id(leaf) in results.reach.slots for leaf in leaves
+        ):
             raise Unknown("its result has a history that goes back to a tensor that has changed since")
         nodes = [node for node in nodes if type(node) is not AccumulateGrad]  # nobody can see such a leaf's gradient
-        leaving = (edge for node in nodes for edge in _edges_of(node) if edge in self._entrances or edge in self._outside)
+        leaving = (
+            edge for node in nodes for edge in _edges_of(node) if edge in self._entrances or edge in self._outside
+        )
         region.exits = list(dict.fromkeys(filter(None, leaving)))
         try:
             saved = region.trace(nodes, region.exits, recorder, arena)

@@ -31,7 +31,7 @@ class Write(NamedTuple):
     """To a tensor from outside."""
 
     place: int
-    count: int  # by which its version goes up: 0 for a write through `.data`
+    steps: int  # by which its version goes up: 0 for a write through `.data`
     line: Line | None
 
 
@@ -57,7 +57,9 @@ def _grouped(slots: Sequence[Slot], reach: Reach) -> tuple[dict[Block, tuple[Blo
     extents = []
     for slot in slots:
         home, offset = homes[block := slot.ref.block]
-        extents.append(Extent(numbers[home], offset + slot.ref.offset, slot.ref.end - slot.ref.offset, block in written))
+        extents.append(
+            Extent(numbers[home], offset + slot.ref.offset, slot.ref.end - slot.ref.offset, block in written)
+        )
     return homes, extents
 
 
@@ -65,8 +67,15 @@ class Plan:
     """`key` and `guards` say which calls it is for. Its code is generated when the first of them comes."""
 
     def __init__(
-        self, key: list[Any], reach: Reach, count: int, result: Any, numbers: dict[int, Ref], writes: list[Write], arena: Arena
-    ) -> None:  # fmt: skip
+        self,
+        key: list[Any],
+        reach: Reach,
+        count: int,
+        result: Any,
+        numbers: dict[int, Ref],
+        writes: list[Write],
+        arena: Arena,
+    ) -> None:
         """The first `count` of the slots are the arguments."""
         recorder, slots = reach.recorder, list(reach.slots.values())
         self.key, self.replays, self._arena, self._writes = key, 0, arena, writes

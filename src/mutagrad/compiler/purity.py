@@ -59,4 +59,4 @@ def is_written_in_c(cls: type) -> bool:
 
 def is_transparent(cls: type) -> bool:
     """Whether all that an instance holds can be seen from Python."""
-    return _OPEN_BOOKS.issuperset(filter(is_written_in_c, cls.__mro__))
+    return _OPEN_BOOKS.issuperset([base for base in cls.__mro__ if is_written_in_c(base)])

@@ -38,8 +38,9 @@ ONLY_PARAMS = "param_groups, for their parameters only"  # as a name. An optimiz
 _ENGINE = {f"{PACKAGE}.{part}" for part in ("backends", "core", "ops", "autograd", "compiler")}
 _ATOMS = (float, complex, np.generic, np.dtype, re.Pattern, types.CodeType, types.GenericAlias, types.UnionType)
 _ATOMS += (type(NotImplemented), types.MemberDescriptorType, types.GetSetDescriptorType)  # type: ignore[assignment]
-_WRAPPERS = (
-    slice, frozenset, property, staticmethod, classmethod, functools.partial, types.MappingProxyType, operator.itemgetter,
+_WRAPPERS: tuple[type, ...] = (
+    slice, frozenset, property, staticmethod, classmethod, functools.partial, operator.itemgetter,
+    types.MappingProxyType,
     type({}.keys()), type({}.values()), type({}.items()), type(OrderedDict().values()), type(OrderedDict().items()),
 )  # fmt: skip
 _CACHE = type(functools.cache(abs))
@@ -61,7 +62,7 @@ class _WatchedMeta(Meta):
     __slots__ = ()
     reach: ClassVar[Any] = None
 
-    @property  # type: ignore[override]
+    @property
     def grad(self) -> Tensor | None:
         _WatchedMeta.reach.gradient_read(self)
         return Meta.grad.__get__(self)  # type: ignore[misc,union-attr]
@@ -96,7 +97,8 @@ class Reach:
         for slot in self.slots.values():
             meta_of(slot.owner).__class__ = Meta
         _WatchedMeta.reach = None
-        self._waiting.clear(), self._holders.clear()
+        self._waiting.clear()
+        self._holders.clear()
 
     def argument(self, tensor: Tensor, label: str) -> Slot:
         """Its gradient is an argument too."""
@@ -180,10 +182,18 @@ class Reach:
         return take
 
     def _namespace(
-        self, entries: dict, label: str, audiences: Iterable[str], searchable: bool, always: Iterable[str] = (), grows: bool = True
-    ) -> Names:  # fmt: skip
+        self,
+        entries: dict,
+        label: str,
+        audiences: Iterable[str],
+        searchable: bool,
+        always: Iterable[str] = (),
+        grows: bool = True,
+    ) -> Names:
         parts = frozenset(audiences)
-        watch = self._watch(Names(entries, label, self.recorder.line, self._matters(parts, searchable) if grows else None))
+        watch = self._watch(
+            Names(entries, label, self.recorder.line, self._matters(parts, searchable) if grows else None)
+        )
         self._hold(_Holder(dict(entries), self._taker(watch, label), parts, searchable), always)
         return watch
 
@@ -257,7 +267,11 @@ class Reach:
         for name, cell in cells.items():
             if id(cell) not in self.objects:
                 self.objects[id(cell)] = cell
-                self._hold(_Holder({CELL + name: field(cell, "cell_contents")}, self._cell_taker(cell, name), frozenset(), False))
+                self._hold(
+                    _Holder(
+                        {CELL + name: field(cell, "cell_contents")}, self._cell_taker(cell, name), frozenset(), False
+                    )
+                )
         if vars(function):
             self._namespace(vars(function), function.__qualname__, (), True)
 
@@ -276,7 +290,9 @@ class Reach:
     def _class(self, cls: type) -> None:
         if purity.is_written_in_c(cls):
             if not purity.is_pure(cls):
-                self.recorder.refuse(f"it uses {cls.__module__}.{cls.__qualname__}, which may do something else each time")
+                self.recorder.refuse(
+                    f"it uses {cls.__module__}.{cls.__qualname__}, which may do something else each time"
+                )
             return
         audience = audience_of(cls.__module__)
         self._queue += [(base, "") for base in cls.__bases__ if not purity.is_written_in_c(base)]
@@ -285,7 +301,14 @@ class Reach:
         (entries,) = gc.get_referents(vars(cls))
         special = [name for name, value in entries.items() if name.startswith("__") and _is_method(value)]
         audiences = _audiences(cls)
-        self._namespace(entries, cls.__qualname__, audiences, audience is None, special if audience is None else (), audience is None)
+        self._namespace(
+            entries,
+            cls.__qualname__,
+            audiences,
+            audience is None,
+            special if audience is None else (),
+            audience is None,
+        )
         if audience is None and not purity.is_transparent(cls) and not issubclass(cls, BaseException | type):
             self.recorder.refuse(f"it uses {cls.__qualname__}, which may do something else each time")
 
@@ -302,7 +325,13 @@ class Reach:
             return
         own, audiences = self._watch(Fields(value, label, line)), _audiences(kind)
         self._taker(own, label)("__class__", kind)
-        slots = [name for base in kind.__mro__ if base is not Tensor for name, member in vars(base).items() if _is_slot(member)]
+        slots = [
+            name
+            for base in kind.__mro__
+            if base is not Tensor
+            for name, member in vars(base).items()
+            if _is_slot(member)
+        ]
         self._hold(_Holder({name: field(value, name) for name in slots}, self._taker(own, label), audiences, True))
         if (entries := field(value, "__dict__")) is ABSENT:
             return

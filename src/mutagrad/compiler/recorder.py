@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -71,7 +72,13 @@ class Recorder:
     def unsettle(self) -> None:
         self.unsettled = True
 
-    def _unseen(self, call: Callable[..., Any], args: Sequence[Any], record: Callable[..., Any] | None = None, can_fail: bool = True) -> Any:
+    def _unseen(
+        self,
+        call: Callable[..., Any],
+        args: Sequence[Any],
+        record: Callable[..., Any] | None = None,
+        can_fail: bool = True,
+    ) -> Any:
         """Call with capture and tracing off, and then `record(result)`."""
         state, tracer = self.state, sys.gettrace()
         sys.settrace(None)
@@ -118,7 +125,7 @@ class Recorder:
 
     def constant(self, array: Array) -> None:
         """A new array whose values follow from what the guards hold fixed."""
-        self._quietly(lambda: self.memory.find(array) or self._constant(array))
+        self._quietly(lambda: None if self.memory.find(array) else self._constant(array))
 
     def _constant(self, array: Array) -> None:
         ref = self.memory.add(array)
@@ -164,7 +171,9 @@ class Recorder:
     def _map(self, op: Pointwise, operands: Sequence[Ref], options: Sequence[Any], out: Ref) -> None:
         if out.size:
             formula = None if op.name == "clone" else formula_of(op.fusion, options)
-            self.nodes.append(Node(MAP, op.name, formula, [ref.broadcast(out.shape) for ref in operands], [out], self.line))
+            self.nodes.append(
+                Node(MAP, op.name, formula, [ref.broadcast(out.shape) for ref in operands], [out], self.line)
+            )
 
     def _invocation(self, args: Sequence[Any]) -> tuple[tuple[Any, ...], list[Ref]]:
         inputs: list[Ref] = []
@@ -329,7 +338,8 @@ def _commit(op: Edit, target: Array, *arguments: Any) -> None:
     op.stage(target, (target, *arguments))[1]()
 
 
-class _Updater(NamedTuple):
+@dataclass(frozen=True)
+class _Updater:
     """An optimizer's kernel as a function, for the dtypes that have no loop."""
 
     kernel: Any

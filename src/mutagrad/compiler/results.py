@@ -20,7 +20,7 @@ from ..core.tensor import Tensor, alias, wrap
 from ..core.views import Origin, window_step
 from . import purity
 from .assembly import view
-from .graph import Block, Ref
+from .graph import NOWHERE, Block, Ref
 from .guards import VALUES
 from .memory import Unknown
 from .reach import Reach
@@ -60,7 +60,7 @@ class Results:
             return lambda: itemgetter(self.places[key])
         if kind in VALUES or kind in (float, complex) or id(value) in self.reach.objects or _is_fixed(value):
             return lambda: lambda values: value
-        if depth > DEEPEST or not purity.is_transparent(kind) or hasattr(kind, "__slots__") and not _is_plain(kind):
+        if depth > DEEPEST or not purity.is_transparent(kind) or (hasattr(kind, "__slots__") and not _is_plain(kind)):
             raise Unknown(f"it returns a {kind.__name__}, which a replay cannot make again")
         items = [each for entry in value.items() for each in entry] if isinstance(value, dict) else value
         items = items if isinstance(value, dict | list | tuple | set) else ()
@@ -103,7 +103,7 @@ class Results:
         plain = [tensor for key, tensor in self.tensors.items() if key not in self.views]
         viewed = [tensor for key, tensor in self.tensors.items() if key in self.views]
         self.places.update({key: at for at, key in enumerate([*self.buffers, *map(id, plain + viewed)], start)})
-        allocators = [
+        allocators: list[Any] = [
             partial(np.ndarray, ref.shape, ref.dtype, None, 0, ref.strides)
             if ref.fills_block()
             else partial(np.empty, block.size, np.uint8)
@@ -111,16 +111,23 @@ class Results:
         ]
         grads = [(id(tensor), meta_of(tensor).grad) for tensor in self.gradients]
         gradients = [(self.places[key], None if grad is None else self.places[id(grad)]) for key, grad in grads]
-        return allocators, list(map(self._plain, plain)), list(map(self._view, viewed)), gradients  # type: ignore[return-value]
+        return allocators, list(map(self._plain, plain)), list(map(self._view, viewed)), gradients
 
     def _plain(self, tensor: Tensor) -> Build:
         ref, cls = self.memory.ref(tensor._array), type(tensor)
-        holder, form = self.holders[ref.block], ref._replace(block=None)
+        holder, form = self.holders[ref.block], ref.at(NOWHERE)
         make: Build
         if holder is not tensor:
             whole = self.memory.ref(holder._array)
             own_counter = tensor._counter is not holder._counter
-            make = partial(_alias, self.places[id(holder)], None if ref == whole else ref.offset - whole.offset, form, cls, own_counter)
+            make = partial(
+                _alias,
+                self.places[id(holder)],
+                None if ref == whole else ref.offset - whole.offset,
+                form,
+                cls,
+                own_counter,
+            )
         elif ref.fills_block():
             make = partial(_whole, self.places[ref.block], cls)
         else:
@@ -132,19 +139,26 @@ class Results:
         source, shown = self.views[id(tensor)], tensor._view
         assert shown is not None
         path = shown.path if source is shown.base else (window_step(source._array, tensor._array),)
-        recorded = shown.origin in (None, Origin.SEVERAL) or (requires_grad(tensor) and shown.node is not None and bool(shown.node._edges))
+        recorded = shown.origin in (None, Origin.SEVERAL) or (
+            requires_grad(tensor) and shown.node is not None and bool(shown.node._edges)
+        )
         return partial(_viewed, self.places[id(source)], [step[:2] for step in path], recorded, shown.origin)
 
 
 def _is_fixed(value: Any) -> bool:
-    return isinstance(value, np.generic | np.dtype | type | types.ModuleType) or purity.audience_of(
-        type(value).__module__
-    ) == f"{purity.PACKAGE}.core" and not isinstance(value, Tensor | tuple)
+    return isinstance(value, np.generic | np.dtype | type | types.ModuleType) or (
+        purity.audience_of(type(value).__module__) == f"{purity.PACKAGE}.core" and not isinstance(value, Tensor | tuple)
+    )
 
 
 def _is_plain(kind: type) -> bool:
     """Whether its instances have no slots."""
-    return not any(type(member) is types.MemberDescriptorType for base in kind.__mro__ if not purity.is_written_in_c(base) for member in vars(base).values())
+    return not any(
+        type(member) is types.MemberDescriptorType
+        for base in kind.__mro__
+        if not purity.is_written_in_c(base)
+        for member in vars(base).values()
+    )
 
 
 def _number(at: int, values: Values) -> Any:

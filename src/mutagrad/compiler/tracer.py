@@ -130,7 +130,9 @@ class Tracer:
         if audience is None:
             self.outermost = self.outermost or (id(frame), code)
             if code.co_freevars and code not in self.reach.functions and code not in self._inner:
-                self.recorder.refuse(f"it runs {code.co_qualname}, which it came by in a way that capture cannot follow")
+                self.recorder.refuse(
+                    f"it runs {code.co_qualname}, which it came by in a way that capture cannot follow"
+                )
             self._inner.update(each for each in code.co_consts if type(each) is CodeType)
             return True
         if audience != f"{PACKAGE}.compiler":
@@ -156,7 +158,9 @@ class Tracer:
         self.stores.update(dict.fromkeys(uses.stored, line))
         for name in uses.imports:
             package = frame.f_globals.get("__package__")
-            found = [each for each in (name, name.partition(".")[0], f"{package}.{name}", package) if each in sys.modules]
+            found = [
+                each for each in (name, name.partition(".")[0], f"{package}.{name}", package) if each in sys.modules
+            ]
             for each in found:
                 self.reach.visit(sys.modules[each], name)
             if name and name not in sys.modules and f"{package}.{name}" not in sys.modules:

@@ -36,7 +36,11 @@ class CompileReport:
         self.kernels = [kernel for _, program in self._programs for kernel in program.kernels]
 
     def __repr__(self) -> str:
-        counts = plural(self.replays, "replay"), plural(self.captures, "capture"), plural(self.eager_calls, "eager call")
+        counts = (
+            plural(self.replays, "replay"),
+            plural(self.captures, "capture"),
+            plural(self.eager_calls, "eager call"),
+        )
         lines = [f"{self.name}: {', '.join(counts)}. It keeps {plural(self.plans, 'plan')}."]
         for title, reasons in ("Captured again because", self.recaptures), ("Run eagerly because", self.fallbacks):
             if reasons:
@@ -46,7 +50,9 @@ class CompileReport:
             summary = f"{plural(len(program.kernels), 'kernel')}, {in_python} of them in Python"
             lines += ["", f"{title}: {summary}, and {size(program.arena_bytes)} for temporaries."]
             rows = [_row(key, len(list(run))) for key, run in groupby(program.kernels)]
-            lines += rows[:LONGEST_PLAN] + [f"  and {len(rows) - LONGEST_PLAN:,} more rows"] * (len(rows) > LONGEST_PLAN)
+            lines += rows[:LONGEST_PLAN] + [f"  and {len(rows) - LONGEST_PLAN:,} more rows"] * (
+                len(rows) > LONGEST_PLAN
+            )
         return "\n".join(lines)
 
     def _repr_html_(self) -> str:

@@ -41,7 +41,7 @@ def filler(sampler: Sampler, out: Array, first: float = 0, second: float = 1) ->
 
 def pour(fill: Callable[..., Array], generator: Generator | None, out: Array, first: float, second: float) -> Array:
     """Fill `out`. No other thread draws from the generator meanwhile."""
-    generator = default_generator if generator is None else resolve(generator)
+    generator = resolve(generator)
     with LOCK:
         fill(generator._state, out.ravel(), first, second)
     return out

@@ -14,24 +14,25 @@ from . import jit
 from .builder import ELEMENTS, Code
 from .launch import ceil_div
 from .symbols import Namespace, Symbol, Trace
-from .values import BYTE, INT32, WORD, Pointer, Value
+from .values import BYTE, DOUBLE, INT32, WORD, Pointer, Value
 
 SEGMENT = 4096  # elements in an item
 BOOL, UINT8 = np.dtype(bool), np.dtype(np.uint8)
 INTEGERS = {np.dtype(np.int64): WORD, np.dtype(np.int32): INT32}
 STORED = ELEMENTS | INTEGERS | {BOOL: BYTE, UINT8: BYTE}
+_NUMBERS = {float: "float", int: "int"}
 
 # Symbols stand for floats. These NumPy functions are all that a loop does with integers and masks.
 _ON_BOTH: dict[Any, Callable] = {
     np.equal: operator.eq, np.not_equal: operator.ne, np.where: Value.choose, np.invert: operator.invert,
     np.bitwise_and: operator.and_, np.bitwise_or: operator.or_, np.bitwise_xor: operator.xor,
 }  # fmt: skip
-_ON_INTEGERS = _ON_BOTH | {
+_ON_INTEGERS: dict[Any, Callable] = _ON_BOTH | {
     np.add: operator.add, np.subtract: operator.sub, np.multiply: operator.mul, np.negative: operator.neg,
     np.less: operator.lt, np.less_equal: operator.le, np.greater: operator.gt, np.greater_equal: operator.ge,
     np.maximum: Value.at_least, np.minimum: Value.at_most,
 }  # fmt: skip
-_ON_MASKS = _ON_BOTH | {
+_ON_MASKS: dict[Any, Callable] = _ON_BOTH | {
     np.logical_and: operator.and_, np.logical_or: operator.or_, np.logical_xor: operator.xor,
     np.logical_not: operator.invert,
 }  # fmt: skip
@@ -128,7 +129,11 @@ def _apply(code: Code, step: Apply, given: Sequence[tuple[Value, np.dtype]], lan
         trace = Trace(code, dtype, lanes)
         symbols = [Symbol(trace, value.spread(lanes), "mask" if each == BOOL else "array") for value, each in arrays]
         symbols += [Symbol(trace, value, "float") for value, _ in given[len(arrays) :]]
-        made = formula.function(Namespace(formula.xp), *symbols, *formula.options)
+        try:  # a formula may branch on its options, or else convert them as only symbols can be
+            made = formula.function(Namespace(formula.xp), *symbols, *formula.options)
+        except (TypeError, AttributeError):
+            symbols += [Symbol(trace, code.constant(n, DOUBLE), _NUMBERS[type(n)]) for n in formula.options]
+            made = formula.function(Namespace(formula.xp), *symbols)
         made = made if type(made) is tuple else (made,)
         found, results, exact = [each.dtype for each in made], [each.value for each in made], trace.exact
     if tuple(found) != step.dtypes:

@@ -114,7 +114,8 @@ def _entry(code: Code, owner: Value, arguments: Value, count: Value) -> Value:
             with alone:
                 code.call(row.function, row.sizes, operands, 0, row.items, scratch)
         with code.when(row.kind == Kind.CHECK):
-            with code.when(code.call("memcmp", operands[0], operands[1], row.items) << 32 != 0):  # it gives 32 bits
+            order = code.call("memcmp", operands[0], operands[1], row.items)
+            with code.when(order << 32 != 0):  # it gives 32 bits
                 acquire()
                 code.leave(code.call("PyLong_FromLongLong", step))
         with code.when(row.kind == Kind.PYTHON):

@@ -11,7 +11,9 @@ LINE = 64  # bytes: no two blocks share a cache line
 
 def _room(block: Block) -> int:
     lines = -(-block.size // LINE)
-    return LINE * (lines + 3 * (lines >= 64 and not lines % 32))  # or equal blocks would compete for the same cache sets
+    return LINE * (
+        lines + 3 * (lines >= 64 and not lines % 32)
+    )  # or equal blocks would compete for the same cache sets
 
 
 def place_in_arena(uses: Sequence[Collection[Block]]) -> tuple[dict[Block, int], int]:

@@ -40,9 +40,8 @@ def put_in_place(graph: Graph) -> tuple[list[Node], list[Node]]:
             last_read[home] = last_read.get(new, at)
         elif at >= commit:
             for ref in node.outputs:
-                block = destinations.get(ref.block)
-                if block is not None and is_free(block, at, node, ref):
-                    homes[ref.block] = block
+                if ref.block in destinations and is_free(destinations[ref.block], at, node, ref):
+                    homes[ref.block] = destinations[ref.block]
         placed.append(node)
     for block, end in graph.ends.items():
         if homes.get(end, end) is not block:

@@ -31,7 +31,11 @@ def choose_layouts(graph: Graph) -> None:
 
 def _lies_across(ref: Ref, inner: int) -> bool:
     along = [size for size, step in zip(ref.shape, ref.strides) if step == ref.dtype.itemsize]
-    return ref.dtype in ELEMENTS and ref.strides[inner] > ref.dtype.itemsize and min(max(along, default=0), ref.shape[inner]) >= 8
+    return (
+        ref.dtype in ELEMENTS
+        and ref.strides[inner] > ref.dtype.itemsize
+        and min(max(along, default=0), ref.shape[inner]) >= 8
+    )
 
 
 def _turned(x: np.ndarray, strides: tuple[int, ...]) -> np.ndarray:

@@ -33,7 +33,8 @@ Nodes = Iterator[Node]
 
 
 def formula_of(fusion: Any, options: Sequence[Any] = (), numbers: int = 0) -> Formula:
-    return Formula(*fusion._formula, fusion._portable, tuple(options), repr(options) if options else "", numbers)
+    function, xp = fusion.formula
+    return Formula(function, xp, fusion.portable, tuple(options), repr(options) if options else "", numbers)
 
 
 def lower(graph: Graph) -> None:
@@ -193,7 +194,9 @@ def _joined(node: Node, parts: Sequence[Ref], dim: int) -> Nodes:
 
 def _reshaped_copy(node: Node, x: Ref, shape: Shape) -> Nodes:
     (out,) = node.outputs
-    yield copy(x, out.shaped(x.shape, tuple([prod(x.shape[dim + 1 :]) * x.dtype.itemsize for dim in range(len(x.shape))])))
+    yield copy(
+        x, out.shaped(x.shape, tuple([prod(x.shape[dim + 1 :]) * x.dtype.itemsize for dim in range(len(x.shape))]))
+    )
 
 
 _RULES: dict[str, Callable[..., Any]] = {

@@ -61,9 +61,9 @@ def remove_repeats(graph: Graph) -> None:
                 old, new = (_unsummed(each.outputs[0]) for each in (earlier, node))
                 pending = [copy(old, new, node.line)]
         for each in pending:
-            if not (each.kind is MAP and each.work is None and each.into is None):
-                nodes.append(each)
-            elif not is_needless(each.inputs[0], each.outputs[0]):
+            if not (each.kind is MAP and each.work is None and each.into is None) or not is_needless(
+                each.inputs[0], each.outputs[0]
+            ):
                 nodes.append(each)
     graph.nodes = nodes
     graph.results = [renamed.get(block, block) for block in graph.results]

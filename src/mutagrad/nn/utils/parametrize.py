@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 from contextvars import ContextVar
 from typing import Any, TypeVar
 
-from ...core.capture import refuse
 from ...autograd.grad_mode import no_grad
+from ...core.capture import refuse
 from ...core.tensor import Tensor
 from ..modules.container import ModuleDict, ModuleList
 from ..modules.module import Module
