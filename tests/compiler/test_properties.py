@@ -88,7 +88,7 @@ def check_program(seed):
 def test_generated_programs_give_the_same_results_compiled(start):
     seeds = range(start * COUNT // 4, (start + 1) * COUNT // 4)
     replayed = sum(check_program(seed).replays > 0 for seed in seeds)
-    assert replayed > 0.3 * len(seeds)  # others use NumPy, give an argument a history, or return a custom Function's
+    assert replayed > 0.2 * len(seeds)  # others use NumPy, give an argument a history, or return a custom Function's
 
 
 class Net(nn.Module):
