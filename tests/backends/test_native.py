@@ -218,7 +218,8 @@ def fenced(size, at_end):
 def spanned(array):
     """All the memory from an array's first element to its last, gaps included."""
     low, high = np.lib.array_utils.byte_bounds(array)
-    return np.lib.stride_tricks.as_strided(array, ((high - low) // array.itemsize,), (array.itemsize,))
+    forwards = array[(*(slice(None, None, -1 if stride < 0 else 1) for stride in array.strides), ...)]
+    return np.lib.stride_tricks.as_strided(forwards, ((high - low) // array.itemsize,), (array.itemsize,))
 
 
 @pytest.mark.parametrize("at_end", [False, True])
@@ -230,16 +231,18 @@ def test_kernels_stay_inside_their_arrays(target, at_end, monkeypatch, compare, 
         kernel = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 5)(address)
 
         def run(*arrays):
+            firsts = [array.ctypes.data - np.lib.array_utils.byte_bounds(array)[0] for array in arrays]
             arrays, scratch = (*map(spanned, arrays), packed[4:]), fenced(scratch_bytes, at_end)
             copies = [fenced(array.nbytes, at_end).view(array.dtype) for array in arrays]
             for copy, array in zip(copies, arrays):
                 copy[:] = array
-            addresses = np.array([copy.ctypes.data for copy in copies])
+            addresses = np.array([copy.ctypes.data for copy in copies]) + np.array([*firsts, 0])
             kernel(addresses[-1], addresses.ctypes.data, 0, items, scratch.ctypes.data)
             for copy, array in zip(copies, arrays):
                 if array.flags.writeable:
                     array[:] = copy
             launches.append(address)
+            return True
 
         return run
 
