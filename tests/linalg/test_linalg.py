@@ -38,11 +38,12 @@ def test_large_matrices(dtype):
     agree(run, a, b, slack=20)
 
 
-def test_one_large_matrix_in_single_precision():
-    a = (generator("one").normal(size=(70, 90)) / 9 + 3 * np.eye(70, 90)).astype("float32")
+@pytest.mark.parametrize(("order", "dtype"), [(70, "float32"), (130, "float64")])
+def test_one_large_matrix(order, dtype):
+    a = (generator("one").normal(size=(order, order + 20)) / 19 + 3 * np.eye(order, order + 20)).astype(dtype)
 
     def run(torch, a):
-        square, la = a[:, :70], torch.linalg
+        square, la = a[:, :order], torch.linalg
         singular = torch.cat([square[1:], 0 * square[:1]])
         (values, vectors), (u, s, vh) = la.eigh(square, "U"), la.svd(a, full_matrices=False)
         return (

@@ -44,7 +44,8 @@ def _natively(out: Array, x: Array, add: bool) -> bool:
 
 def store(out: Array, x: Array) -> Array:
     """`out[...] = x`, where `x` broadcasts to `out`. Returns `out`."""
-    if out.size < LARGE or not _natively(out, x, False):
+    size = out.size
+    if size < LARGE or (size < HUGE and out.strides == x.strides and x.flags.forc) or not _natively(out, x, False):
         out[...] = x
     return out
 
@@ -55,11 +56,26 @@ def add_to(out: Array, x: Array) -> None:
         out += x
 
 
+@fitted
+def _copy_plan(dtype: np.dtype, shape: Shape, source: Shape, order: str) -> tuple[Callable | None, Shape]:
+    """The launch, and the strides that NumPy would give the copy."""
+    dims = sorted(range(len(shape)), key=lambda dim: -abs(source[dim]) if order == "K" else 0)
+    to = tuple([dtype.itemsize * prod([shape[d] for d in dims[dims.index(dim) + 1 :]]) for dim in range(len(shape))])
+    return _plan((dtype, shape, to), (dtype, shape, source), False), to
+
+
 def copied(x: Array, order: Literal["C", "K"]) -> Array:
     """`x.copy(order)`."""
     if x.size < LARGE or (x.size < HUGE and (x.flags.c_contiguous if order == "C" else x.flags.forc)):
         return x.copy(order)
-    return store(np.empty_like(x, order=order), x)
+    if order == "K" and 1 in x.shape:  # where NumPy puts such a dimension depends on more than its stride
+        return store(np.empty_like(x), x)
+    dtype, shape = x.dtype, x.shape
+    launch, strides = _copy_plan(dtype, shape, x.strides, order)
+    if launch is None or not x.flags.aligned:
+        return x.copy(order)
+    launch(out := np.ndarray(shape, dtype, None, 0, strides), x)
+    return out
 
 
 def contiguous(x: Array) -> Array:

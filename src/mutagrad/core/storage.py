@@ -140,6 +140,15 @@ class _Lease:
     """Held by every array that was handed to NumPy."""
 
 
+class _Export:
+    """Shows an array to NumPy. What is made from it keeps the lease alive through any view."""
+
+    __slots__ = ("__array_struct__", "lease")
+
+    def __init__(self, array: Array, lease: object) -> None:
+        self.__array_struct__, self.lease = array.__array_struct__, lease
+
+
 class Storage:
     """A block of memory that several tensors may view, and the saved values that read it."""
 
@@ -193,10 +202,11 @@ class Storage:
         with LOCK:
             token = self.lease()
             if token is None:
-                rescue(self.take_readers())
+                if self.readers or self.bounded is not None:
+                    rescue(self.take_readers())
                 token = _Lease()
                 self.lease = weakref.ref(token)
-        return np.asarray(geometry.Window(array, token))
+        return np.asarray(_Export(array, token))
 
 
 def imported(array: Array) -> Storage:

@@ -8,7 +8,7 @@ from ..core.xp import TENSORS, Namespace, Value
 from ..ops.extremes import Results, named_results
 from . import _lapack
 from ._checks import check_factorable, check_status, check_system, public
-from ._factors import adjoint, identity
+from ._factors import adjoint, identity, product
 from ._solvers import divided_by_triangle, triangular
 
 _Factor = named_results("linalg_cholesky_ex", "L", "info")
@@ -16,7 +16,7 @@ _Factor = named_results("linalg_cholesky_ex", "L", "info")
 
 def _rule(xp: Namespace, g: Value, out: Value, upper: bool) -> Value:
     g, lower = (adjoint(g), adjoint(out)) if upper else (g, out)
-    inner = xp.tril(adjoint(lower) @ g, 0)
+    inner = xp.tril(product(adjoint(lower), g), 0)
     hermitian = (inner + adjoint(xp.tril(inner, -1))) / 2
     return divided_by_triangle(xp, xp.linalg_solve_triangular(adjoint(lower), hermitian, True, False), lower, False)
 

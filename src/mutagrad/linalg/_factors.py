@@ -7,12 +7,14 @@ each matrix, and a second op copies each of them out. A result that nobody used 
 from __future__ import annotations
 
 import math
+import operator
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import lru_cache, reduce
 from typing import Any
 
 import numpy as np
 
+from .. import backends
 from ..core.dtypes import Array
 from ..core.op import Op
 from ..core.shapes import Shape
@@ -34,7 +36,7 @@ def _span(shapes: Shapes, position: int) -> slice:
 
 
 def _part(packed: Value, shapes: Shapes, position: int) -> Value:
-    return packed[..., _span(shapes, position)].reshape((*packed.shape[:-1], *shapes[position]))
+    return packed[..., _span(shapes, position)].reshape(packed.shape[:-1] + shapes[position])
 
 
 def unpack(packed: Value, shapes: Shapes) -> list[Value]:
@@ -101,6 +103,11 @@ def real_part(value: Value) -> Value:
 def adjoint(matrices: Value) -> Value:
     """The conjugate transpose."""
     return conjugate(matrices.mT)
+
+
+def product(*factors: Value) -> Value:
+    """`@`, but never on NumPy's BLAS threads: they and SciPy's would wait on each other for milliseconds."""
+    return reduce(backends.matmul if type(factors[0]) is np.ndarray else operator.matmul, factors)
 
 
 def diagonal_of(matrices: Value) -> Value:

@@ -161,8 +161,8 @@ def cholesky(a: Array, upper: bool) -> tuple[Array, Array]:
     return factor, info
 
 
-def _is_large_single(a: Array) -> bool:
-    return a.ndim == 2 and a.dtype.char == "f" and min(a.shape) >= LARGE
+def _is_one_large(a: Array) -> bool:
+    return a.ndim == 2 and a.dtype.kind == "f" and min(a.shape) >= LARGE
 
 
 def qr(a: Array, mode: str) -> tuple[Array, Array]:
@@ -170,13 +170,17 @@ def qr(a: Array, mode: str) -> tuple[Array, Array]:
     (rows, columns), k = a.shape[-2:], min(a.shape[-2:])
     if a.ndim > 2 or not k or (mode == "complete" and rows > columns):
         return np.linalg.qr(a, mode)  # type: ignore[call-overload]
-    packed, scales, _, _ = _routine("geqrf", a.dtype)(a, BLOCK * columns)
-    r = ARRAYS.triu(packed[:k], 0)
-    return _routine("orgqr", a.dtype)(packed[:, :k], scales, BLOCK * k, True)[0], r
+    if k < 2 * LARGE:
+        packed, scales, _, _ = _routine("geqrf", a.dtype)(a, BLOCK * columns)
+        q = _routine("orgqr", a.dtype)(packed[:, :k], scales, BLOCK * k)[0]
+    else:  # these two hand BLAS's threads fewer and larger products
+        packed, blocks, _ = _routine("geqrt", a.dtype)(BLOCK // 2, a)
+        q = _routine("gemqrt", a.dtype)(packed[:, :k], blocks, np.eye(rows, k, 0, a.dtype, "F"), overwrite_c=True)[0]
+    return q, ARRAYS.triu(packed[:k], 0)
 
 
 def slogdet(a: Array) -> tuple[Array, Array]:
-    if not _is_large_single(a):
+    if not _is_one_large(a):
         return np.linalg.slogdet(a)
     factors, pivots, _ = _routine("getrf", a.dtype)(a.T if a.flags.c_contiguous else a)
     diagonal, swaps = factors.diagonal(), np.count_nonzero(pivots != np.arange(len(a)))
@@ -186,7 +190,7 @@ def slogdet(a: Array) -> tuple[Array, Array]:
 
 def eigh(a: Array, triangle: str, vectors: bool = True) -> Any:
     """The eigenvalues, and with `vectors` those too."""
-    if _is_large_single(a) and np.isfinite(a).all():
+    if _is_one_large(a) and np.isfinite(a).all():
         *found, status = _routine("syevd", a.dtype)(a, vectors, triangle == "L", (2 * len(a) + BLOCK) * len(a))
         if not status:
             return found if vectors else found[0]
@@ -195,7 +199,7 @@ def eigh(a: Array, triangle: str, vectors: bool = True) -> Any:
 
 def svd(a: Array, full: bool, vectors: bool = True) -> Any:
     """The three factors, or without `vectors` the middle one."""
-    if _is_large_single(a) and np.isfinite(a).all():
+    if _is_one_large(a) and np.isfinite(a).all():
         room = _routine("gesdd_lwork", a.dtype)(*a.shape, vectors, full)[0]
         *found, status = _routine("gesdd", a.dtype)(a, vectors, full, int(room * 1.01))  # `room` has been rounded
         if not status:

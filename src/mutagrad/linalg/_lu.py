@@ -11,7 +11,7 @@ from ..core.xp import TENSORS, Namespace, Value
 from ..ops.extremes import Results, named_results
 from . import _factors, _lapack
 from ._checks import check_factorable, check_matrices, check_status, check_system, public
-from ._factors import adjoint, identity
+from ._factors import adjoint, identity, product
 from ._solvers import divided_by_triangle, triangular
 
 _Packed = named_results("linalg_lu_factor", "LU", "pivots")
@@ -38,12 +38,12 @@ def _rule(xp: Namespace, g: Value, out: Value, pivots: Value) -> Value:
     lower, upper = map(adjoint, _triangles(xp, out[..., :k, :k]))
     beside = xp.linalg_solve_triangular(lower, g[..., :k, k:], True, True)
     below = divided_by_triangle(xp, g[..., k:, :k], upper, False)
-    lower_grad = g[..., :k, :k] - beside @ adjoint(out[..., :k, k:])
-    upper_grad = g[..., :k, :k] - adjoint(out[..., k:, :k]) @ below
-    inner = xp.tril(lower @ lower_grad, -1) + xp.triu(upper_grad @ upper, 0)
+    lower_grad = g[..., :k, :k] - product(beside, adjoint(out[..., :k, k:]))
+    upper_grad = g[..., :k, :k] - product(adjoint(out[..., k:, :k]), below)
+    inner = xp.tril(product(lower, lower_grad), -1) + xp.triu(product(upper_grad, upper), 0)
     block = divided_by_triangle(xp, xp.linalg_solve_triangular(lower, inner, True, True), upper, False)
     whole = xp.cat((block, below), g.ndim - 2) if rows > k else xp.cat((block, beside), g.ndim - 1)
-    return xp.lu_permutation(pivots, rows, xp.raw(out).dtype) @ whole
+    return product(xp.lu_permutation(pivots, rows, xp.raw(out).dtype), whole)
 
 
 _permutation = Op("lu_permutation", _permutation_matrices, pivots=None, options=["rows", "dtype"])

@@ -10,7 +10,7 @@ from ..core.xp import TENSORS, Namespace, Value
 from ..ops.extremes import Results, named_results
 from . import _lapack
 from ._checks import check_factorable, check_matrices, check_same_dtype, public
-from ._factors import Factorisation, Shapes, adjoint, diagonal_of, identity, real_part, unpack, with_diagonal
+from ._factors import Factorisation, Shapes, adjoint, diagonal_of, identity, product, real_part, unpack, with_diagonal
 from ._solvers import divided_by_triangle, triangular
 
 _QR = named_results("linalg_qr", "Q", "R")
@@ -24,12 +24,12 @@ def _rule(xp: Namespace, g: Value, out: Value, shapes: Shapes) -> Value:
         raise RuntimeError("The QR decomposition is not differentiable when mode='complete' and nrows > ncols.")
     # A wide matrix is a square one, followed by the columns `q @ r[..., k:]`.
     if k < columns:
-        q_grad = q_grad + q @ (r[..., k:] @ adjoint(r_grad[..., k:]))
-    inner = r[..., :k] @ adjoint(r_grad[..., :k]) - adjoint(q_grad) @ q
+        q_grad = q_grad + product(q, product(r[..., k:], adjoint(r_grad[..., k:])))
+    inner = product(r[..., :k], adjoint(r_grad[..., :k])) - product(adjoint(q_grad), q)
     below = xp.tril(inner, -1)
     hermitian = with_diagonal(xp, real_part(diagonal_of(inner)), below + adjoint(below))
-    first = divided_by_triangle(xp, q_grad + q @ hermitian, adjoint(r[..., :k]), False)
-    return xp.cat((first, q @ r_grad[..., k:]), r.ndim - 1) if k < columns else first
+    first = divided_by_triangle(xp, q_grad + product(q, hermitian), adjoint(r[..., :k]), False)
+    return xp.cat((first, product(q, r_grad[..., k:])), r.ndim - 1) if k < columns else first
 
 
 def _raw_qr(a: Array) -> tuple[Array, Array]:

@@ -12,7 +12,7 @@ from ..core.xp import Namespace, Value
 from ..ops.extremes import Results, named_results
 from . import _lapack
 from ._checks import check_factorable, check_status, check_system, holds_vectors, public
-from ._factors import adjoint
+from ._factors import adjoint, product
 
 _Solved = named_results("linalg_solve_ex", "result", "info")
 _Inverted = named_results("linalg_inv_ex", "inverse", "info")
@@ -36,7 +36,7 @@ def matrix_gradient(b_grad: Value, x: Value, a: Value) -> Value:
     if a.ndim == 2 < x.ndim:  # one product adds up the whole batch
         rows = math.prod(x.shape[:-2]) * x.shape[-1]
         b_grad, x = (value.mT.reshape((rows, len(a))).mT for value in (b_grad, x))
-    return -b_grad @ adjoint(x)
+    return product(-b_grad, adjoint(x))
 
 
 triangular = Op(
@@ -49,7 +49,7 @@ _solve = Op(
 )  # fmt: skip
 _inverse = Op(
     "linalg_inv_ex", _lapack.inverse, extras=["info"], holomorphic=False,
-    a=lambda xp, g, out: -adjoint(out) @ g @ adjoint(out),
+    a=lambda xp, g, out: product(-adjoint(out), g, adjoint(out)),
 )  # fmt: skip
 
 

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from functools import partial
+from collections.abc import Sequence
 
 import numpy as np
 
 from ..core.dtypes import Array
+from ..core.history import requires_grad
 from ..core.op import Op
 from ..core.registry import FUNCTIONS
+from ..core.state import thread
 from ..core.tensor import Tensor
-from ..core.xp import Namespace, Value
+from ..core.xp import ARRAYS, Namespace, Value
 from ..ops.extremes import Results, named_results
 from . import _lapack
 from ._checks import check_factorable, public
@@ -21,6 +23,7 @@ from ._factors import (
     conjugate,
     diagonal_of,
     is_complex,
+    product,
     quotient,
     real_part,
     unpack,
@@ -54,15 +57,20 @@ def _eigen_shapes(a: Value) -> Shapes:
 
 def _eigh_rule(xp: Namespace, g: Value, out: Value, shapes: Shapes) -> Value:
     (values_grad, vectors_grad), (values, vectors) = unpack(g, shapes), unpack(out, shapes)
-    rotation = adjoint(vectors) @ vectors_grad
+    rotation = product(adjoint(vectors), vectors_grad)
     xp.computed(_check_phases, "linalg_eigh", rotation)
     core = _over_gaps(xp, (rotation - adjoint(rotation)) / 2, values, real_part(values_grad))
-    return vectors @ core @ adjoint(vectors)
+    return product(vectors, core, adjoint(vectors))
 
 
-def _eigvalsh_rule(xp: Namespace, g: Value, a: Value, triangle: str) -> Value:
-    _, vectors = unpack(xp.linalg_eigh(a, _eigen_shapes(a), triangle), _eigen_shapes(a))
-    return (vectors * g[..., None, :]) @ adjoint(vectors)
+def _eigenvalues(a: Array, triangle: str, keep: bool) -> Sequence[Array]:
+    return _lapack.eigh(a, triangle) if keep else (_lapack.eigh(a, triangle, False), np.empty(0))
+
+
+def _eigvalsh_rule(xp: Namespace, g: Value, a: Value, vectors: Value, triangle: str, keep: bool) -> Value:
+    if xp is not ARRAYS or not keep:
+        _, vectors = unpack(xp.linalg_eigh(a, _eigen_shapes(a), triangle), _eigen_shapes(a))
+    return product(vectors * g[..., None, :], adjoint(vectors))
 
 
 def _complex_eig(a: Array) -> list[Array]:
@@ -71,7 +79,7 @@ def _complex_eig(a: Array) -> list[Array]:
 
 def _eig_rule(xp: Namespace, g: Value, out: Value, shapes: Shapes) -> Value:
     (values_grad, vectors_grad), (values, vectors) = unpack(g, shapes), unpack(out, shapes)
-    rotation = adjoint(vectors) @ vectors_grad
+    rotation = product(adjoint(vectors), vectors_grad)
     xp.computed(_check_phases, "linalg_eig", rotation)
     rotation = rotation - adjoint(vectors) @ (vectors * diagonal_of(rotation).real[..., None, :])  # of unit length
     core = _over_gaps(xp, rotation, conjugate(values), values_grad)
@@ -88,42 +96,54 @@ def _leading(vectors: Value, g: Value, k: int) -> tuple[Value, Value]:
     """The first k columns and their gradient. The others span what is left, and so turn as these do."""
     if vectors.shape[-1] == k:
         return vectors, g
-    return vectors[..., :k], g[..., :k] - vectors[..., k:] @ (adjoint(g[..., k:]) @ vectors[..., :k])
+    return vectors[..., :k], g[..., :k] - product(vectors[..., k:], product(adjoint(g[..., k:]), vectors[..., :k]))
 
 
 def _svd_rule(xp: Namespace, g: Value, out: Value, shapes: Shapes) -> Value:
     (u_grad, s_grad, vh_grad), (u, s, vh) = unpack(g, shapes), unpack(out, shapes)
     k, across, down = s.shape[-1], s[..., None, :], s[..., None]
     (u, u_grad), (v, v_grad) = _leading(u, u_grad, k), _leading(adjoint(vh), adjoint(vh_grad), k)
-    left, right = adjoint(u) @ u_grad, adjoint(v) @ v_grad
+    left, right = product(adjoint(u), u_grad), product(adjoint(v), v_grad)
     xp.computed(_check_phases, "svd", left + right)
     u_turn, v_turn = left - adjoint(left), right - adjoint(right)
     diagonal = real_part(s_grad) + quotient(xp, diagonal_of(u_turn), 2 * s) if is_complex(u) else s_grad
-    scaled = u @ _over_gaps(xp, u_turn * across + down * v_turn, s * s, diagonal)
+    scaled = product(u, _over_gaps(xp, u_turn * across + down * v_turn, s * s, diagonal))
     if u.shape[-2] > k:
-        scaled = scaled + quotient(xp, u_grad - u @ left, across)
-    result = scaled @ adjoint(v)
-    return result + u @ adjoint(quotient(xp, v_grad - v @ right, across)) if v.shape[-2] > k else result
+        scaled = scaled + quotient(xp, u_grad - product(u, left), across)
+    result = product(scaled, adjoint(v))
+    if v.shape[-2] > k:
+        result = result + product(u, adjoint(quotient(xp, v_grad - product(v, right), across)))
+    return result
 
 
-def _svdvals_rule(xp: Namespace, g: Value, a: Value) -> Value:
-    shapes = _svd_shapes(a, False)
-    u, _, vh = unpack(xp.linalg_svd(a, shapes, False), shapes)
-    return (u * g[..., None, :]) @ vh
+def _singular_values(a: Array, keep: bool) -> Sequence[Array]:
+    u, s, vh = _lapack.svd(a, False) if keep else (np.empty(0), _lapack.svd(a, False, False), np.empty(0))
+    return s, u, vh
+
+
+def _svdvals_rule(xp: Namespace, g: Value, a: Value, u: Value, vh: Value, keep: bool) -> Value:
+    if xp is not ARRAYS or not keep:
+        shapes = _svd_shapes(a, False)
+        u, _, vh = unpack(xp.linalg_svd(a, shapes, False), shapes)
+    return product(u * g[..., None, :], vh)
 
 
 _eigh = Factorisation("linalg_eigh", _lapack.eigh, _eigh_rule, options=["triangle"], real=0)
 _eig = Factorisation("linalg_eig", _complex_eig, _eig_rule)
 _svd = Factorisation("linalg_svd", _lapack.svd, _svd_rule, options=["full"], real=1)
-# The values alone cost far less, so the vectors are left until a rule needs them.
+# The values alone cost far less. With `keep` the vectors come too, though only an ordinary backward can use them.
 _eigvalsh = Op(
-    "linalg_eigvalsh", partial(_lapack.eigh, vectors=False), a=_eigvalsh_rule,
-    options=["triangle"], holomorphic=False, node="LinalgEighBackward0",
+    "linalg_eigvalsh", _eigenvalues, a=_eigvalsh_rule, options=["triangle", "keep"], extras=["vectors"],
+    holomorphic=False, node="LinalgEighBackward0",
 )  # fmt: skip
 _svdvals = Op(
-    "linalg_svdvals", lambda a: _lapack.svd(a, False, False), a=_svdvals_rule,
+    "linalg_svdvals", _singular_values, a=_svdvals_rule, options=["keep"], extras=["u", "vh"],
     holomorphic=False, node="LinalgSvdBackward0",
 )  # fmt: skip
+
+
+def _is_recorded(A: Tensor) -> bool:
+    return thread.state.recording and requires_grad(A)
 
 
 def _triangle(function: str, A: Tensor, UPLO: str) -> str:
@@ -143,7 +163,7 @@ def eigh(A: Tensor, UPLO: str = "L") -> Results:
 @public
 def eigvalsh(A: Tensor, UPLO: str = "L") -> Tensor:
     """The ascending eigenvalues of Hermitian matrices. One triangle is read."""
-    return _eigvalsh(A, _triangle("linalg.eigvalsh", A, UPLO))
+    return _eigvalsh(A, _triangle("linalg.eigvalsh", A, UPLO), _is_recorded(A))[0]
 
 
 @public
@@ -176,7 +196,7 @@ def svd(A: Tensor, full_matrices: bool = True, *, driver: str | None = None) -> 
 def svdvals(A: Tensor, *, driver: str | None = None) -> Tensor:
     """The singular values, descending."""
     _check_svd(A, driver)
-    return _svdvals(A)
+    return _svdvals(A, _is_recorded(A))[0]
 
 
 def svd_lowrank(A: Tensor, q: int, niter: int, M: Tensor | None) -> tuple[Tensor, Tensor, Tensor]:

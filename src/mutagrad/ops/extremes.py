@@ -109,7 +109,7 @@ def _declare(name: str, locate: Any, pairwise: str, superlative: str) -> None:
     def either(
         input: Tensor, dim: int | Tensor | None = None, keepdim: bool = False, *, other: Tensor | None = None
     ) -> Any:
-        if other is not None or isinstance(dim, Tensor):
+        if other is not None or (dim is not None and isinstance(dim, Tensor)):
             if keepdim is not False or (other is not None and dim is not None):
                 raise TypeError(f"{name}(): give either another tensor, or dim and keepdim")
             return getattr(input, pairwise)(dim if other is None else other)

@@ -10,6 +10,8 @@ from functools import cache, partial
 
 import numpy as np
 
+from ..backends import get_num_threads
+from ..backends.copies import HUGE
 from ..core import dtypes
 from ..core.dtypes import Array
 from ..core.op import Op
@@ -28,9 +30,10 @@ def _routine(name: str, power: float) -> Callable[..., Array]:
 
 
 def _transform(name: str, a: Array, dim: Shape, power: float, sizes: Shape | None = None) -> Array:
+    workers = get_num_threads() if a.size >= HUGE else 1
     if len(dim) == 1:  # which takes half the time to start
-        return _routine(name, power)(a, sizes and sizes[0], dim[0])
-    return _routine(f"{name}n", power)(a, sizes, dim)
+        return _routine(name, power)(a, sizes and sizes[0], dim[0], workers=workers)
+    return _routine(f"{name}n", power)(a, sizes, dim, workers=workers)
 
 
 def _multiplicity(xp: Namespace, like: Value, dim: int, size: int) -> Value:
@@ -43,7 +46,7 @@ def _multiplicity(xp: Namespace, like: Value, dim: int, size: int) -> Value:
 
 def _from_real_rule(xp: Namespace, g: Value, a_shape: Shape, dim: Shape, power: float) -> Value:
     size = a_shape[dim[-1]]
-    return xp.fft_to_real(g / _multiplicity(xp, g, dim[-1], size), dim, power, size)
+    return xp.fft_to_real(g * (1 / _multiplicity(xp, g, dim[-1], size)), dim, power, size)
 
 
 def _to_real(a: Array, dim: Shape, power: float, size: int) -> Array:

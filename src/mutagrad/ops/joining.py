@@ -39,7 +39,8 @@ def joined(arrays: Sequence[Array], dim: int) -> Array:
     """A contiguous array of these, in their common dtype."""
     dtype = arrays[0].dtype
     for array in arrays:
-        if array.dtype is not dtype or not 0 < array.size < HUGE or not array.flags.c_contiguous:
+        size = array.size
+        if array.dtype is not dtype or not size or (size >= LARGE and (size >= HUGE or not array.flags.c_contiguous)):
             break
     else:
         return np.ascontiguousarray(np.concatenate(arrays, dim))

@@ -281,11 +281,15 @@ def normal(
     return result if out is None else Tensor._store_result(out, result, "normal")
 
 
-_bernoulli = Op(
-    "coin_flips",
-    lambda a, generator, p: _fill(samplers.bernoulli, np.empty(a.shape, a.dtype), generator, a if p is None else p),
-    a=zero, options=["generator", "p"], node="BernoulliBackward0",
-)  # fmt: skip
+def _coin_flips(a: Array, generator: Generator | None, p: float | None) -> Array:
+    out = np.empty(a.shape, a.dtype)
+    if p is None and (fill := filler(samplers.uniform, out)):
+        samplers.check_chances(a)
+        return np.less(pour(fill, generator, out, 0.0, 1.0), a, out)
+    return _fill(samplers.bernoulli, out, generator, a if p is None else p)
+
+
+_bernoulli = Op("coin_flips", _coin_flips, a=zero, options=["generator", "p"], node="BernoulliBackward0")
 
 
 @function_and_method(out=True)

@@ -34,11 +34,11 @@ def _ranking(name: str, rank: Callable[..., Array], *options: str) -> Callable[.
     def forward(a: Array, dim: int, keepdim: bool, *options: Any) -> tuple[Array, ...]:
         rows = a if a.ndim else a[None]
         rows = rows if dim == rows.ndim - 1 else np.moveaxis(rows, dim, -1)
-        shape = (*a.shape[:dim], *(1,) * keepdim, *a.shape[dim + 1 :]) if a.ndim else ()
+        shape = a.shape and a.shape[:dim] + (1,) * keepdim + a.shape[dim + 1 :]
         if rows.shape[-1] <= LONG_ROW:
             ordered, order = lines.top(rows, rows.shape[-1], False)
             at = rank(ordered, *options)
-            return _at_rank(ordered, at).copy().reshape(shape), _at_rank(order, at).copy().reshape(shape)
+            return _at_rank(ordered, at).reshape(shape).copy(), _at_rank(order, at).reshape(shape).copy()
         ordered = np.sort(rows)
         at = rank(ordered, *options)
         values = _at_rank(ordered, at)
@@ -92,10 +92,10 @@ def mode(input: Tensor, dim: int = -1, keepdim: bool = False) -> Results:
 
 def _middle(rows: Array, skip_nan: bool) -> Array:
     """The rank of the lower middle number, or of the first NaN if those count."""
-    known, length = rows == rows, rows.shape[-1]
-    if np.count_nonzero(known) == rows.size:
+    length = rows.shape[-1]
+    if not rows.size or (largest := rows.item(rows.argmax())) == largest:  # it finds any NaN
         return (length - 1) // 2
-    numbers = known.sum(-1)
+    numbers = (rows == rows).sum(-1)
     if skip_nan:
         return (np.where(numbers, numbers, length) - 1) // 2
     return np.where(numbers == length, (length - 1) // 2, numbers)

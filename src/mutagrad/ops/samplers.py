@@ -154,13 +154,18 @@ def permutation(generator: Generator, count: int, dtype: np.dtype) -> Array:
     return twister().permutation(generator._state, np.empty(count, np.int64))
 
 
+def check_chances(p: Array) -> None:
+    flat = p.ravel("K")
+    if p.size and not (flat.item(flat.argmin()) >= 0 and flat.item(flat.argmax()) <= 1):  # these find NaN too
+        raise RuntimeError("Expected p_in >= 0 && p_in <= 1 to be true: probabilities lie in [0, 1]")
+
+
 def bernoulli(generator: Generator, count: int, dtype: np.dtype, p: float | Array, prize: float = 1) -> Array:
     """`p` is a flat array of probabilities, or one probability of drawing `prize` rather than 0."""
     check_dtype(dtype, "biuf", "bernoulli_")
     if isinstance(p, np.ndarray):
         check_dtype(p.dtype, "f", "bernoulli_tensor_cpu_p_")
-        if count and not (p[p.argmin()] >= 0 and p[p.argmax()] <= 1):  # quicker than min and max, and they find NaN too
-            raise RuntimeError("Expected p_in >= 0 && p_in <= 1 to be true: probabilities lie in [0, 1]")
+        check_chances(p)
         return unit(generator, count, p.dtype) < p
     if not 0 <= p <= 1:
         raise RuntimeError(f"bernoulli_ expects p to be in [0, 1], but got p={p:g}")

@@ -39,7 +39,7 @@ def squares(x: np.ndarray, dims: Shape, keepdim: bool) -> np.ndarray:
 
 def extreme(x: np.ndarray, dims: Shape, keepdim: bool, largest: bool) -> np.ndarray:
     if len(dims) == x.ndim and x.size <= SHORT and not keepdim:  # finding it takes less time to start
-        return x.flat[x.argmax() if largest else x.argmin()]
+        return np.array(x.item(x.argmax() if largest else x.argmin()), x.dtype)
     return (_largest if largest else _smallest)(x, dims, None, None, keepdim)
 
 
