@@ -9,7 +9,17 @@ import pytest
 from backends import cases, sequences
 
 from mutagrad import backends
-from mutagrad.backends import convolution, likelihood, normalization, settings, softmax
+from mutagrad.backends import (
+    convolution,
+    copies,
+    likelihood,
+    lines,
+    normalization,
+    reductions,
+    resampling,
+    settings,
+    softmax,
+)
 from mutagrad.backends.native import capi, jit, winograd
 
 DTYPES = [np.float32, np.float64]
@@ -204,6 +214,15 @@ def test_sequences_in_vectors_of_two(target, compare, rng):
     sequences.compare_all(compare, rng, np.float64, np.asarray)
 
 
+def compare_moves(compare, rng):
+    x = rng.standard_normal((5, 131, 203), np.float32)
+    matrix = resampling.sparse(np.array([0, 2, 2]), np.array([0, 1, 4]), np.ones(3, x.dtype), 3, 5)
+    compare(lambda: [copies.converted(x, np.dtype(float), "C"), copies.copied(x[..., :3].T.repeat(9, 2).T, "C")], 2)
+    compare(lambda: [reductions.variance(x, dims, False, 3, True) for dims in ((0,), (2,), (0, 2))], 3)
+    compare(lambda: [resampling.times(matrix, x, 0), resampling.times(matrix, x[:3, :, :5].copy(), 2)], 2)
+    compare(lambda: [lines.search(np.sort(x[0, 0]), x, False).astype(x.dtype)], 1)
+
+
 def fenced(size, at_end):
     """Bytes that begin or end at a page which cannot be touched, and that read as NaN."""
     pages = -(-size // mmap.PAGESIZE)
@@ -233,12 +252,12 @@ def test_kernels_stay_inside_their_arrays(target, at_end, monkeypatch, compare, 
         def run(*arrays):
             firsts = [array.ctypes.data - np.lib.array_utils.byte_bounds(array)[0] for array in arrays]
             arrays, scratch = (*map(spanned, arrays), packed[4:]), fenced(scratch_bytes, at_end)
-            copies = [fenced(array.nbytes, at_end).view(array.dtype) for array in arrays]
-            for copy, array in zip(copies, arrays):
+            placed = [fenced(array.nbytes, at_end).view(array.dtype) for array in arrays]
+            for copy, array in zip(placed, arrays):
                 copy[:] = array
-            addresses = np.array([copy.ctypes.data for copy in copies]) + np.array([*firsts, 0])
+            addresses = np.array([copy.ctypes.data for copy in placed]) + np.array([*firsts, 0])
             kernel(addresses[-1], addresses.ctypes.data, 0, items, scratch.ctypes.data)
-            for copy, array in zip(copies, arrays):
+            for copy, array in zip(placed, arrays):
                 if array.flags.writeable:
                     array[:] = copy
             launches.append(address)
@@ -254,6 +273,7 @@ def test_kernels_stay_inside_their_arrays(target, at_end, monkeypatch, compare, 
     sequences.compare_all(compare, rng, np.float32, np.asarray)
     compare_normalisations(compare, rng, np.float32, np.asarray)
     compare_classifications(compare, rng, np.float32, np.asarray)
+    compare_moves(compare, rng)
     request.getfixturevalue("always_winograd")
     compare_convolutions(compare, rng, np.float32, cases.WINOGRAD_CONVOLUTIONS[1:3], np.asarray)
 

@@ -19,6 +19,7 @@ from ..core.xp import ARRAYS
 from ._checks import LinAlgError
 
 LARGE = 64  # from this order on, SciPy's direct calls beat NumPy's, which copy and widen to double
+DIVIDED = 26  # from this one on, NumPy's spectra start its BLAS threads, which then hold up SciPy's
 BLOCK = 64  # columns that a blocked routine is given room for
 
 
@@ -161,8 +162,9 @@ def cholesky(a: Array, upper: bool) -> tuple[Array, Array]:
     return factor, info
 
 
-def _is_one_large(a: Array) -> bool:
-    return a.ndim == 2 and a.dtype.kind == "f" and min(a.shape) >= LARGE
+def _is_one_of(a: Array, order: int) -> bool:
+    """Whether it is a single real matrix of at least this order."""
+    return a.ndim == 2 and a.dtype.kind == "f" and min(a.shape) >= order
 
 
 def qr(a: Array, mode: str) -> tuple[Array, Array]:
@@ -180,7 +182,7 @@ def qr(a: Array, mode: str) -> tuple[Array, Array]:
 
 
 def slogdet(a: Array) -> tuple[Array, Array]:
-    if not _is_one_large(a):
+    if not _is_one_of(a, LARGE):
         return np.linalg.slogdet(a)
     factors, pivots, _ = _routine("getrf", a.dtype)(a.T if a.flags.c_contiguous else a)
     diagonal, swaps = factors.diagonal(), np.count_nonzero(pivots != np.arange(len(a)))
@@ -190,7 +192,7 @@ def slogdet(a: Array) -> tuple[Array, Array]:
 
 def eigh(a: Array, triangle: str, vectors: bool = True) -> Any:
     """The eigenvalues, and with `vectors` those too."""
-    if _is_one_large(a) and np.isfinite(a).all():
+    if _is_one_of(a, DIVIDED) and np.isfinite(a).all():
         *found, status = _routine("syevd", a.dtype)(a, vectors, triangle == "L", (2 * len(a) + BLOCK) * len(a))
         if not status:
             return found if vectors else found[0]
@@ -199,7 +201,7 @@ def eigh(a: Array, triangle: str, vectors: bool = True) -> Any:
 
 def svd(a: Array, full: bool, vectors: bool = True) -> Any:
     """The three factors, or without `vectors` the middle one."""
-    if _is_one_large(a) and np.isfinite(a).all():
+    if _is_one_of(a, DIVIDED) and np.isfinite(a).all():
         room = _routine("gesdd_lwork", a.dtype)(*a.shape, vectors, full)[0]
         *found, status = _routine("gesdd", a.dtype)(a, vectors, full, int(room * 1.01))  # `room` has been rounded
         if not status:
