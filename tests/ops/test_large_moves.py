@@ -1,5 +1,8 @@
 """Ops that move and reduce data, at sizes where they change their way of working, against PyTorch."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import torch
@@ -58,3 +61,14 @@ def test_an_index_out_of_range_writes_nothing(count, bad):
         with pytest.raises(IndexError, match=f"index {bad} is out of bounds for dimension 1 with size 5"):
             method(1, *arguments)
     assert (x == 1).all()
+
+
+def test_a_capture_can_be_the_first_to_scatter_a_large_gradient():
+    script = """
+import warnings, mutagrad as torch
+warnings.simplefilter("error")
+step = torch.compile(lambda x, index: torch.autograd.grad(x.gather(1, index).sum(), x)[0])
+print(step(torch.rand(400, 400, requires_grad=True), torch.randint(400, (400, 9))).sum().item())
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.stdout == "3600.0\n", done.stderr

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-from ..backends.copies import copied, zeros
+from ..backends.copies import copied
 from .dtypes import Array
 from .shapes import Shape
 
@@ -47,7 +47,7 @@ def restride(array: Array, shape: Shape, strides: Shape, offset: int = 0) -> Arr
     return np.asarray(Window(array, shape=shape, strides=strides, data=data)).view(array.dtype)  # for bfloat16
 
 
-def zeros_strided(shape: Shape, strides: Shape, dtype: np.dtype) -> Array:
+def zeros_strided(shape: Shape, strides: Shape, dtype: np.dtype, zeros: Callable[..., Array] = np.zeros) -> Array:
     block = zeros((extent(shape, strides, dtype.itemsize) // dtype.itemsize,), dtype)
     return np.ndarray(shape, dtype, block, 0, strides)
 

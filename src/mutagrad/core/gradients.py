@@ -104,10 +104,11 @@ class Partial:
         if self.owned and not self.patches and (strides is None or (xp is ARRAYS and dense.strides == strides)):
             return dense
         if dense is None or not (strides is None or geometry.same_strides(xp.raw(dense), strides)):
+            zeros: Any = copies.zeros if xp is ARRAYS else np.zeros  # outside an op, a capture allows no kernel
             if strides is None:
-                self.dense = xp.constant(copies.zeros(self.shape, self.dtype))
+                self.dense = xp.constant(zeros(self.shape, self.dtype))
             else:
-                self.dense = xp.constant(geometry.zeros_strided(self.shape, strides, self.dtype))
+                self.dense = xp.constant(geometry.zeros_strided(self.shape, strides, self.dtype, zeros))
             if xp is ARRAYS and dense is not None:
                 copies.store(self.dense, dense)
             elif dense is not None:

@@ -16,7 +16,8 @@ from ..core.dtypes import Array
 from ..core.op import Op
 from ..core.shapes import Shape
 from ..core.xp import ARRAYS, Namespace, Value
-from .gathers import Indices, scattered
+from .gathers import scattered
+from .picks import Indices
 
 
 class Geometry(NamedTuple):

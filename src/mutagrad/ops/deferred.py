@@ -110,12 +110,14 @@ FAMILIES = {
         "cummax cummin cumprod logcumsumexp ",
     ),
     "selection": (
-        "gather index_add index_copy index_fill index_reduce index_select masked_select nonzero scatter "
-        "scatter_add scatter_reduce ",
-        "gather index_add index_add_ index_copy index_copy_ index_fill index_fill_ index_reduce index_reduce_ "
-        "index_select masked_select nonzero scatter scatter_ scatter_add scatter_add_ scatter_reduce "
-        "scatter_reduce_ ",
-        "gather index_add index_copy index_fill index_select masked_select nonzero scatter scatter_add ",
+        "gather masked_select nonzero scatter scatter_add scatter_reduce ",
+        "gather masked_select nonzero scatter scatter_ scatter_add scatter_add_ scatter_reduce scatter_reduce_ ",
+        "gather masked_select nonzero scatter scatter_add ",
+    ),
+    "slices_by_index": (
+        "index_add index_copy index_fill index_reduce index_select ",
+        "index_add index_add_ index_copy index_copy_ index_fill index_fill_ index_reduce index_reduce_ index_select ",
+        "index_add index_copy index_fill index_select ",
     ),
     "sparse_creation": (
         "dsmm sparse_coo_tensor spmm ",

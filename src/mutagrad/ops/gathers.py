@@ -7,7 +7,7 @@ it, or a mask for several. The ops differ only in how they turn their arguments 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,228 +16,28 @@ from ..backends import copies, indexed
 from ..backends.portable.indexed import counting
 from ..core import dtypes, geometry
 from ..core.audit import noted
-from ..core.dtypes import Array, Number, title
+from ..core.dtypes import Array, Number
 from ..core.gradients import Partial, patch
 from ..core.op import Op, Staged
 from ..core.registry import function_and_method
-from ..core.shapes import Shape, broadcasts_to
+from ..core.shapes import Shape
 from ..core.state import State
 from ..core.tensor import Tensor, check_tensor
 from ..core.writes import Edit
 from ..core.xp import ARRAYS, Namespace, Value, provide
 from .arguments import fill_value
 from .declare import forms
-from .slices import ALL
+from .picks import Along, Indices, add_at, last_writes, stage_add, stage_put, store_at, take
 
 INDEX_DTYPES = frozenset(map(np.dtype, (np.int64, np.int32, np.uint8, np.bool_)))
-MANY = 256  # elements: with fewer, general indexing is done before a quicker way is found
-Indices = Any  # a tuple, or an `Along`
 Locate = Callable[[Namespace, Any, Any], Indices]  # from an op's index argument and its `dim`
 Check = Callable[[Array, Any, Any], None]  # refuses an array, an index and a `dim`
-
-
-class Along:
-    """On arrays, the indices that `along` gives. Most uses never need them spelt out."""
-
-    __slots__ = ("dim", "index")
-
-    def __init__(self, index: Array, dim: int) -> None:
-        self.index, self.dim = index, dim
-
-    def __iter__(self) -> Iterator[Array]:
-        index, dim = self.index, self.dim  # the others broadcast it again
-        return (unexpanded(index, dim) if d == dim else counting(index.shape, d) for d in range(index.ndim))
-
-
-def _key(indices: Indices) -> tuple[Any, ...]:
-    return (*[ALL if index is None else index for index in indices], ...)
-
-
-def _is_integer(index: Array) -> bool:
-    return index is not None and index.dtype.kind == "i"
-
-
-def _counts_through(index: Array, size: int, dim: int) -> bool:
-    """Whether it just names every position of one dimension, as those that `along` makes do."""
-    return index.size == index.shape[dim] == size and index.tobytes() == np.arange(size).tobytes()
-
-
-def _as_slices(array: Array, indices: Indices) -> tuple[indexed.Selection, Shape] | None:
-    """Where one valid index picks whole slices: what it selects, and the result's shape."""
-    shape, dim = array.shape, len(indices) - 1
-    if not 0 <= dim < len(shape) or not _is_integer(index := indices[dim]):
-        return None
-    for earlier in indices[:dim]:
-        if earlier is not None:
-            return None
-    selection = indexed.slices(array, dim, index)
-    return selection and (selection, shape[:dim] + index.shape + shape[dim + 1 :])
-
-
-def _as_along(shape: Shape, indices: Indices) -> Along | None:
-    """Recognise what `along` made of tensors."""
-    if len(indices) != len(shape) or not all(_is_integer(index) and index.ndim == len(shape) for index in indices):
-        return None
-    dims = [dim for dim, index in enumerate(indices) if not _counts_through(index, shape[dim], dim)]
-    if len(dims) != 1:
-        return None
-    index = indices[dim := dims[0]]
-    result = (*shape[:dim], index.shape[dim], *shape[dim + 1 :])
-    return Along(np.broadcast_to(index, result), dim) if broadcasts_to(index.shape, result) else None
-
-
-def _is_large_mask(array: Array, indices: Indices) -> bool:
-    """Whether they are one mask of the leading dimensions. NumPy lists its places quicker than it indexes by it."""
-    mask = indices[0] if len(indices) == 1 else None
-    return mask is not None and mask.dtype.kind == "b" and mask.size > MANY and mask.shape == array.shape[: mask.ndim]
-
-
-def _flattened(array: Array, mask: Array) -> tuple[Array, Indices]:
-    """The array with the mask's dimensions as one, which is a view if it is contiguous, and the places in that."""
-    return copies.contiguous(array).reshape(mask.size, *array.shape[mask.ndim :]), (np.flatnonzero(mask),)
-
-
-def _take_quickly(array: Array, indices: Indices) -> Array | None:
-    if _is_large_mask(array, indices) and (array.flags.c_contiguous or array.ndim == indices[0].ndim):
-        array, indices = _flattened(array, indices[0])
-    if found := _as_slices(array, indices):
-        return found[0].take().reshape(found[1])
-    picks = _as_along(array.shape, indices)
-    return picks and indexed.take_along(array, picks.dim, picks.index)
-
-
-def _take(array: Array, indices: Indices) -> Array:
-    if type(indices) is Along:
-        return indexed.take_along(array, indices.dim, indices.index)  # they were checked
-    for index in indices:
-        if index is not None and index.size > MANY:
-            if (taken := _take_quickly(array, indices)) is not None:
-                return taken
-            break
-    dim = 0
-    for index in indices:
-        if index is not None and index.dtype.kind == "b":
-            if index.shape != array.shape[dim : dim + index.ndim]:
-                raise IndexError(
-                    f"The shape of the mask {list(index.shape)} at index 0 does not match the shape of the "
-                    f"indexed tensor {list(array.shape)} at index {dim}"
-                )
-            dim += index.ndim - 1
-        dim += 1
-    try:
-        return np.asarray(array[_key(indices)], order="C") if indices else array.copy()
-    except IndexError as error:
-        raise IndexError(str(error).replace("axis", "dimension").replace("arrays", "tensors")) from None
-
-
-def _from_front(index: Array, size: int) -> Array:
-    """A copy with no negative entries."""
-    return index % size if index.min(initial=0) < 0 else index.copy()
-
-
-def _by_position(indices: Indices, shape: Shape) -> list[Array]:
-    """One non-negative integer array or None for each dimension. Writes go in the arrays' row-major order."""
-    spread: list[Array] = []
-    for index in indices:
-        if index is not None and index.dtype.kind == "b":
-            spread += np.nonzero(index) if index.ndim else ()
-        else:
-            spread.append(None if index is None else _from_front(index, shape[len(spread)]))
-    given = [index for index in spread if index is not None]
-    full = iter(np.broadcast_arrays(*given) if len(given) > 1 else given)
-    return [None if index is None else np.asarray(next(full), order="C") for index in spread]
-
-
-def _flat_positions(indices: Indices, shape: Shape) -> Array:
-    """The row-major position of each element that valid integer indices into the leading dimensions name."""
-    flat, trailing = np.int64(0), shape[len(indices) :]
-    for index, size in zip(indices, shape):
-        flat = flat * size + _from_front(index, size)
-    count = math.prod(trailing)
-    return np.add.outer(flat * count, np.arange(count).reshape(trailing)) if trailing else flat
-
-
-def _add_at(target: Array, indices: Indices, values: Array) -> None:
-    if type(indices) is Along:
-        indexed.add_along(target, indices.dim, indices.index, values)
-        return
-    many = values.size > MANY
-    if many and target.flags.c_contiguous and _is_large_mask(target, indices):
-        target, indices = _flattened(target, indices[0])
-    if (found := _as_slices(target, indices)) and values.shape == found[1]:
-        found[0].add(values)
-    elif all(index is None or index.dtype.kind == "b" or index.size == 1 for index in indices):
-        target[_key(indices)] += values  # nothing repeats
-    elif many and (picks := _as_along(target.shape, indices)) and indexed.within(picks.index, target.shape[picks.dim]):
-        _add_at(target, picks, values)
-    elif many and target.flags.c_contiguous and all(map(_is_integer, indices)):
-        flat = _flat_positions(indices, target.shape)  # NumPy is several times faster in one dimension
-        np.add.at(target.reshape(-1), flat.ravel(), np.broadcast_to(values, flat.shape).ravel())
-    else:
-        np.add.at(target, _key(indices), values)
-
-
-def _store_at(target: Array, indices: Indices, values: Array) -> None:
-    target[_key(indices)] = values
-
-
-def _stage_put(target: Array, indices: Indices, values: Array, put: Callable[..., None]) -> Staged:
-    shape = indices.index.shape if type(indices) is Along else _take(target, indices).shape
-    if values.dtype != target.dtype:
-        raise RuntimeError(
-            f"Index put requires the source and destination dtypes match, got {title(target.dtype)} for the "
-            f"destination and {title(values.dtype)} for the source."
-        )
-    if not broadcasts_to(values.shape, shape):
-        raise RuntimeError(
-            f"shape mismatch: value tensor of shape {list(values.shape)} cannot be broadcast to indexing "
-            f"result of shape {list(shape)}"
-        )
-    if 0 in shape:
-        return target[None][:0], lambda: None
-    positions = tuple(_by_position(indices, target.shape))  # copies, so the write cannot change its own indices
-    region = target[(*[ALL if at is None else slice(at.min(), at.max() + 1) for at in positions], ...)]
-    values = values.copy() if np.may_share_memory(values, target) else values
-    return region, lambda: put(target, positions, values)
-
-
-def _reach(target: Array, dim: int, index: Array) -> Array:
-    """The part of `target` that a valid index can name along `dim`. All of it, if looking would cost as much."""
-    if 8 * index.size >= target.size:
-        return target
-    return target[(ALL,) * dim + (slice(index.item(index.argmin()), index.item(index.argmax()) + 1),)]
-
-
-def _stage_add(target: Array, indices: Indices, values: Array) -> Staged:
-    if values.dtype == target.dtype and not np.may_share_memory(values, target):
-        if type(indices) is Along:
-            if indices.index.size and not np.may_share_memory(indices.index, target):
-                return _reach(target, indices.dim, indices.index), lambda: _add_at(target, indices, values)
-        elif (found := _as_slices(target, indices)) and values.shape == found[1]:
-            return _reach(target, len(indices) - 1, indices[-1]), lambda: found[0].add(values)
-    return _stage_put(target, indices, values, _add_at)
-
-
-def _last_writes(shape: Shape, ndim: int, *indices: Array) -> Array:
-    """Which of the values written by `indices` remain, as a mask for the `ndim`-dimensional values. None if all."""
-    positions = _by_position(indices, shape)
-    dims = [dim for dim, at in enumerate(positions) if at is not None]
-    if not dims or positions[dims[0]].size <= 1 or 0 in shape:
-        return None
-    flat = np.ravel_multi_index([positions[dim] for dim in dims], [shape[dim] for dim in dims])
-    first_from_end = np.unique(flat.ravel()[::-1], return_index=True)[1]
-    if len(first_from_end) == flat.size:
-        return None
-    remains = np.zeros(flat.size, bool)
-    remains[flat.size - 1 - first_from_end] = True
-    start = dims[0] if dims[-1] - dims[0] == len(dims) - 1 else 0  # where indexing puts the indices' dimensions
-    return remains.reshape(flat.shape + (1,) * (ndim - start - flat.ndim))
 
 
 def scattered(xp: Namespace, shape: Shape, indices: Indices, values: Value) -> Partial:
     """The gradient of a gather. It stays a patch unless all of it costs little more."""
     if xp is ARRAYS and math.prod(shape) <= max(4 * values.size, indexed.SMALL):
-        _add_at(dense := copies.zeros(shape, values.dtype), indices, values)
+        add_at(dense := copies.zeros(shape, values.dtype), indices, values)
         return Partial(xp, shape, dense.dtype, dense, True)
     # By the time that it is applied, a hook could have changed the user's indices.
     if type(indices) is Along:
@@ -251,7 +51,7 @@ def gathering(name: str, locate: Locate, forward: Callable[..., Array] | None = 
     """Declare `name(a, index, dim)`, which reads the elements that `locate` names. A `forward` does just that."""
     return Op(
         name,
-        forward or (lambda a, index, dim: _take(a, locate(ARRAYS, index, dim))),
+        forward or (lambda a, index, dim: take(a, locate(ARRAYS, index, dim))),
         a=lambda xp, g, index, dim, a_shape: scattered(xp, a_shape, locate(xp, index, dim), g),
         index=None,
         options=["dim"],
@@ -265,12 +65,12 @@ def storing(name: str, locate: Locate, kind: type[Edit] = Edit, check: Check | N
     def stage(a: Array, index: Any, values: Array, dim: Any) -> Staged:
         if check is not None:
             check(a, index, dim)
-        return _stage_put(a, locate(ARRAYS, index, dim), values, _store_at)
+        return stage_put(a, locate(ARRAYS, index, dim), values, store_at)
 
     def values_rule(xp: Namespace, g: Value, index: Any, dim: Any) -> Value:
         indices = locate(xp, index, dim)
         taken = xp.index(g, indices)
-        remains = xp.computed(_last_writes, g.shape, taken.ndim, *indices)
+        remains = xp.computed(last_writes, g.shape, taken.ndim, *indices)
         return taken if remains is None else xp.where(remains, taken, 0)
 
     class Store(kind):  # type: ignore[valid-type,misc]
@@ -278,7 +78,7 @@ def storing(name: str, locate: Locate, kind: type[Edit] = Edit, check: Check | N
             node = super().record(args, values, *rest, **keywords)
             # For an audit: PyTorch gives the stores that were overwritten a gradient too, except in `index_fill`.
             if State.faults is not None and node and node._edges[1] and name != "index_fill":
-                repeats = _last_writes(node._out_shape, 0, *locate(ARRAYS, values[1], values[3]))
+                repeats = last_writes(node._out_shape, 0, *locate(ARRAYS, values[1], values[3]))
                 if repeats is not None:
                     noted("wrong", "its indices repeat, so values that are overwritten would get a gradient too")
             return node
@@ -301,7 +101,7 @@ def adding(name: str, locate: Locate, kind: type[Edit] = Edit, check: Check | No
         if check is not None:
             check(a, index, dim)
         scaled = values if alpha == 1 else np.asarray(values * dtypes.scalar(alpha, values.dtype))
-        return _stage_add(a, locate(ARRAYS, index, dim), scaled)
+        return stage_add(a, locate(ARRAYS, index, dim), scaled)
 
     def values_rule(xp: Namespace, g: Value, index: Any, dim: Any, alpha: Number) -> Value:
         taken = xp.index(g, locate(xp, index, dim))
@@ -309,13 +109,6 @@ def adding(name: str, locate: Locate, kind: type[Edit] = Edit, check: Check | No
 
     rules: dict[str, Any] = {"a": lambda xp, g: None, "index": None, "values": values_rule}
     return kind(name, stage, options=["dim", "alpha"], **rules | declaration)
-
-
-def unexpanded(index: Array, but: int | None = None) -> Array:
-    """The index without the repeats that `expand` gave it."""
-    if 0 not in index.strides:
-        return index
-    return index[tuple([ALL if stride or dim == but else slice(1) for dim, stride in enumerate(index.strides)])]
 
 
 def along(xp: Namespace, index: Value, dim: int) -> Indices:
@@ -330,16 +123,16 @@ def _as_given(xp: Namespace, indices: Indices, dim: None) -> Indices:
 
 
 index_op = Op(
-    "index", _take, a=lambda xp, g, indices, a_shape: scattered(xp, a_shape, indices, g), indices=None, moves=True
+    "index", take, a=lambda xp, g, indices, a_shape: scattered(xp, a_shape, indices, g), indices=None, moves=True
 )
 _store = forms(storing("index_put", _as_given))
 # Its target's rule names the indices only because PyTorch saves them.
 _accumulate = forms(adding("index_accumulate", _as_given, a=lambda xp, g, index: None, node="IndexPutBackward0"))
 
-provide("add_at", _add_at, lambda target, indices, values: _accumulate.write(target, indices, values, None, 1))
+provide("add_at", add_at, lambda target, indices, values: _accumulate.write(target, indices, values, None, 1))
 provide(
     "zero_at",
-    lambda target, indices: _store_at(target, indices, 0),
+    lambda target, indices: store_at(target, indices, 0),
     lambda target, indices: _store.write(target, indices, fill_value(target, 0, "index_put_"), None),
 )
 

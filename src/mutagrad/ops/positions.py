@@ -19,8 +19,9 @@ from .arguments import check_tensors
 from .arranging import at_least
 from .counting import runs
 from .declare import forms
-from .gathers import Indices, adding, gathering, storing
+from .gathers import adding, gathering, storing
 from .joining import cat
+from .picks import Indices
 from .reductions import shifted
 
 

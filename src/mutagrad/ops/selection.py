@@ -1,4 +1,4 @@
-"""Gathers and scatters along one dimension, and selection by a mask."""
+"""Gathers and scatters of single elements along one dimension, and selection by a mask."""
 
 from __future__ import annotations
 
@@ -17,10 +17,11 @@ from ..core.registry import function_and_method, method
 from ..core.shapes import Shape, broadcast, wrap_dim
 from ..core.tensor import Tensor, check_tensor
 from ..core.writes import Edit
-from ..core.xp import TENSORS, Namespace, Value
-from .arguments import fill_value, number
+from ..core.xp import TENSORS
+from .arguments import fill_value
 from .declare import Forms, Operand, Overloaded, forms
-from .gathers import Check, Indices, adding, along, gathering, storing, unexpanded
+from .gathers import Check, adding, along, gathering, storing
+from .picks import unexpanded
 from .positions import reduce_along
 
 
@@ -28,7 +29,7 @@ class BadIndex(IndexError, RuntimeError):
     """An index that does not fit. PyTorch raises one or the other, depending on the op and even on the dimension."""
 
 
-class _RowMajorEdit(Edit):
+class RowMajorEdit(Edit):
     """Out of place, its result is contiguous."""
 
     def _out_of_place(self, array: Array, *args: Any) -> Array:
@@ -40,21 +41,11 @@ class _ScatterAdd(Edit):
     def _out_of_place(self, array: Array, index: Array, values: Array, dim: int, alpha: int) -> Array:
         """A failure here spoils only the copy, so the index is checked as it is used."""
         if not indexed.add_along(result := copied(array, "C"), dim, index, values):
-            _check_range("scatter", array, index, dim)
+            check_range("scatter", array, index, dim)
         return result
 
 
-class _IndexAdd(Edit):
-    def _out_of_place(self, array: Array, index: Array, values: Array, dim: int, alpha: Number) -> Array:
-        result = copied(array, "C")
-        if alpha == 1 and (selection := indexed.slices(result, dim, index)):
-            selection.add(values)
-        else:
-            self._stage(result, index, values, dim, alpha)[1]()
-        return result
-
-
-def _check_range(function: str, a: Array, index: Array, dim: int, from_end: bool = False) -> None:
+def check_range(function: str, a: Array, index: Array, dim: int, from_end: bool = False) -> None:
     at, size = unexpanded(index), a.shape[dim]
     for value in () if indexed.within(at, size) else (at.min(), at.max()):
         if not -size * from_end <= value < size:
@@ -66,66 +57,51 @@ def _check_range(function: str, a: Array, index: Array, dim: int, from_end: bool
 
 def _gathered(a: Array, index: Array, dim: int) -> Any:
     out = indexed.take_along(a, dim, index)
-    return _check_range("gather", a, index, dim) if out is None else out
-
-
-def _selected(a: Array, index: Array, dim: int) -> Any:
-    _check_range("index_select", a, index, dim)
-    return indexed.take_slices(a, dim, index)
+    return check_range("gather", a, index, dim) if out is None else out
 
 
 def _reduced(in_place: bool, input: Tensor, index: Tensor, src: Tensor, dim: int, *options: Any) -> Tensor:
-    computed(_check_range, "scatter", input, index, dim)
+    computed(check_range, "scatter", input, index, dim)
     return reduce_along(in_place, input, index, src, dim, *options)
 
 
-def rows(xp: Namespace, index: Value, dim: int) -> Indices:
-    return (None,) * dim + (index,)
-
-
-def _checking(function: str, from_end: bool = False) -> Check:
-    return partial(_check_range, function, from_end=from_end)
+def checking(function: str, from_end: bool = False) -> Check:
+    return partial(check_range, function, from_end=from_end)
 
 
 _gather = gathering("gather", along, _gathered, checks=["a"])
-_index_select = gathering("index_select", rows, _selected)
 _masked_select = gathering("masked_select", lambda xp, mask, dim: (mask,), checks=["a"])
 _scatter = Overloaded(
-    storing("scatter", along, _RowMajorEdit, _checking("scatter")), "ScatterBackward1", "ScatterBackward0"
+    storing("scatter", along, RowMajorEdit, checking("scatter")), "ScatterBackward1", "ScatterBackward0"
 )
-_scatter_add = forms(adding("scatter_add", along, _ScatterAdd, _checking("scatter")))
-_index_add = forms(adding("index_add", rows, _IndexAdd, _checking("index_add"), checks=["values for values"]))
-_index_copy = forms(storing("index_copy", rows, _RowMajorEdit, _checking("index_copy"), checks=["values for values"]))
-_index_fill = Overloaded(
-    storing("index_fill", rows, Edit, _checking("index_fill", True)), "IndexFillBackward0", "IndexFillBackward1"
-)
-_reduce = Forms(partial(_reduced, False), partial(_reduced, True))
+_scatter_add = forms(adding("scatter_add", along, _ScatterAdd, checking("scatter")))
+reducing = Forms(partial(_reduced, False), partial(_reduced, True))
 
 
-def _checked_dim(function: str, input: Tensor, dim: int, index: Tensor) -> int:
+def checked_dim(function: str, input: Tensor, dim: int, index: Tensor) -> int:
     check_tensor(index, function, "index")
     if index._array.dtype is not dtypes.INT64 and index._array.size and index._array.dtype not in (np.int64, np.int32):
         raise RuntimeError(f"{function}(): Expected dtype int32/int64 for index, but got {index.dtype}")
     return wrap_dim(dim, input._array.ndim)
 
 
-def _at_least_1d(tensor: Tensor) -> Tensor:
+def at_least_1d(tensor: Tensor) -> Tensor:
     return tensor if tensor._array.ndim else tensor.unsqueeze(0)
 
 
-def _shaped_like(result: Tensor, model: Tensor) -> Tensor:
-    """Undo `_at_least_1d`."""
+def shaped_like(result: Tensor, model: Tensor) -> Tensor:
+    """Undo `at_least_1d`."""
     return result if model._array.ndim else TENSORS.reshaped_copy(result, ())
 
 
-def _write(op: Forms, in_place: bool, input: Tensor, *arguments: Any) -> Tensor:
-    result = op[in_place](_at_least_1d(input), *arguments)
-    return input if in_place else _shaped_like(result, input)
+def write_along(op: Forms, in_place: bool, input: Tensor, *arguments: Any) -> Tensor:
+    result = op[in_place](at_least_1d(input), *arguments)
+    return input if in_place else shaped_like(result, input)
 
 
 def _check_along(function: str, input: Tensor, dim: int, index: Tensor) -> int:
     if type(dim) is not int or type(index) is not Tensor or index._array.dtype is not dtypes.INT64:
-        dim = _checked_dim(function, input, dim, index)
+        dim = checked_dim(function, input, dim, index)
     return _fitting_dim(function, input._array.shape, dim, index._array.shape)
 
 
@@ -156,19 +132,19 @@ def gather(input: Tensor, dim: int, index: Tensor, *, sparse_grad: bool = False)
         return _gather(input, index, dim)
     if not index.numel():
         return input.flatten()[:0].reshape(index.shape).clone()
-    return _shaped_like(_gather(_at_least_1d(input), _at_least_1d(index), dim), index)
+    return shaped_like(_gather(at_least_1d(input), at_least_1d(index), dim), index)
 
 
 def _scatter_arguments(input: Tensor, dim: int, index: Tensor, src: Any) -> tuple[Tensor, Tensor, int]:
     dim = _check_along("scatter", input, dim, index)
     if not index._array.size:
         return index.new_zeros((0,) * max(input.ndim, 1), dtype=dtypes.int64), fill_value(input, 0, "scatter"), dim
-    index = _at_least_1d(index)
+    index = at_least_1d(index)
     if not isinstance(src, Tensor):
         return index, fill_value(input, src, "scatter"), dim
     if src.dtype is not input.dtype:
         raise RuntimeError("scatter(): Expected self.dtype to be equal to src.dtype")
-    src = _at_least_1d(src)
+    src = at_least_1d(src)
     if src._array.shape == index._array.shape:
         return index, src, dim
     if src.ndim != index.ndim:
@@ -187,10 +163,10 @@ def _scatter_any(
         raise TypeError("scatter(): give either src or value")
     arguments = _scatter_arguments(input, dim, index, value if src is None else src)
     if reduce == "multiply":
-        return _write(_reduce, in_place, input, *arguments, "prod", True)
+        return write_along(reducing, in_place, input, *arguments, "prod", True)
     if reduce:
-        return _write(_scatter_add, in_place, input, *arguments, 1)
-    return _write(_scatter.given(src), in_place, input, *arguments)
+        return write_along(_scatter_add, in_place, input, *arguments, 1)
+    return write_along(_scatter.given(src), in_place, input, *arguments)
 
 
 @function_and_method(out=True)
@@ -253,7 +229,7 @@ def _scatter_reduce(
     check_tensor(src, "scatter_reduce", "src")
     if reduce == "sum" and include_self:
         return _scatter_any(in_place, input, dim, index, src, None, "add")
-    return _write(_reduce, in_place, input, *_scatter_arguments(input, dim, index, src), reduce, include_self)
+    return write_along(reducing, in_place, input, *_scatter_arguments(input, dim, index, src), reduce, include_self)
 
 
 @function_and_method(out=True)
@@ -270,116 +246,6 @@ def scatter_reduce_(
 ) -> Tensor:
     """`scatter_reduce`, in place."""
     return _scatter_reduce(True, input, dim, index, src, reduce, include_self)
-
-
-def _row_index(function: str, input: Tensor, dim: int, index: Tensor) -> tuple[Tensor, int]:
-    if type(index) is Tensor and index._array.dtype is dtypes.INT64 and index._array.ndim == 1:
-        return index, wrap_dim(dim, input._array.ndim)
-    dim = _checked_dim(function, input, dim, index)
-    if index._array.ndim > 1:
-        raise BadIndex(f"{function}(): Index is supposed to be a vector, but got shape {list(index.shape)}")
-    return _at_least_1d(index if index._array.size else index.long()), dim
-
-
-@function_and_method(out=True)
-def index_select(input: Tensor, dim: int, index: Tensor) -> Tensor:
-    """The slices at `index` along a dimension."""
-    index, dim = _row_index("index_select", input, dim, index)
-    if input._array.ndim:
-        return _index_select(input, index, dim)
-    if len(index) != 1:
-        raise RuntimeError(f"index_select(): Index to scalar can have only 1 value, got {len(index)} value(s)")
-    return _shaped_like(_index_select(_at_least_1d(input), index, dim), input)
-
-
-def _row_arguments(function: str, input: Tensor, dim: int, index: Tensor, source: Tensor) -> tuple[Any, ...]:
-    check_tensor(source, function, "source")
-    index, dim = _row_index(function, input, dim, index)
-    shape, source = input._array.shape or (1,), _at_least_1d(source)
-    given = source._array.shape
-    if source._array.dtype != input._array.dtype:
-        raise RuntimeError(
-            f"{function}(): self ({input.dtype.title}) and source ({source.dtype.title}) must have the same scalar type"
-        )
-    if len(given) != len(shape) or given[:dim] + given[dim + 1 :] != shape[:dim] + shape[dim + 1 :]:
-        raise BadIndex(
-            f"{function}(): source tensor shape must match self tensor shape, excluding the specified dimension. "
-            f"Got self.shape = {list(shape)} source.shape = {list(source.shape)}"
-        )
-    if given[dim] != len(index._array):
-        raise BadIndex(
-            f"{function}(): Number of indices ({len(index)}) should be equal to source.size(dim) ({source.shape[dim]})"
-        )
-    return index, source, dim
-
-
-@function_and_method(out=True)
-def index_add(input: Tensor, dim: int, index: Tensor, source: Tensor, *, alpha: Number = 1) -> Tensor:
-    """A copy with the slices of `alpha * source` added at `index` along a dimension."""
-    arguments = _row_arguments("index_add", input, dim, index, source)
-    return _write(_index_add, False, input, *arguments, number(alpha, "alpha"))
-
-
-@method()
-def index_add_(input: Tensor, dim: int, index: Tensor, source: Tensor, *, alpha: Number = 1) -> Tensor:
-    """`index_add`, in place."""
-    arguments = _row_arguments("index_add_", input, dim, index, source)
-    return _write(_index_add, True, input, *arguments, number(alpha, "alpha"))
-
-
-@function_and_method(out=True)
-def index_copy(input: Tensor, dim: int, index: Tensor, source: Tensor) -> Tensor:
-    """A copy with the slices of `source` stored at `index` along a dimension."""
-    return _write(_index_copy, False, input, *_row_arguments("index_copy", input, dim, index, source))
-
-
-@method()
-def index_copy_(input: Tensor, dim: int, index: Tensor, source: Tensor) -> Tensor:
-    """`index_copy`, in place."""
-    return _write(_index_copy, True, input, *_row_arguments("index_copy_", input, dim, index, source))
-
-
-def _index_reduce(
-    in_place: bool, input: Tensor, dim: int, index: Tensor, source: Tensor, reduce: str, include_self: bool
-) -> Tensor:
-    if reduce not in ("prod", "mean", "amax", "amin"):
-        raise RuntimeError(f"index_reduce(): Expected reduce to be one of prod, mean, amax or amin but got {reduce}.")
-    index, source, dim = _row_arguments("index_reduce", input, dim, index, source)
-    index = index.view(len(index), *[1] * (source.ndim - dim - 1)).expand_as(source)
-    return _write(_reduce, in_place, input, index, source, dim, reduce, include_self)
-
-
-@function_and_method(out=True)
-def index_reduce(
-    input: Tensor, dim: int, index: Tensor, source: Tensor, reduce: str, *, include_self: bool = True
-) -> Tensor:
-    """A copy with the slices of `source` combined at `index`, by "prod", "mean", "amax" or "amin"."""
-    return _index_reduce(False, input, dim, index, source, reduce, include_self)
-
-
-@method()
-def index_reduce_(
-    input: Tensor, dim: int, index: Tensor, source: Tensor, reduce: str, *, include_self: bool = True
-) -> Tensor:
-    """`index_reduce`, in place."""
-    return _index_reduce(True, input, dim, index, source, reduce, include_self)
-
-
-def _fill(in_place: bool, input: Tensor, dim: int, index: Tensor, value: Operand) -> Tensor:
-    index, dim = _row_index("index_fill", input, dim, index)
-    return _write(_index_fill.given(value), in_place, input, index, fill_value(input, value, "index_fill_"), dim)
-
-
-@function_and_method()
-def index_fill(input: Tensor, dim: int, index: Tensor, value: Operand) -> Tensor:
-    """A copy with `value` in the slices at `index` along a dimension."""
-    return _fill(False, input, dim, index, value)
-
-
-@method()
-def index_fill_(input: Tensor, dim: int, index: Tensor, value: Operand) -> Tensor:
-    """`index_fill`, in place."""
-    return _fill(True, input, dim, index, value)
 
 
 def _places_of(a: Array) -> Array:
@@ -400,7 +266,7 @@ _nonzero = Op("nonzero", _places_of, a=None)
 @function_and_method(out=True)
 def nonzero(input: Tensor, *, as_tuple: bool = False) -> Any:
     """The indices of the elements that are not zero: a row for each, or with `as_tuple` a tensor for each dimension."""
-    return _nonzero(_at_least_1d(input)).unbind(1) if as_tuple else _nonzero(input)
+    return _nonzero(at_least_1d(input)).unbind(1) if as_tuple else _nonzero(input)
 
 
 @function_and_method(out=True)
