@@ -1,6 +1,7 @@
 """Copies of arrays, which are native where NumPy would stride through memory or leave threads idle."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from math import prod
 from typing import Literal
 
@@ -76,6 +77,12 @@ def copied(x: Array, order: Literal["C", "K"]) -> Array:
         return x.copy(order)
     launch(out := np.ndarray(shape, dtype, None, 0, strides), x)
     return out
+
+
+@lru_cache(maxsize=16)
+def constant(value: float, shape: Shape, dtype: np.dtype) -> Array:
+    """An array of one value, which is shared and so only to be read. It stands in for a missing parameter."""
+    return np.full(shape, value, dtype)
 
 
 def contiguous(x: Array) -> Array:

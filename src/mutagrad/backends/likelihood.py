@@ -4,13 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from .copies import contiguous
+from .copies import constant
 from .geometry import Shape
 from .portable import likelihood as portable
 from .runtime import native_for
 
 Array = np.ndarray
-_ONES = {np.dtype(kind): np.ones(1, kind) for kind in (np.float32, np.float64)}  # read with step 0
 
 
 def _kernels(shape: Shape, values: Array, target: Array, weight: Array | None, ignored: int) -> Any:
@@ -20,18 +19,23 @@ def _kernels(shape: Shape, values: Array, target: Array, weight: Array | None, i
     return None
 
 
-def _flattened(array: Array) -> Array:
-    return array if array.ndim <= 3 else array.reshape(*array.shape[:2], -1)
+def _flattened(array: Array, kernels: Any) -> Array:
+    return array if array.ndim <= 3 else kernels.copies.dense(array).reshape(*array.shape[:2], -1)
+
+
+def _run(kernels: Any, scores: Array, options: tuple, first: tuple, target: Array, weight: Any, *last: Array) -> None:
+    dtype, dense = scores.dtype, kernels.copies.dense
+    kernel = kernels.likelihood.planned(dtype, scores.shape, scores.strides, weight is not None, *options)
+    kernel(*first, constant(1, (1,), dtype) if weight is None else dense(weight), dense(target), *last)
 
 
 def nll(scores: Array, target: Array, weight: Array | None, ignored: int, reduction: str) -> Array:
     """Minus each target's weighted score, or their "sum" or "mean". A target that is out of range raises."""
     if kernels := _kernels(scores.shape, scores, target, weight, ignored):
-        dtype, flat = scores.dtype, _flattened(scores)
-        out, count = np.empty(target.shape if reduction == "none" else (), dtype), np.empty((), dtype)
-        kernel = kernels.likelihood.planned(dtype, flat.shape, flat.strides, weight is not None, ignored, reduction, 0)
-        kernel(out, count, flat, _ONES[dtype] if weight is None else contiguous(weight), contiguous(target))
-        if (total := count.item()) == total:
+        flat, failed = _flattened(scores, kernels), np.empty(1, np.int64)
+        out = np.empty(target.shape if reduction == "none" else (), scores.dtype)
+        _run(kernels, flat, (ignored, reduction, False), (out, flat), target, weight, failed)
+        if not kernels.launch.raised(failed):
             return out
     return portable.nll(scores, target, weight, ignored, reduction)
 
@@ -41,8 +45,7 @@ def nll_grad(g: Array, target: Array, weight: Array | None, shape: Shape, ignore
     kernels = g.shape == (target.shape if reduction == "none" else ()) and _kernels(shape, g, target, weight, ignored)
     if not kernels:
         return portable.nll_grad(g, target, weight, shape, ignored, reduction)
-    dtype, flat = g.dtype, _flattened(out := kernels.copies.zeros(shape, g.dtype))
-    kernel = kernels.likelihood.planned(dtype, flat.shape, flat.strides, weight is not None, ignored, reduction, 1)
-    g = contiguous(np.asarray(g))  # a loss's gradient may be a NumPy scalar
-    kernel(flat, g, _ONES[dtype] if weight is None else contiguous(weight), contiguous(target))
+    flat = _flattened(out := kernels.copies.zeros(shape, g.dtype), kernels)
+    g = kernels.copies.dense(np.asarray(g))  # a loss's gradient may be a NumPy scalar
+    _run(kernels, flat, (ignored, reduction, True), (flat, g), target, weight)
     return out

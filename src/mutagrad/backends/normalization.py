@@ -9,10 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from .copies import contiguous
+from .copies import constant, contiguous
 from .geometry import Grouping, Shape, check_gradient
 from .portable import normalization as portable
-from .reductions import column_sums
 from .runtime import native_for
 
 Array = np.ndarray
@@ -38,11 +37,6 @@ def by_batch(shape: Shape) -> Grouping:
     return Grouping((*shape[:2], 1, prod(shape[2:])), shape[1], shape[1:2], across=True)
 
 
-@lru_cache(maxsize=16)
-def _default(value: float, shape: Shape, dtype: np.dtype) -> Array:
-    return np.full(shape, value, dtype)
-
-
 def _checked(vector: Array, shape: Shape) -> Array:
     if vector.shape != shape:
         raise ValueError(f"a vector of shape {vector.shape} does not fit a normalisation that expects {shape}")
@@ -61,8 +55,8 @@ def normalised(
 ) -> tuple[Array, Array, Array]:
     """The result, the means and the biased variances. Those two may be `given` instead."""
     dtype, shape, units = x.dtype, grouping.parameters, grouping.units
-    weight = _default(1, shape, dtype) if weight is None else _checked(weight, shape)
-    bias = _default(0, shape, dtype) if bias is None else _checked(bias, shape)
+    weight = constant(1, shape, dtype) if weight is None else _checked(weight, shape)
+    bias = constant(0, shape, dtype) if bias is None else _checked(bias, shape)
     if not (kernels := _kernels(grouping, x, weight, bias, *given)):
         return portable.normalised(x, weight, bias, grouping, eps, *given)
     mean, var = [_checked(each, (units,)) for each in given] if given else (empty(units, dtype), empty(units, dtype))
@@ -79,14 +73,14 @@ def normalised_grads(
     """The gradients of the input, the weight and the bias. Statistics that were `given` do not depend on the input."""
     check_gradient(g.shape, x.shape)
     dtype, shape = x.dtype, grouping.parameters
-    weight = _default(1, shape, dtype) if weight is None else _checked(weight, shape)
+    weight = constant(1, shape, dtype) if weight is None else _checked(weight, shape)
     mean, var = _checked(mean, (grouping.units,)), _checked(var, (grouping.units,))
     if not (kernels := _kernels(grouping, x, g, weight, mean, var)):
         return portable.normalised_grads(g, x, weight, mean, var, grouping, eps, given)
     kernel, shares = kernels.normalization.planned(dtype, grouping, eps, given, True)
-    rows = shape if shares == 1 else (shares, weight.size)
+    rows = shape if shares == 1 else (shares, 1, 1, weight.size)
     out, of_weight, of_bias = empty(x.shape, dtype), empty(rows, dtype), empty(rows, dtype)
     kernel(out, of_weight, of_bias, contiguous(g), contiguous(x), weight, mean, var)
     if shares == 1:
         return out, of_weight, of_bias
-    return out, column_sums(of_weight).reshape(shape), column_sums(of_bias).reshape(shape)
+    return out, kernels.shares.summed(of_weight, shape, 1), kernels.shares.summed(of_bias, shape, 1)

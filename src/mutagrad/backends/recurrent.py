@@ -3,7 +3,7 @@
 Sequences come packed: `batch_sizes` says how many of the input's rows each step has, and never grows.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import accumulate
 from typing import Any
@@ -11,6 +11,8 @@ from typing import Any
 import numpy as np
 
 from .cells import CELLS
+from .copies import constant
+from .fusion import LARGE
 from .geometry import check_gradient
 from .portable import recurrent as portable
 from .products import matmul
@@ -32,6 +34,17 @@ def _loops(*arrays: Array) -> Any:
     return kernels.recurrent if kernels else portable
 
 
+def _copier(given: Array, *others: Array) -> Callable[[Array, Array], Any]:
+    """Where all else is a native kernel, so are the small copies. Then `compile` needs no Python for the layer."""
+    kernels = given.size >= LARGE and native_for(given, *others)
+    return kernels.copies.copy_into if kernels else np.copyto
+
+
+def _copy(x: Array, copier: Callable) -> Array:
+    copier(out := np.empty(x.shape, x.dtype), x)
+    return out
+
+
 def _check(array: Array | None, *shape: int) -> None:
     if array is not None and array.shape != shape:
         raise RuntimeError(f"expected a recurrent layer's operand of shape {list(shape)}, but got {list(array.shape)}")
@@ -50,11 +63,12 @@ def layer(
         if parameter is not None and parameter.shape != shape:
             _check(parameter, *shape)
     out = np.empty((len(x) + cell.states * batch, size), x.dtype)
+    given, trace = matmul(x, weight_ih.T, bias_ih), np.empty((len(x), cell.traces * size), x.dtype)
+    copier = _copier(given, *initial)
     for place, part in zip(out[len(x) :].reshape(-1, batch, size), initial, strict=True):
         _check(part, batch, size)
-        place[...] = part
-    given, trace = matmul(x, weight_ih.T, bias_ih), np.empty((len(x), cell.traces * size), x.dtype)
-    bias = np.zeros(width, x.dtype) if bias_hh is None else bias_hh
+        copier(place, part)
+    bias = constant(0, (width,), x.dtype) if bias_hh is None else bias_hh
     _loops(given, weight_hh, bias, out).run(cell, steps, given, weight_hh, bias, out, trace)
     return out, trace
 
@@ -76,15 +90,16 @@ def layer_grads(
     check_gradient(g.shape, (rows + cell.states * batch, size))
     _check(weight_hh, width, size)
     _check(trace, rows, cell.traces * size)
-    state, given = g[rows:].copy().reshape(cell.states, batch, size), np.empty((rows, width), g.dtype)
+    copier = _copier(given := np.empty((rows, width), g.dtype), g)
+    state = _copy(g[rows:], copier).reshape(cell.states, batch, size)
     recalled = given if cell.summed else np.empty_like(given)
     _loops(trace, weight_hh, g).run_back(cell, steps, g, weight_hh, trace, state, given, recalled)
     bias = total(given, (0,), False) if wanted[3] or wanted[4] else None
     return [
-        *[part.copy() for part in state],
+        *[_copy(part, copier) for part in state],
         matmul(given, weight_ih) if wanted[0] else None,
         matmul(given.T, x) if wanted[1] else None,
         matmul(recalled.T, trace[:, :size]) if wanted[2] else None,
         bias,
-        None if bias is None else bias.copy() if cell.summed else total(recalled, (0,), False),
+        None if bias is None else _copy(bias, copier) if cell.summed else total(recalled, (0,), False),
     ]

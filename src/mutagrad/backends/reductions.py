@@ -61,12 +61,6 @@ def total(x: np.ndarray, dims: Shape, keepdim: bool) -> np.ndarray:
     return portable.total(x, dims, keepdim)
 
 
-def column_sums(x: np.ndarray) -> np.ndarray:
-    """The sum of the rows that a native kernel has made, which is native however few they are."""
-    out = _natively("SUM", x, (0,), False)
-    return portable.total(x, (0,), False) if out is None else out
-
-
 def squares(x: np.ndarray, dims: Shape, keepdim: bool) -> np.ndarray:
     """The sum of the squares of float32 or float64 elements."""
     if x.size >= LARGE and (out := _natively("SQUARES", x, dims, keepdim)) is not None:

@@ -11,10 +11,12 @@ from . import (
     dispatch,
     elementwise,
     indexed,
+    launch,
     likelihood,
     normalization,
     recurrent,
     reductions,
+    shares,
     softmax,
     walks,
 )
@@ -37,6 +39,7 @@ __all__ = [
     "dispatch",
     "elementwise",
     "indexed",
+    "launch",
     "likelihood",
     "matmul",
     "max_pool",
@@ -44,6 +47,7 @@ __all__ = [
     "normalization",
     "recurrent",
     "reductions",
+    "shares",
     "softmax",
     "walks",
 ]

@@ -84,5 +84,5 @@ def conv_input_grad(g: np.ndarray, weight: np.ndarray, window: Window, groups: i
     turned = turned.reshape(groups, *weight.shape[1:], -1)
     for kernel, part in plans:
         # From (group, channel, row, piece, column, filter) to (group, piece, channel, row, column, filter).
-        kernel(out, g, np.ascontiguousarray(turned[part].transpose(0, 3, 1, 2, 4, 5)), NO_BIAS)
+        kernel(out, g, copies.dense(turned[part].transpose(0, 3, 1, 2, 4, 5)), NO_BIAS)
     return out

@@ -15,10 +15,11 @@ from ..settings import fitted
 from . import bands, jit
 from .bands import Band
 from .builder import ELEMENTS, Code
-from .copies import Grid, copy, zeros
+from .copies import Grid, copy, dense, zeros
 from .launch import ceil_div, items_for, plan, round_up, threads_for
 from .layout import layout, skewed
 from .records import Table, Word, unpack
+from .shares import summed
 from .tile import best_tile, inner_products, lanes_of
 from .values import DOUBLE, Value
 
@@ -160,7 +161,7 @@ def conv_weight_grad(g: np.ndarray, x: np.ndarray, shape: Shape, window: Window,
     kernel, sums_shape = _weight_plan(g.dtype, (g.shape, g.strides), (x.shape, x.strides), window, groups)
     sums = zeros(sums_shape, g.dtype)
     kernel(sums, g, x)
-    return np.add.reduce(sums[:, :, : shape[0] // groups, : prod(shape[1:])]).reshape(shape)
+    return summed(sums, shape, shape[0] // groups)
 
 
 class _Planes(NamedTuple):
@@ -196,5 +197,5 @@ def _bias_plan(dtype: np.dtype, images: int, channels: int, size: int) -> Callab
 
 def conv_bias_grad(g: np.ndarray) -> np.ndarray:
     out = np.empty(g.shape[1], g.dtype)
-    _bias_plan(g.dtype, len(g), len(out), g.size // (len(g) * len(out)))(out, np.ascontiguousarray(g))
+    _bias_plan(g.dtype, len(g), len(out), g.size // (len(g) * len(out)))(out, dense(g))
     return out

@@ -231,6 +231,11 @@ def copy_into(out: np.ndarray, x: np.ndarray) -> np.ndarray:
     return out
 
 
+def dense(x: np.ndarray) -> np.ndarray:
+    """`x` if it is in C order, or else such a copy, made by a kernel however small it is."""
+    return x if x.flags.c_contiguous else copy_into(np.empty(x.shape, x.dtype), x)
+
+
 def transposed(x: np.ndarray) -> np.ndarray:
     """A batch of matrices with each one transposed, in C order."""
     turned = x.swapaxes(1, 2)

@@ -14,10 +14,11 @@ from ..geometry import Shape, Window
 from ..settings import fitted
 from . import jit
 from .builder import ELEMENTS, Code
-from .copies import Grid, copy, copy_matrix
+from .copies import Grid, copy, copy_matrix, dense
 from .launch import ceil_div, items_for, plan, round_up
 from .layout import NO_BIAS, skewed
 from .records import Table, Word, unpack
+from .shares import summed
 from .tile import contract, lanes_of
 from .values import Pointer, Value
 
@@ -176,10 +177,10 @@ def conv(x: np.ndarray, weight: np.ndarray, bias: np.ndarray | None, window: Win
     out = np.empty((*x.shape[:2], *window.out), x.dtype)
     kernel, _ = _plan(x.dtype, x.shape[:2], window, "output", bias is not None)
     kernel(
-        np.ascontiguousarray(x),
+        dense(x),
         out,
-        np.ascontiguousarray(weight),
-        NO_BIAS if bias is None else np.ascontiguousarray(bias),
+        dense(weight),
+        NO_BIAS if bias is None else dense(bias),
     )
     return out
 
@@ -187,12 +188,12 @@ def conv(x: np.ndarray, weight: np.ndarray, bias: np.ndarray | None, window: Win
 def conv_input_grad(g: np.ndarray, weight: np.ndarray, window: Window) -> np.ndarray:
     out = np.empty((*g.shape[:2], *window.size), g.dtype)
     kernel, _ = _plan(g.dtype, g.shape[:2], window, "input")
-    kernel(np.ascontiguousarray(g), out, np.ascontiguousarray(weight), NO_BIAS)
+    kernel(dense(g), out, dense(weight), NO_BIAS)
     return out
 
 
 def conv_weight_grad(g: np.ndarray, x: np.ndarray, shape: Shape, window: Window) -> np.ndarray:
     kernel, shares = _plan(g.dtype, g.shape[:2], window, "weight")
-    sums = np.empty((shares, *shape), g.dtype)
-    kernel(np.ascontiguousarray(x), np.ascontiguousarray(g), sums, NO_BIAS)
-    return np.add.reduce(sums)
+    sums = np.empty((shares, 1, 1, prod(shape)), g.dtype)
+    kernel(dense(x), dense(g), sums, NO_BIAS)
+    return summed(sums, shape, 1)

@@ -1,6 +1,5 @@
 """The negative log-likelihood and its gradient, for scores of (sample, class, place). The one item is every target."""
 
-import math
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -42,18 +41,20 @@ def _forward(
     code: Code, packed: Value, operands: Value, first: Value, last: Value, scratch: Value, *, dtype: np.dtype
 ) -> None:
     sizes, element = unpack(_Sizes, packed.pointer()), ELEMENTS[dtype]
-    out, count, scores, weights = (operands.pointer()[index].pointer(element) for index in range(4))
-    total, weight_sum, spoilt = (code.variable(code.constant(0, DOUBLE)) for _ in range(3))
-    for index, target, counts, at in _targets(code, sizes, operands.pointer()[4].pointer()):
-        loss = code.variable((target == sizes.ignored).choose(code.constant(0, element), math.nan))
-        spoilt.value = (counts | (target == sizes.ignored)).choose(spoilt.value, math.nan)
+    out, scores, weights = (operands.pointer()[index].pointer(element) for index in range(3))
+    targets, failed = (operands.pointer()[index].pointer() for index in (3, 4))
+    total, weight_sum = (code.variable(code.constant(0, DOUBLE)) for _ in range(2))
+    failed[0] = 0
+    for index, target, counts, at in _targets(code, sizes, targets):
+        loss = code.variable(code.constant(0, element))
+        with code.when(~counts & (target != sizes.ignored)):
+            failed[0] = 1
         with code.when(counts):
             weight = weights[target * sizes.weight_step]
             loss.value = -(scores[at] * weight)
             weight_sum.value += weight.to(DOUBLE)
         total.value += loss.value.to(DOUBLE)
         out[index * sizes.each] = loss.value
-    count[0] = (weight_sum.value + spoilt.value).to(element)
     with code.when(sizes.each == 0):
         out[0] = (total.value / (sizes.mean != 0).choose(weight_sum.value, 1)).to(element)
 
@@ -78,9 +79,9 @@ def _backward(
 def planned(
     dtype: np.dtype, shape: Shape, strides: Shape, weighted: bool, ignored: int, reduction: str, back: bool
 ) -> Callable:
-    """A function of `(out, count, scores, weights, targets)` or, going back, `(zeros, g, weights, targets)`.
+    """A function of `(out, scores, weights, targets, failed)` or, going back, `(zeros, g, weights, targets)`.
 
-    `count` gets the sum of the weights, or NaN if a target is out of range. All but the scores are contiguous.
+    `failed` gets whether a target is out of range. All but the scores are contiguous.
     """
     shape, steps = (*shape, 1)[:3], (*layout(dtype, shape, strides).steps, 0)[:3]
     sizes = _Sizes._make((*shape, *steps, weighted, ignored, reduction == "none", reduction == "mean"))

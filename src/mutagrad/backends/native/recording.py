@@ -43,10 +43,10 @@ def _extent(form: Form) -> int:
 
 
 def _sample(form: Form, seed: int) -> Array:
-    """Floats from 0.25 to 1.25, as a variance may be, or else zeros and ones, as an index may be."""
+    """Zeros and ones, as an index may be, or positive floats, as a variance may be. A recurrence needs them small."""
     shape, strides, dtype = form
     noise = (np.arange(1, 1010) * (seed + 0.618034)) ** 2 % 1
-    pattern = (noise + 0.25 if dtype.kind == "f" else noise < 0.5).astype(dtype)
+    pattern = ((noise + 0.25) / 16 if dtype.kind == "f" else noise < 0.5).astype(dtype)
     return np.ndarray(shape, dtype, np.resize(pattern, _extent(form) // dtype.itemsize), 0, strides)
 
 

@@ -12,7 +12,7 @@ from ..products import matmul
 from ..settings import fitted
 from . import functions, jit
 from .builder import ELEMENTS, Code
-from .copies import Grid, strided
+from .copies import Grid, dense, strided
 from .launch import ceil_div, plan, round_up, threads_for
 from .layout import NO_BIAS, skewed
 from .panels import Panels, in_panels, multiply, panels
@@ -171,14 +171,14 @@ def run(cell: Cell, steps: Steps, given: Array, weight: Array, bias: Array, out:
     else:
         kernel, width = _plan(out.dtype, cell, steps, batch, size, False)
         first = in_panels(weight.T, width)
-    kernel(first, given, np.ascontiguousarray(bias), out, trace)
+    kernel(first, given, dense(bias), out, trace)
 
 
 def run_back(
     cell: Cell, steps: Steps, g: Array, weight: Array, trace: Array, state: Array, given: Array, recalled: Array
 ) -> None:
     _, batch, size = state.shape
-    operands = np.ascontiguousarray(g), np.ascontiguousarray(trace), state, given, *[recalled][cell.summed :]
+    operands = dense(g), dense(trace), state, given, *[recalled][cell.summed :]
     if len(steps) == 1:
         _step_plan(g.dtype, cell, len(given), batch, size, True)(NO_BIAS, *operands)
         state[0, : len(given)] += matmul(recalled, weight)

@@ -17,9 +17,11 @@ from ..geometry import Shape, Window
 from ..settings import fitted
 from . import jit, strips, winograd_weights
 from .builder import ELEMENTS, Code
-from .launch import ceil_div, plan, round_up, threads_for
+from .copies import copy_into, zeros
+from .launch import ceil_div, plan, raised, round_up, threads_for
 from .layout import Layout, layout
 from .records import Table, Word, unpack
+from .shares import summed
 from .strips import Images, Passage, Tiling
 from .tile import Tile, best_tile, lanes_of, outer_products
 from .transforms import PAIRS, POINTS, transform
@@ -29,6 +31,7 @@ from .winograd_weights import Weights
 BLOCK_BYTES = 256 << 10  # a block's points stay in the second-level cache
 FEWEST_TILES = 24  # in a block, or reading the weights costs as much as using them
 MOST_TILES = 96
+_FLAG = np.dtype(np.int64)
 STRETCH = 16  # channels that are summed apart: the way back from the points magnifies rounding errors
 
 
@@ -184,12 +187,12 @@ def _plan(dtype: np.dtype, form: tuple, window: Window, planes: int, backwards: 
 def _run(
     kernel: Callable, x: np.ndarray, points: np.ndarray, bias: np.ndarray | None, shape: Shape
 ) -> np.ndarray | None:
-    out, failed = np.empty(shape, x.dtype), np.zeros(1, np.int64)
-    shift = np.zeros(round_up(shape[1], lanes_of(x.dtype)), x.dtype)
+    out, failed = np.empty(shape, x.dtype), zeros((1,), _FLAG)
+    shift = zeros((round_up(shape[1], lanes_of(x.dtype)),), x.dtype)
     if bias is not None:
-        shift[: len(bias)] = bias
+        copy_into(shift[: len(bias)], bias)
     kernel(out, x, points, shift, failed)
-    return None if failed[0] else out
+    return None if raised(failed) else out
 
 
 def conv(x: np.ndarray, weight: np.ndarray, bias: np.ndarray | None, window: Window) -> np.ndarray | None:
@@ -227,6 +230,6 @@ def _weight_plan(dtype: np.dtype, g_form: tuple, x_form: tuple, window: Window) 
 
 def conv_weight_grad(g: np.ndarray, x: np.ndarray, shape: Shape, window: Window) -> np.ndarray | None:
     kernel, shares = _weight_plan(g.dtype, (g.shape, g.strides), (x.shape, x.strides), window)
-    sums, failed = np.empty((shares, *shape), g.dtype), np.zeros(1, np.int64)
+    sums, failed = np.empty((shares, 1, shape[0], prod(shape[1:])), g.dtype), zeros((1,), _FLAG)
     kernel(sums, x, g, failed)
-    return None if failed[0] else np.add.reduce(sums) if shares > 1 else sums[0]
+    return None if raised(failed) else summed(sums, shape, shape[0]) if shares > 1 else sums.reshape(shape)

@@ -26,7 +26,7 @@ from ..graph import CALL, LAUNCH, MAP, SUM, Block, Graph, Invocation, Node, Oper
 _LAUNCHED = """
     conv conv_input_grad conv_weight_grad conv_bias_grad conv_transpose max_pool2d_with_indices max_pool_grad
     avg_pool2d avg_pool_grad adaptive_avg_pool2d native_layer_norm native_batch_norm frozen_batch_norm softmax
-    log_softmax attention recurrent_layer
+    log_softmax attention recurrent_layer native_group_norm fused_rms_norm nll_loss nll_loss2d nll_loss_grad
 """.split()  # noqa: SIM905
 
 Nodes = Iterator[Node]
@@ -206,6 +206,7 @@ _RULES: dict[str, Callable[..., Any]] = {
     **dict.fromkeys(["mm", "bmm"], lambda node, a, b, transposed: _product(node, a, b)),
     **dict.fromkeys(["mv", "dot"], _with_vector),
     **dict.fromkeys(["cat", "stack"], _joined),
+    "outer": lambda node, a, b: _product(node, _as_matrix(a, column=True), _as_matrix(b, column=False)),
     "addmm": lambda node, bias, a, b, transposed: _product(node, a, b, bias),
     "sum_to_size": _sum_to_size,
     "mse_loss": _mse_loss,
