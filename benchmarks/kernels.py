@@ -1,13 +1,15 @@
 """Time each kernel beside PyTorch's: python benchmarks/kernels.py [WORD ...]
 
-Only the rows whose names contain one of the words are run.
+Only the rows whose names contain one of the words are run. A share is of this machine's peak, which is measured first:
+of its rate of multiplying, or else of the rate at which it can read as many bytes as the kernel reads and writes.
 """
 
 import sys
 import time
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
+import peaks
 import torch
 import torch.nn.functional as F
 
@@ -22,6 +24,14 @@ ROUNDS, SECONDS = 3, 0.04
 rng = np.random.default_rng(0)
 
 
+class Bytes(int):
+    """What a row reads and writes, in place of its multiplications."""
+
+
+class Doubles(int):
+    """Multiplications in float64."""
+
+
 def floats(*shape, dtype=np.float32):
     """The same values as an array and as a tensor."""
     array = rng.standard_normal(shape, dtype).copy()
@@ -32,6 +42,9 @@ def linear(rows, inputs, outputs, dtype=np.float32):
     shapes = (rows, inputs), (outputs, inputs), (outputs,), (rows, outputs)
     (x, tx), (w, tw), (b, tb), (g, tg) = (floats(*shape, dtype=dtype) for shape in shapes)
     name, work = f"linear {rows}x{inputs} to {outputs} {np.dtype(dtype)}", rows * inputs * outputs
+    work = Doubles(work) if dtype is np.float64 else work
+    if min(rows, inputs, outputs) == 1:  # each element is used once
+        work = Bytes(x.nbytes + w.nbytes + g.nbytes)
     yield f"{name} forward", partial(backends.matmul, x, w.T, b), partial(F.linear, tx, tw, tb), work
     yield f"{name} input", partial(backends.matmul, g, w), partial(torch.mm, tg, tw), work
     yield f"{name} weight", partial(backends.matmul, g.T, x), partial(torch.mm, tg.T, tx), work
@@ -68,17 +81,23 @@ def conv(batch, channels, side, filters, kernel, stride=1, padding=0, groups=1):
 def after_conv(*shape):
     """What follows a convolution in a small network."""
     (x, tx), (g, tg), size = floats(*shape), floats(*shape), "x".join(map(str, shape))
-    yield f"bias gradient {size}", partial(backends.conv_bias_grad, g), partial(tg.sum, (0, 2, 3)), 0
+    yield f"bias gradient {size}", partial(backends.conv_bias_grad, g), partial(tg.sum, (0, 2, 3)), Bytes(g.nbytes)
     rule = backends.fused(lambda xp, g, out: xp.where(out <= 0, 0, g), np)
-    yield f"relu rule {size}", partial(rule, g, x), partial(torch.ops.aten.threshold_backward, tg, tx, 0), 0
+    yield (
+        f"relu rule {size}",
+        partial(rule, g, x),
+        partial(torch.ops.aten.threshold_backward, tg, tx, 0),
+        Bytes(3 * x.nbytes),
+    )
     options = (2, 2), (2, 2), (0, 0), (1, 1), False
     ours, theirs = partial(backends.max_pool, x, *options), partial(F.max_pool2d_with_indices, tx, *options)
-    yield f"max pool {size}", ours, theirs, 0
+    moved = Bytes(x.nbytes + sum(result.nbytes for result in ours()))
+    yield f"max pool {size}", ours, theirs, moved
     maxima, indices = theirs()
     theirs = partial(torch.ops.aten.max_pool2d_with_indices_backward, maxima, tx, *options, indices)
-    yield f"max pool {size} gradient", partial(backends.max_pool_grad, *ours(), shape), theirs, 0
+    yield f"max pool {size} gradient", partial(backends.max_pool_grad, *ours(), shape), theirs, moved
     ours = partial(backends.avg_pool, x, *options[:3], False, True, None)
-    yield f"average pool {size}", ours, partial(F.avg_pool2d, tx, 2), 0
+    yield f"average pool {size}", ours, partial(F.avg_pool2d, tx, 2), Bytes(x.nbytes + ours().nbytes)
 
 
 def normalisation(kind, *shape):
@@ -93,21 +112,17 @@ def normalisation(kind, *shape):
         theirs = partial(aten.native_batch_norm, tx, tw, tb, None, None, True, 0.1, 1e-5)
         backward = partial(aten.native_batch_norm_backward, tg, tx, tw, None, None, *theirs()[1:], True, 1e-5, wanted)
     ours = partial(normalization.normalised, x, w, b, grouping, 1e-5)
-    yield f"{name} forward", ours, theirs, 0
+    yield f"{name} forward", ours, theirs, Bytes(2 * x.nbytes)
     ours = partial(normalization.normalised_grads, g, x, w, *ours()[1:], grouping, 1e-5, False)
-    yield f"{name} gradients", ours, backward, 0
+    yield f"{name} gradients", ours, backward, Bytes(3 * x.nbytes)
 
 
 def global_pool(*shape):
     (x, tx), (g, tg), name = floats(*shape), floats(*shape[:2], 1, 1), f"global pool {'x'.join(map(str, shape))}"
     options = shape[2:], shape[2:], (0, 0), False, True, None
-    yield name, partial(backends.avg_pool, x, *options), partial(F.adaptive_avg_pool2d, tx, 1), 0
+    yield name, partial(backends.avg_pool, x, *options), partial(F.adaptive_avg_pool2d, tx, 1), Bytes(x.nbytes)
     ours = partial(backends.avg_pool_grad, g, shape, *options)
-    yield f"{name} gradient", ours, partial(torch.div, tg.expand(shape), shape[2] * shape[3]), 0
-
-
-class Bytes(int):
-    """What a row reads and writes, in place of its multiplications."""
+    yield f"{name} gradient", ours, partial(torch.div, tg.expand(shape), shape[2] * shape[3]), Bytes(x.nbytes)
 
 
 def elementwise(*shape):
@@ -139,7 +154,7 @@ def draws_and_walks(*shape):
 def tanh_rule(size):
     (g, tg), (y, ty) = floats(size), floats(size)
     rule = backends.fused(lambda xp, g, out: g * (1 - out * out), np)
-    yield f"tanh rule {size}", partial(rule, g, y), partial(torch.ops.aten.tanh_backward, tg, ty), 0
+    yield f"tanh rule {size}", partial(rule, g, y), partial(torch.ops.aten.tanh_backward, tg, ty), Bytes(3 * g.nbytes)
 
 
 def recurrent_layer(mode, batch, steps, size):
@@ -169,8 +184,18 @@ def attend(batch, heads, queries, keys, features, causal):
 def table_rows(size, count, width):
     (table, tt), (values, tv), index = floats(size, width), floats(count, width), rng.integers(0, size, count)
     name, ti = f"{count} rows of {size}x{width}", torch.tensor(index)
-    yield f"take {name}", lambda: indexed.slices(table, 0, index).take(), partial(tt.index_select, 0, ti), 0
-    yield f"add to {name}", lambda: indexed.slices(table, 0, index).add(values), partial(tt.index_add_, 0, ti, tv), 0
+    yield (
+        f"take {name}",
+        lambda: indexed.slices(table, 0, index).take(),
+        partial(tt.index_select, 0, ti),
+        Bytes(2 * values.nbytes),
+    )
+    yield (
+        f"add to {name}",
+        lambda: indexed.slices(table, 0, index).add(values),
+        partial(tt.index_add_, 0, ti, tv),
+        Bytes(3 * values.nbytes),
+    )
 
 
 def adam(count, size):
@@ -181,7 +206,7 @@ def adam(count, size):
     for param, grad in zip(own, grads):
         param.grad = mutagrad.tensor(grad)
     ours = mutagrad.optim.Adam(own).step
-    yield f"adam {count} of {size}", ours, torch.optim.Adam(tensors).step, 0
+    yield f"adam {count} of {size}", ours, torch.optim.Adam(tensors).step, Bytes(7 * count * params[0].nbytes)
 
 
 ROWS = [
@@ -245,15 +270,33 @@ def best_time(function):
     return best
 
 
+@cache
+def peak(loop, argument):
+    """The work that one of the loops of `peaks` does in a second."""
+    function, work = loop(argument)
+    rounds = ROUNDS * (5 if loop is peaks.multiplying else 1)  # it comes first, when threads have yet to settle
+    return work / min(best_time(function) for _ in range(rounds))
+
+
+def rate_and_share(work, seconds):
+    if type(work) is Bytes:
+        return f"{1e-9 * work / seconds:6.0f} GB/s   {work / seconds / peak(peaks.reading, int(work)):7.0%}"
+    most = peak(peaks.multiplying, np.float64 if type(work) is Doubles else np.float32)
+    return f"{2e-9 * work / seconds:6.0f} GFLOP/s{work / seconds / most:7.0%}"
+
+
 def main(words):
-    print(f"{'':48}{'mutagrad':>12}{'PyTorch':>13}{'speed-up':>10}{'GFLOP/s':>9}")
+    single, double = (2e-9 * peak(peaks.multiplying, dtype) for dtype in (np.float32, np.float64))
+    print(f"Peak on {backends.get_num_threads()} threads: {single:.0f} GFLOP/s in float32 and {double:.0f} in float64")
+    rates = (f"{1e-9 * peak(peaks.reading, size << 20):.0f} GB/s of {size} MB" for size in (1, 8, 256))
+    print(f"Reading: {', '.join(rates)}\n")
+    print(f"{'':48}{'mutagrad':>12}{'PyTorch':>13}{'speed-up':>10}{'rate':>8}{'of peak':>15}")
     for group in ROWS:
-        for name, *functions, multiplications in group:
+        for name, *functions, work in group:
             if not words or any(word in name for word in words):
                 ours, theirs = np.min([list(map(best_time, functions)) for _ in range(ROUNDS)], axis=0)
-                rate = f"{2e-9 * multiplications / ours:9.0f}" if multiplications else ""
-                rate = f"{1e-9 * multiplications / ours:9.0f} GB/s" if type(multiplications) is Bytes else rate
-                print(f"{name:48}{ours * 1e6:9.1f} us{theirs * 1e6:10.1f} us{theirs / ours:9.2f}x{rate}")
+                times = f"{ours * 1e6:9.1f} us{theirs * 1e6:10.1f} us{theirs / ours:9.2f}x"
+                print(f"{name:48}{times}  {rate_and_share(work, ours)}")
 
 
 if __name__ == "__main__":
