@@ -31,10 +31,10 @@ def native_module(name: str) -> Any:
 def native_for(first: np.ndarray, *others: np.ndarray | None) -> Any:
     """The package of native kernels if they can take these arrays, or else None."""
     dtype = first.dtype
-    if dtype not in _NATIVE_DTYPES:
+    # An aligned array's strides are whole elements.
+    if not (dtype in _NATIVE_DTYPES and first.size and first.flags.aligned):
         return None
-    for array in (first, *others):
-        # An aligned array's strides are whole elements.
+    for array in others:
         if array is not None and not (array.dtype == dtype and array.size and array.flags.aligned):
             return None
     return native()

@@ -28,7 +28,7 @@ from .saving import UNUSED, arrays_of, read, save, save_other, save_version
 from .state import thread
 from .storage import INFERENCE, Saved
 from .targets import check_writable
-from .tensor import DERIVED, PLAIN, Tensor, new, wrap
+from .tensor import DERIVED, PLAIN, Tensor, new
 from .xp import ARRAYS
 
 if TYPE_CHECKING:
@@ -69,9 +69,15 @@ _RESULT = """if {finishes} or type(out) is not ndarray:
     result._saved = state.blank
     result._node = result._storage = result._view = result._meta = None"""
 
-_RESULTS = """results = tuple([wrap(asarray(array)) for array in out])
-    result = results[0]
-    out = result._array"""
+_RESULTS = """{each}
+    results = {every}
+    result = r0
+    out = r0._array"""
+
+_ONE_OF_THE_RESULTS = """r{n} = new(Tensor)
+    r{n}._array = asarray(out[{n}])
+    r{n}._saved = state.blank
+    r{n}._node = r{n}._storage = r{n}._view = r{n}._meta = None"""
 
 _SAVED_RESULT = """result._saved = saved = Saved()
     saved.array, saved.tensor, saved.storage = out, ref(result), None
@@ -214,8 +220,11 @@ def _call_text(op: Op) -> str:
         options += [f"getattr(a{n}, 'shape', None)" if read[n] else "None" for n in op.operand_slots]
     results = "results" if op.extras else "(result,)"
     result = _RESULT.format(finishes=op.always_finishes, tensors=_each("x{n}", op.operand_slots))
+    if op.extras:
+        slots = range(1 + len(op.extras))
+        result = _RESULTS.format(each=_each(_ONE_OF_THE_RESULTS, slots, "\n    "), every=_each("r{n}", slots))
     return _CALL.format(
-        results=_RESULTS if op.extras else result,
+        results=result,
         untracked=_each("e{n} is None", op.differentiable, " and ") or "True",
         edges=_block(_EDGE.format(n=n, results=results, **parts) for n in op.differentiable),
         every_edge=f"({_each('e{n},', op.differentiable, ' ')})",
@@ -264,7 +273,7 @@ _SCOPE = {
 }  # fmt: skip
 for _named in (
     DeadEnd, Freed, Partial, Saved, Tensor, announce_write, arrays_of, check_writable, edge_of, fit, handed, read,
-    requires_grad, save, save_other, save_version, user_line, wrap,
+    requires_grad, save, save_other, save_version, user_line,
 ):  # fmt: skip
     _SCOPE[_named.__name__] = _named
 

@@ -285,7 +285,8 @@ def _coin_flips(a: Array, generator: Generator | None, p: float | None) -> Array
     out = np.empty(a.shape, a.dtype)
     if p is None and (fill := filler(samplers.uniform, out)):
         samplers.check_chances(a)
-        return np.less(pour(fill, generator, out, 0.0, 1.0), a, out)
+        out[...] = pour(fill, generator, out, 0.0, 1.0) < a
+        return out
     return _fill(samplers.bernoulli, out, generator, a if p is None else p)
 
 

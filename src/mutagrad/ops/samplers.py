@@ -43,8 +43,7 @@ def pour(fill: Callable[..., Array], generator: Generator | None, out: Array, fi
     """Fill `out`. No other thread draws from the generator meanwhile."""
     generator = resolve(generator)
     with LOCK:
-        fill(generator._state, out.ravel(), first, second)
-    return out
+        return fill(generator._state, out, first, second)
 
 
 def check_dtype(dtype: np.dtype, kinds: str, name: str) -> None:

@@ -1,6 +1,6 @@
 """The Mersenne Twister, and numbers made from its words the way PyTorch makes them.
 
-A state is 624 words and then the position of the next one. Each function advances it, and fills a flat `out`.
+A state is 624 words and then the position of the next one. Each function advances it, and fills a contiguous `out`.
 """
 
 import itertools
@@ -59,7 +59,7 @@ def _unit(state: np.ndarray, count: int, dtype: np.dtype) -> np.ndarray:
 def uniform(state: np.ndarray, out: np.ndarray, low: float, high: float) -> np.ndarray:
     start, end = out.dtype.type(low), out.dtype.type(high)
     # In float32 this is rounded once, as a fused multiply-add is.
-    out[...] = _unit(state, out.size, out.dtype) * np.float64(end - start) + start
+    out.reshape(-1)[:] = _unit(state, out.size, out.dtype) * np.float64(end - start) + start
     out[out == end] = start  # rounding must not reach the open end
     return out
 
@@ -69,7 +69,7 @@ def normal(state: np.ndarray, out: np.ndarray, mean: float, std: float) -> np.nd
     whole = out.size - out.size % BLOCK
     halves = _unit(state, out.size, out.dtype)[:whole].reshape(-1, 2, BLOCK // 2)
     radius, angle = np.sqrt(-2 * np.log(1 - halves[:, 0])), math.tau * halves[:, 1]
-    out[:whole] = np.stack([radius * np.cos(angle), radius * np.sin(angle)], 1).ravel() * std + mean
+    out.reshape(-1)[:whole] = np.stack([radius * np.cos(angle), radius * np.sin(angle)], 1).ravel() * std + mean
     return out
 
 
