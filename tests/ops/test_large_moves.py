@@ -63,6 +63,10 @@ def test_an_index_out_of_range_writes_nothing(count, bad):
     assert (x == 1).all()
 
 
+def test_a_descending_sort_of_one_column_has_forward_strides():
+    assert [part.stride() for part in mutagrad.ones(3, 1).sort(descending=True)] == [(1, 1)] * 2
+
+
 def test_a_capture_can_be_the_first_to_scatter_a_large_gradient():
     script = """
 import warnings, mutagrad as torch

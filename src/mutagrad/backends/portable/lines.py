@@ -69,7 +69,7 @@ def top(rows: np.ndarray, count: int, largest: bool) -> tuple[np.ndarray, np.nda
     length, last = rows.shape[-1], rows.ndim - 1
     if length <= max(LONG_ROW, count) or not count:
         values, indices = in_order(rows, largest)
-        if count == length:
+        if count == length and not largest:  # or they may be views that run backwards
             return np.ascontiguousarray(values), np.ascontiguousarray(indices)
         return values[..., :count].copy(), indices[..., :count].copy()
     chosen = rows.argpartition(-count)[..., -count:] if largest else rows.argpartition(count - 1)[..., :count]
