@@ -4,6 +4,7 @@ import contextlib
 import copy
 import gc
 import os
+import warnings
 import weakref
 
 import numpy as np
@@ -140,6 +141,31 @@ def buckets_leave_during_backward():
     assert started[0] and not started[-1]
 
 
+def under_compile():
+    def trained(step_of=lambda step: step, outer=lambda model: model, inner=lambda module: module):
+        torch.manual_seed(0)
+        module = nn.Sequential(nn.Linear(3, 4), nn.BatchNorm1d(4), nn.Tanh(), nn.Linear(4, 1))
+        model, optimizer = outer(DDP(inner(module))), torch.optim.SGD(module.parameters(), 0.1)
+
+        @step_of
+        def step(x):
+            optimizer.zero_grad()
+            model(x).square().mean().backward()
+            optimizer.step()
+
+        with warnings.catch_warnings(record=True, action="always") as caught:
+            for number in range(6):
+                step(noise([RANK, number], 5, 3))
+        return module.state_dict(), [str(warning.message) for warning in caught]
+
+    eager, _ = trained()
+    for place in "step_of", "outer":
+        state, (message,) = trained(**{place: torch.compile})
+        close(state, eager)
+        assert "communicates with other processes" in message and "runs eagerly" in message
+    close(trained(inner=torch.compile)[0], eager)
+
+
 def mixed_dtypes():
     kinds = torch.float16, torch.bfloat16, torch.float32, torch.complex128
 
@@ -167,7 +193,7 @@ def a_dropped_wrapper_lets_go():
 
 for check in [
     training, statistics_of_unequal_batches, statistics_of_half_precision, unusual_steps,
-    buckets_leave_during_backward, mixed_dtypes, a_dropped_wrapper_lets_go,
+    buckets_leave_during_backward, under_compile, mixed_dtypes, a_dropped_wrapper_lets_go,
 ]:  # fmt: skip
     check()
 os.write(1, f"rank {RANK} agrees\n".encode())
