@@ -126,7 +126,7 @@ def outer_products(
             return lambda r: lines[r][along], lambda c: (across + c * lanes).load(lanes)
 
         rows_out = [out.pointer(element) + (index * out_row + left) for index in indices]
-        for row in rows_out:  # or the stores would wait for memory, with no arithmetic left to hide it
+        for row in rows_out:  # or the stores would wait for memory and other cores, with no arithmetic left to hide it
             for c in range(0, tile.columns * lanes, CACHE_LINE // dtype.itemsize):
                 (row + c).prefetch()
         with _stretches(code, span, stretch, addend, addend_row, out, out_row) as (start, stop, added, added_row):

@@ -246,8 +246,8 @@ class Pointer:
         self.emit.intrinsic(None, name, self._raw(value), self.raw, _constant(1, INT32, 1), mask.raw)
 
     def prefetch(self) -> None:
-        """Start to bring this element into cache. Any address will do."""
-        hints = (_constant(hint, INT32, 1) for hint in (0, 3, 1))  # for reading, to keep, data
+        """Start to take this element's line from memory and from other cores, to write to it. Any address will do."""
+        hints = (_constant(hint, INT32, 1) for hint in (1, 3, 1))  # for writing, to keep, data
         self.emit.intrinsic(None, "llvm.prefetch.p0", self.raw, *hints)
 
     def atomic_load(self) -> Value:
