@@ -29,6 +29,8 @@ def _special(dtype: np.dtype, window: Window, groups: int, images: int, channels
     if groups > 1:
         depthwise = groups == channels == planes and channels >= 8
         return _module("depthwise") if depthwise and _module("depthwise").suits(window) else None
+    if _module("pointwise_conv").suits(window):
+        return _module("pointwise_conv")
     large = min(images, USUAL_BATCH) * channels * planes * prod(window.out) * prod(window.kernel) >= LARGE
     if large and _module("winograd").pays(dtype, window, images, channels, planes):
         return _module("winograd")

@@ -4,6 +4,7 @@ A tile is a few filters by a few vectors of output positions, so narrow layers f
 """
 
 from collections.abc import Callable
+from math import gcd
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from . import bands, jit
 from .bands import Axis, Band
 from .builder import ELEMENTS, Code
 from .copies import Grid
-from .launch import ceil_div, items_for, plan
+from .launch import ceil_div, items_for, plan, round_up, threads_for
 from .layout import Layout, skewed
 from .records import Table, Word, unpack
 from .tile import best_tile, lanes_of, outer_products
@@ -40,6 +41,7 @@ class _Sizes(NamedTuple):
     output: Output
     products: Word  # the function
     groups: Word
+    part: Word  # planes in an item
     rows: Word
     padding_moves: Word  # from one band to the next, so that the copy must be cleared each time
     result_size: Word
@@ -55,13 +57,16 @@ class _Sizes(NamedTuple):
 def _correlate(
     code: Code, packed: Value, operands: Value, first: Value, last: Value, scratch: Value, *, dtype: np.dtype
 ) -> None:
-    """An item is one band of one group of one image."""
+    """An item is one band of one group of one image, for some of its planes."""
     sizes, element = unpack(_Sizes, packed.pointer()), ELEMENTS[dtype]
     out, x, weight, bias = (operands.pointer()[index].pointer(element) for index in range(4))
     band, output, inputs = sizes.band, sizes.output, scratch.pointer(element)
     results, filters = inputs + band.channels * band.channel_size, output.planes * output.piece_count
     with code.loop(first, last) as item:
-        whole, part = divmod(item, band.count)
+        rest, number = divmod(item, ceil_div(output.planes, sizes.part))
+        lowest = number * sizes.part
+        count = (output.planes - lowest).at_most(sizes.part)
+        whole, part = divmod(rest, band.count)
         image, group = divmod(whole, sizes.groups)
         top = part * band.rows
         with code.when((item == first) | (sizes.padding_moves != 0)):
@@ -74,12 +79,12 @@ def _correlate(
             out_row=sizes.result_size,
             addend=0,
             addend_row=0,
-            bias=bias + group * filters * sizes.bias_step,
+            bias=bias + (group * filters + lowest) * sizes.bias_step,
             bias_step=sizes.bias_step,
-            a=weight + group * filters * sizes.depth,
+            a=weight + (group * filters + lowest) * sizes.depth,
             a_row=sizes.depth,
             a_column=1,
-            rows=filters,
+            rows=count * output.piece_count,
             b=inputs,
             offsets=sizes.taps,
             spans=sizes.spans + part * sizes.panels * sizes.span_step,
@@ -87,14 +92,14 @@ def _correlate(
             panels=sizes.panels,
         )
         code.call(sizes.products, *arguments)
-        corner = out + (whole * output.planes * output.plane_step + top * output.row_step)
+        corner = out + ((whole * output.planes + lowest) * output.plane_step + top * output.row_step)
         rows = (sizes.rows - top).at_most(band.rows)
         with code.loop(0, output.piece_count) as piece:
             offset, left, columns = ((output.pieces + 3 * piece)[word] for word in range(3))
             to = Grid(corner + offset, output.column_step, output.row_step, output.plane_step)
             start = results + (piece * output.planes * sizes.result_size + left)
             source = Grid(start, 1, band.pitch, sizes.result_size)
-            code.call(output.write, *to, *source, columns, rows, output.planes)
+            code.call(output.write, *to, *source, columns, rows, count)
 
 
 def _useful_kernel_rows(down: Axis, band: Band, panels: int, width: int) -> np.ndarray:
@@ -134,6 +139,10 @@ def plan_correlation(
     width = tile.columns * lanes
     panels = ceil_div(length, width)
     band, taps = bands.describe(dtype, x.steps, channels, down, across, count, panels * width - length)
+    # Where there are too few bands for the threads, they divide the filters, and each copies the band.
+    threads, items = threads_for(cycles), images * band.count
+    parts = threads // gcd(items, threads) if items < 2 * threads and output.piece_count == 1 else 1
+    part = round_up(ceil_div(output.planes, parts), tile.rows)
     skips = channels_last and down.count <= FEW_ROWS and len(down.offsets) > 1
     reach = (down.count - 1) * down.stride + max(down.offsets)
     sizes = _Sizes(
@@ -141,6 +150,7 @@ def plan_correlation(
         output,
         products=outer_products(dtype=dtype, tile=tile),
         groups=groups,
+        part=part,
         rows=down.count,
         padding_moves=band.count > 1 and (min(down.offsets) < 0 or reach >= down.size),
         result_size=skewed(panels * width, dtype),
@@ -152,4 +162,4 @@ def plan_correlation(
         span_step=2 if skips else 0,
     )
     scratch = (channels * band.channel_size + filters * sizes.result_size) * dtype.itemsize
-    return plan(_correlate(dtype=dtype), sizes, images * band.count, cycles, scratch)
+    return plan(_correlate(dtype=dtype), sizes, items * ceil_div(output.planes, part), cycles, scratch)

@@ -36,7 +36,8 @@ class _Sizes(NamedTuple):
     a_column: Word
     b_row: Word
     b_column: Word
-    bias_step: Word
+    bias_step: Word  # from column to column
+    bias_row: Word
     height: Word  # of a tile
     down: Word  # blocks in a result
     across: Word
@@ -76,22 +77,24 @@ def _product(
     edge = panel + sizes.block_depth * width  # takes the results of a panel that is not full
     a_copy = edge + sizes.block_rows * width
 
-    def multiply_panel(to: Pointer, a: Grid, b: Pointer, rows: Value, left: Value, start: Value) -> None:
+    def multiply_panel(to: Pointer, a: Grid, b: Pointer, rows: Value, top: Value, left: Value, start: Value) -> None:
         columns, depth = (sizes.columns - left).at_most(width), span[1]
         full, fresh = columns == width, start == 0
         with code.when(~full):  # leftovers could be subnormal, and so slow
             code.clear(bias_copy, (depth + 1) * width)
         code.call(copy_matrix(dtype=dtype), panel, width, b, sizes.b_column, sizes.b_row, columns, depth)
-        copy(code, dtype, Grid(bias_copy), Grid(bias + left * sizes.bias_step, sizes.bias_step), columns)
+        biased = fresh & (sizes.bias_step != 0)
+        with code.when(biased):
+            copy(code, dtype, Grid(bias_copy), Grid(bias + left), columns)
         sums, sums_row = full.choose(to.address, edge.address), full.choose(sizes.columns, width)
         arguments = jit.in_order(
             outer_products,
             out=sums,
             out_row=sums_row,
-            addend=fresh.choose(bias_copy.address, sums),
+            addend=fresh.choose(biased.choose(bias_copy.address, 0), sums),
             addend_row=fresh.choose(0, sums_row),
-            bias=zero,
-            bias_step=0,
+            bias=(by_row := fresh & (sizes.bias_row != 0)).choose((bias + top).address, zero.address),
+            bias_step=by_row.choose(1, 0),
             a=a.start,
             a_row=a.row,
             a_column=a.column,
@@ -123,7 +126,7 @@ def _product(
             with code.loop(begin, end, width) as left:
                 to = out + ((batch * sizes.rows + top) * sizes.columns + left)
                 source = b + (in_b + start * sizes.b_row + left * sizes.b_column)
-                multiply_panel(to, block, source, rows, left, start)
+                multiply_panel(to, block, source, rows, top, left, start)
 
 
 def _block(size: int, parts: int, multiple: int) -> int:
@@ -156,21 +159,22 @@ def _batches(a: Layout, b: Layout) -> tuple[Shape, list[tuple[int, int, int]]]:
 
 
 @fitted
-def _plan(dtype: np.dtype, a_form: tuple, b_form: tuple, bias_step: int) -> tuple[Callable, Shape, bool]:
+def _plan(dtype: np.dtype, a_form: tuple, b_form: tuple, biased: bool, by_row: bool) -> tuple[Callable, Shape, bool]:
     a, b = layout(dtype, *a_form), layout(dtype, *b_form)
     batch_shape, batches = _batches(a, b)
     (rows, depth), columns = a.shape[-2:], b.shape[-1]
     shape = (*batch_shape, rows, columns)
     (a_row, a_column), (b_row, b_column) = a.steps[-2:], b.steps[-2:]
-    while batches and batches[0][2] == 0 and (rows == 1 or batches[0][1] == rows * a_row):
+    bias_step, bias_row = biased and not by_row, biased and by_row
+    while not bias_row and batches and batches[0][2] == 0 and (rows == 1 or batches[0][1] == rows * a_row):
         size, step, _ = batches.pop(0)  # matrices that share one `b` are just more rows
         rows, a_row = rows * size, step if rows == 1 else a_row
-    swapped = columns == 1 and rows > 1
+    swapped = columns == 1 and rows > 1 and not bias_row
     if swapped:  # a column is laid out like a row, and a row fills the vectors
         rows, columns, a_row, a_column, b_row, b_column = 1, rows, 0, b_row, a_column, a_row
-        batches, bias_step = [(size, in_b, in_a) for size, in_a, in_b in batches], 0
-    if not batches and (
-        thin := plan_thin(dtype, rows, columns, depth, (a_row, a_column), (b_row, b_column), bias_step)
+        batches = [(size, in_b, in_a) for size, in_a, in_b in batches]
+    if not (batches or bias_row) and (
+        thin := plan_thin(dtype, rows, columns, depth, (a_row, a_column), (b_row, b_column), bias_step and not swapped)
     ):
         return thin, shape, swapped
     count, lanes = prod([size for size, _, _ in batches]), lanes_of(dtype)
@@ -197,7 +201,8 @@ def _plan(dtype: np.dtype, a_form: tuple, b_form: tuple, bias_step: int) -> tupl
         a_column=a_column,
         b_row=b_row,
         b_column=b_column,
-        bias_step=bias_step,
+        bias_step=bias_step and not swapped,
+        bias_row=bias_row or (bias_step and swapped),
         height=tile.rows,
         down=down,
         across=across,
@@ -211,9 +216,9 @@ def _plan(dtype: np.dtype, a_form: tuple, b_form: tuple, bias_step: int) -> tupl
     return plan(_product(dtype=dtype), sizes, count * down * across, cycles, scratch), shape, swapped
 
 
-def matmul(a: np.ndarray, b: np.ndarray, bias: np.ndarray | None = None) -> np.ndarray:
-    """`a @ b + bias`, where the bias has one element for each column."""
-    kernel, shape, swapped = _plan(a.dtype, (a.shape, a.strides), (b.shape, b.strides), int(bias is not None))
+def matmul(a: np.ndarray, b: np.ndarray, bias: np.ndarray | None = None, by_row: bool = False) -> np.ndarray:
+    """`a @ b + bias`, where the bias has one element for each column, or else for each row."""
+    kernel, shape, swapped = _plan(a.dtype, (a.shape, a.strides), (b.shape, b.strides), bias is not None, by_row)
     out = np.empty(shape, a.dtype)
     if swapped:
         a, b = b, a
