@@ -14,6 +14,8 @@ PROGRAMS = [
     "out = x.t() * y + x * y.t() + x.floor()",
     "h = x * y; h.retain_grad(); out = h.exp() + h.t() * 2 + h",
     "h = x.clone(); h[1:].clamp_(min=0); h.t()[:-1].mul_(y[1:]); out = h * h + h",
+    "h = x * y; h.view(-1).add_(y.view(-1)).mul_(2); h.t().sub_(y).relu_(); out = h.t() + h",
+    "h = x + y; h[1:].add_(y[1:]); h[:, 3:].sub_(y[0, 3:]); h[None, 2:3].add_(y[5]); out = h * 2",
     "h = x.view(-1); h.register_hook(seen.append); out = (h * h).view_as(y) + x * y",
 ]
 

@@ -52,7 +52,7 @@ def call({arguments}):
         return {returned}
     result._node = node = node_class()
     node._edges = {every_edge}
-    node._out_shape = out.shape
+    node._out_shape = {shape}
     node._out_dtype = dtype
     node._extras = node._compute = None
     node._in_place = False
@@ -87,8 +87,8 @@ _EDGE = """if e{n} is DERIVED and type(e{n} := edge_of(x{n})) is DeadEnd:
         op.track(({arguments},), [{values}], None, {results})
         return {returned}"""
 
-_OPERAND = """if type(x{n}) in PLAIN{alike}:
-        a{n}, e{n} = x{n}._array, x{n}._node
+_OPERAND = """if type(x{n}) in PLAIN and (a{n} := x{n}._array){alike}:
+        e{n} = x{n}._node
     elif {other}:
         a{n}, e{n} = {array}, None
     else:
@@ -142,14 +142,17 @@ _VALUE = """if (saved := kept[{n}]) is UNUSED:
     elif type(saved) is tuple or (v{n} := saved.array) is None:
         v{n} = read(saved, node, node._edge_at({n}))"""
 
+_POINTWISE_VALUE = """if (v{n} := kept[{n}].array) is None:
+        v{n} = read(kept[{n}], node, node._edge_at({n}))"""
+
 _GRADIENT = """if e{n} is None:
         g{n} = None
     else:
         g{n} = {rule}
-        if type(g{n}) is not Partial:
+        if {pointwise} or type(g{n}) is not Partial:
             if {misshapen} or g{n}.dtype is not e{n}._out_dtype:
                 g{n} = fit(xp, g{n}, e{n})
-            if {fresh} and g{n}.size >= HANDED_OVER and e{n}._takes_partial:
+            if {fresh} and e{n}._takes_partial and g{n}.size >= HANDED_OVER:
                 g{n} = {handed}"""
 
 
@@ -168,9 +171,13 @@ def _signature(op: Op) -> dict[str, str]:
     not_float = "True" if "f" in op.refuses else "dtype is not FLOAT32 and dtype is not FLOAT64"
     steps = []
     for n in op.operand_slots:
-        parts = {"alike": "", "other": f"x{n} is None or type(x{n}) is tuple", "array": f"x{n} and arrays_of(x{n})"}
+        parts = {
+            "alike": " is not None",
+            "other": f"x{n} is None or type(x{n}) is tuple",
+            "array": f"x{n} and arrays_of(x{n})",
+        }
         if n in op.promoted[1:]:
-            parts["alike"] = f" and x{n}._array.dtype is dtype"
+            parts["alike"] = ".dtype is dtype"
             parts["other"] = f"type(x{n}) is float and dtype.kind == 'f' or type(x{n}) is int and dtype.kind != 'b'"
             parts["array"] = f"(shared_number if x{n} or type(x{n}) is int else new_number)(x{n}, dtype)"
         elif op.promoted:
@@ -201,6 +208,8 @@ def _keeping(op: Op) -> str:
         keepers.update(readers, checkers)
         if n < op.arity:
             saved = f"(save(x{n}) if type(x{n}) in PLAIN else save_other(x{n}, a{n}))"
+            if n in op.promoted[:1]:
+                saved = f"(x{n}._saved if x{n}._saved.array is a{n} else save(x{n}))"
             checked = f"save_version(x{n}) if ({_wanted(op, checkers)}) and type(x{n}) in PLAIN"
         else:
             result = "result" if n == op.arity else f"results[{n - op.arity}]"
@@ -229,6 +238,7 @@ def _call_text(op: Op) -> str:
         edges=_block(_EDGE.format(n=n, results=results, **parts) for n in op.differentiable),
         every_edge=f"({_each('e{n},', op.differentiable, ' ')})",
         options="options" if options == ["*options"] else f"({''.join(f'{each},' for each in options)})",
+        shape="e0._out_shape" if op.promoted and op.arity == 1 else "out.shape",  # which makes no new tuple
         keep=_keeping(op),
         **parts,
     )
@@ -244,6 +254,7 @@ def _backward_text(op: Op) -> str:
         shape = "node._out_shape" if op.promoted else f"g{n}.shape"
         steps.append(_GRADIENT.format(
             n=n,
+            pointwise=bool(op.promoted),
             rule="g" if rule.formula is same else f"rule{position}({', '.join(['g', *reads])})",
             misshapen="False" if op.promoted and op.arity == 1 else f"{shape} != e{n}._out_shape",
             fresh=rule.formula is not same and (op.fresh or bool(op.promoted)),
@@ -251,7 +262,7 @@ def _backward_text(op: Op) -> str:
         ))  # fmt: skip
     return _BACKWARD.format(
         conjugates=" or node._out_dtype is not FLOAT32 and node._out_dtype.kind == 'c'" * op.holomorphic,
-        values=_block(_VALUE.format(n=n) for n in slots),
+        values=_block((_POINTWISE_VALUE if op.promoted else _VALUE).format(n=n) for n in slots),
         every_edge=f"({_each('e{n},', op.differentiable, ' ')})",
         gradients=_block(steps),
         every_gradient=f"({_each('g{n},', op.differentiable, ' ')})",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import weakref
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +13,7 @@ import numpy as np
 from ..backends import copies
 from . import bfloat16, dtypes, errors, geometry, short
 from .dtypes import Array
-from .gradients import Partial, Path, as_partial, fit
+from .gradients import NotViewable, Partial, Path, as_partial, fit, through_view
 from .history import edge_of, is_parameter, requires_grad, set_edge
 from .leaves import forget_accumulator
 from .node import Edges, Fork, Freed, Node, next_order
@@ -66,29 +67,46 @@ class CopySlices(Node):
         if type(self._kept) is Freed:
             raise errors.second_time(self, self._kept)
         inner, position = self._kept
-        total = grad if type(grad) is Partial else as_partial(xp, grad)
-        region = total.own(self._strides)  # with the base's layout, every step of the path is a view
-        for op, options, _, _ in self._path:
-            region = (op.forward if xp is ARRAYS else op)(region, *options)
+        total, wanted = as_partial(xp, grad), list(edges[1:])
+        wanted.insert(position, None if edges[0] is None or inner._overwrites else inner._edges[position])
+        pointwise = isinstance(inner, OpNode) and inner._op.promoted  # so its rules only read the gradient
+        if pointwise and wanted[0] is not None and all(op.dense and op.patchable for op, *_ in self._path):
+            with suppress(NotViewable):
+                return self._through_whole(xp, self._shown(xp, total.finish()), wanted)
+        region = self._shown(xp, total.own(self._strides))  # with the base's layout, every step of the path is a view
         if self._distinct is not None:
             local = xp.where(xp.constant(self._distinct.copy()), region, 0)
         elif inner._takes_partial:
             local = as_partial(xp, region, owned=True)  # it edits the region itself
+        elif xp is not ARRAYS:
+            local = region.clone()
         else:
-            local = copies.copied(region, "C") if xp is ARRAYS else region.clone()
-        wanted = list(edges[1:])
-        wanted.insert(position, None if edges[0] is None or inner._overwrites else inner._edges[position])
+            local = region if pointwise else copies.copied(region, "C")
         grads = list(inner._backward(xp, local, wanted))
         before = grads.pop(position)
+        if local is region:  # which is about to change
+            shared = [type(each) is np.ndarray and (each is region or each.base is not None) for each in grads]
+            grads = [copies.copied(each, "C") if copy else each for each, copy in zip(grads, shared)]
         if edges[0] is None:
             return (None, *grads)
         if before is None:
             _store(xp, region, 0)
-        elif type(before) is not Partial:
-            _store(xp, region, before)
-        elif before is not local:
-            _store(xp, region, before.finish())
+        elif before is not region and not (before is local and type(local) is Partial):
+            _store(xp, region, before.finish() if type(before) is Partial else before)
         return (total, *grads)
+
+    def _shown(self, xp: Namespace, grad: Value) -> Value:
+        """The part of the base's gradient that the view shows."""
+        for op, options, _, _ in self._path:
+            grad = (op.forward if xp is ARRAYS else op)(grad, *options)
+        return grad
+
+    def _through_whole(self, xp: Namespace, shown: Value, wanted: Edges) -> Sequence[Any]:
+        """Where the view shows each element of its base once, there is no buffer to edit, and nothing is copied."""
+        before, *others = self._kept[0]._backward(xp, shown, wanted)
+        for step in reversed(self._path):
+            before = through_view(xp, before, step)
+        return before, *others
 
 
 def _store(xp: Namespace, region: Value, value: Value) -> None:
