@@ -33,6 +33,7 @@ class GradientEdge(NamedTuple):
 Place = Tensor | GradientEdge
 Places = Place | Sequence[Place]
 Gradients = Tensor | Sequence[Tensor | None] | None
+_SINGLE = Tensor, type(None)
 
 
 def _as_tuple(items: Any) -> tuple[Any, ...]:
@@ -100,6 +101,8 @@ def _may_write(node: Node, array: Array) -> bool:
 
 
 def _roots(run: Backward, outputs: Places, gradients: Gradients) -> list[tuple[Node, Any]]:
+    if type(outputs) is Tensor and type(gradients) in _SINGLE and run.trail is None and (root := edge_of(outputs)):
+        return [(root, _seed(run.xp, [root], gradients, 0))]
     places = _as_tuple(outputs)
     given = (None,) * len(places) if gradients is None else _as_tuple(gradients)
     if len(given) != len(places):

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from contextvars import copy_context
 from functools import cached_property, partial
 from heapq import heappop, heappush
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from typing import Any, ClassVar
 
 from numpy import ndarray
@@ -23,7 +23,7 @@ from . import anomaly_mode, growth, hooks
 
 # Backward inside backward uses up Python's stack, so every so often it goes on in a new thread.
 NESTING_PER_THREAD = 24
-_ORDER = attrgetter("_order")
+_ORDER, _FIRST = attrgetter("_order"), itemgetter(0)
 
 
 class Backward:
@@ -69,7 +69,7 @@ class Backward:
 
     def _run_here(self, roots: Sequence[tuple[Node, Any]]) -> None:
         state = thread.state
-        self.roots = [edge for edge, _ in roots]
+        self.roots = list(map(_FIRST, roots))
         if state.capture is not None:
             state.capture.backward(self)
         if self.freed is not None:
@@ -116,8 +116,9 @@ class Backward:
         schedule: Any = partial(_schedule_early, _earliest_turns(self._reached)) if HOOKED else heappush
         pending: dict[Node, Any] = {}
         heap: list[tuple[float, Node]] = []
-        edges: Sequence[Any] = [edge for edge, _ in roots]
-        grads: Sequence[Any] = [grad for _, grad in roots]
+        edges: Sequence[Any]
+        grads: Sequence[Any]
+        edges, grads = zip(*roots) if roots else ((), ())
         turn: Any = None  # the order of the node that was made just before the last one visited
         while True:
             node, position = None, -1

@@ -65,8 +65,10 @@ class AccumulateGrad(Node):
     _prefix = "torch::autograd::"
 
     def __init__(self, leaf: Tensor, line: Any) -> None:
-        self._edges, self._out_shape, self._out_dtype = (), leaf._array.shape, leaf._array.dtype
-        self._kept, self._extras, self._order, self._line = (), None, next_order(), line
+        array = leaf._array
+        self._edges, self._out_shape, self._out_dtype = (), array.shape, array.dtype
+        self._kept, self._extras = (), None
+        self._order, self._line = next_order(), line
         self._leaf: Any = leaf
         self._moved = False
 
@@ -123,7 +125,7 @@ def set_grad(tensor: Tensor, grad: Tensor | None) -> None:
 
 def _start_small(leaf: Tensor, grad: ndarray) -> bool:
     """Make a copy of a small array the leaf's first `.grad`, if nothing about that is unusual."""
-    array, meta = leaf._array, meta_of(leaf)
+    array, meta = leaf._array, leaf._meta or meta_of(leaf)
     if grad.size >= HANDED_OVER or meta.grad_dtype is not ... or grad.dtype is not array.dtype:
         return False
     if meta.grad is not None or grad.shape != array.shape or not array.flags.c_contiguous:

@@ -105,7 +105,8 @@ class Saved:
     original: Array  # under strict(), the NumPy memory that it was copied from
 
     def watch(self, counter: Counter, checked: bool = True) -> None:
-        self.memory, self.counter, self.version, self.checked = self.array, counter, counter.version, checked
+        self.memory, self.counter = self.array, counter
+        self.version, self.checked = counter.version, checked
         self.first_write = self.refusal = self.rescue = self.original = None
         self.missed = self.warns = False
 
