@@ -53,7 +53,7 @@ def check_recordable(target: Tensor, state: State) -> None:
         and view.base._node is not DERIVED
         and view.block is view.base._array
         and view.block.flags.forc
-        and view.path[-1][0].patchable
+        and view.steps[-1][0].patchable
         and not state.strict
     ):
         return  # an ordinary view of an ordinary base
@@ -90,7 +90,7 @@ def check_recordable(target: Tensor, state: State) -> None:
         problem = "its base has been given other memory, through .data or resize_."
     elif geometry.overlaps_itself(base._array):
         problem = "its base overlaps itself."
-    elif view.path[-1][0].patchable or lies_within(target._array, base._array):
+    elif view.steps[-1][0].patchable or lies_within(target._array, base._array):
         return
     else:
         problem = "it reaches outside its base."

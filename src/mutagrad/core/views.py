@@ -45,15 +45,19 @@ OBJECTIONS = {Origin.SEVERAL: SEVERAL_VIEWS, Origin.HOOKED: "it changes an input
 class View:
     """How a tensor is found in its base."""
 
-    __slots__ = ("base", "block", "earlier", "line", "node", "origin", "path", "version")
+    __slots__ = ("base", "block", "earlier", "line", "node", "origin", "steps", "version")
     base: Tensor
-    path: Path
+    steps: tuple[tuple[ViewOp, tuple[Any, ...], Array, Array], ...]  # `path`, with the arrays in place of their shapes
     block: Array  # the base's array that `path` starts from
     node: Node | None
     version: int  # of the counter, when `node` was made
     origin: Origin | None
     line: Line
     earlier: tuple[Line, ...]  # where the views that it was taken from were made
+
+    @property
+    def path(self) -> Path:
+        return tuple([(op, options, source.shape, array.shape) for op, options, source, array in self.steps])
 
     def edge(self, tensor: Tensor) -> Node | None:
         if self.version != tensor._counter.version:
@@ -103,7 +107,8 @@ class View:
         if self.block is not base._array:
             if base._array.dtype != tensor._array.dtype:
                 return False
-            self.base, self.block, self.path = base, base._array, (window_step(base._array, tensor._array),)
+            op, options, _, _ = window_step(base._array, tensor._array)
+            self.base, self.block, self.steps = base, base._array, ((op, options, base._array, tensor._array),)
         return True
 
     def complaint(self, verb: str) -> tuple[str, str]:
@@ -184,11 +189,11 @@ class ViewOp:
         if state.intercepted:
             return state.intercept(self, self.__call__, (source, *options))
         whole = source._array
-        array = self.forward(whole, *options)
+        array = self.forward(whole, options[0]) if len(options) == 1 else self.forward(whole, *options)  # for speed
         edge = source._node if state.recording else None
         if edge is DERIVED:
             edge = edge_of(source)
-        path: Path = ((self, options, whole.shape, shape := array.shape),)
+        steps = ((self, options, whole, array),)
         result = new(Tensor if type(source) in PLAIN else type(source))  # `alias`, written out
         result._storage = source._storage or storage_of(source)
         result._counter = counter = source._counter
@@ -200,17 +205,17 @@ class ViewOp:
         view.earlier = () if parent is None else (*parent.earlier[:LONGEST_PATH], parent.line)
         if parent is None or (source._meta is not None and source._meta.requires_grad):
             view.base, view.block = source, whole
-            view.path, view.origin = path, None
-        elif len(parent.path) < LONGEST_PATH or array.dtype != parent.base._array.dtype:
+            view.steps, view.origin = steps, None
+        elif len(parent.steps) < LONGEST_PATH or array.dtype != parent.base._array.dtype:
             view.base, view.block = parent.base, parent.block
-            view.path, view.origin = parent.path + path, parent.origin
+            view.steps, view.origin = parent.steps + steps, parent.origin
         else:
-            view.base, view.block, view.path, view.origin = parent.base, None, (), parent.origin
+            view.base, view.block, view.steps, view.origin = parent.base, None, (), parent.origin
         if edge is not None:
             node: ViewNode = new(self.node_class)
             view.node = node
-            node._edges, node._out_shape, node._out_dtype = (edge,), shape, array.dtype
-            node._kept, node._extras, node._path = (), None, path
+            node._edges, node._out_shape, node._out_dtype = (edge,), array.shape, array.dtype
+            node._kept, node._extras, node._path = (), None, ((self, options, whole.shape, node._out_shape),)
             node._order, node._line = next_order(), view.line
         elif not state.recording:
             view.origin = _INFERENCE if state.inference else _NO_GRAD

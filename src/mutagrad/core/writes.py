@@ -300,7 +300,7 @@ def change_shape(op: ViewOp, target: Tensor, *options: Any) -> Tensor:
     target._array = array
     step = (op, options, old.shape, array.shape)
     if view is not None:
-        view.path += (step,)
+        view.steps += ((op, options, old, array),)
     if is_parameter(target):
         forget_accumulator(target)
     elif current:

@@ -33,12 +33,13 @@ def given_once(sizes: tuple[Any, ...], keyword: Any) -> tuple[Any, ...]:
 def ints_given(sizes: tuple[Any, ...], keyword: Any, name: str) -> Shape:
     """`given_once`, as a tuple of ints. Most calls give one already."""
     if keyword is None and sizes:
-        given = sizes if type(sizes[0]) is int or len(sizes) > 1 or not isinstance(sizes[0], tuple) else tuple(sizes[0])
-        for size in given:
+        for size in sizes:
             if type(size) is not int:
                 break
         else:
-            return given
+            return sizes
+        if len(sizes) == 1 and isinstance(size, tuple) and size and type(size[0]) is int:
+            return ints_given(tuple(size), None, name)
     return integers(given_once(sizes, keyword), name)
 
 

@@ -13,6 +13,7 @@ import numpy as np
 from ..core import dtypes, geometry
 from ..core.dtypes import Array
 from ..core.gradients import NotViewable
+from ..core.lines import user_line
 from ..core.registry import function_and_method, method
 from ..core.shapes import Shape, integers, wrap_dim, wrap_dims
 from ..core.tensor import Tensor, alias, result_class
@@ -120,7 +121,7 @@ def reshape(input: Tensor, *sizes: Sizes, shape: Sizes | None = None) -> Tensor:
 
 def _reshaped(input: Tensor, shape: Shape) -> Tensor:
     try:
-        return _view_op.apply(input, (shape,))
+        return _view_op.apply(input, (shape,), user_line(3))  # which skips a frame
     except NotViewable:
         return TENSORS.reshaped_copy(input, shape)
 
