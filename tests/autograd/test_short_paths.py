@@ -15,6 +15,7 @@ PROGRAMS = [
     "F.leaky_relu(x)", "F.linear(x, y)", "x.sum(0)", "x.max(1).values", "x[whole[0]]", "x.double()", "x * y[0]",
     "whole + 300", "whole - whole", "whole.byte() + 300", "whole * 0.5", "(y > 0) & (y < 1)", "(y > 0) + 1",
     "x.t()", "x.T", "x[1:, None]", "x.chunk(2, 1)[1]", "x.view(-1)", "y[0].expand(3, 4) * x", "frozen * x",
+    "x * (y > 0)", "x / whole", "x.sum().double() * whole", "y.mul_(whole)", "frozen * whole[0]",
     "y.add_(1)", "y.t().mul_(y.t())", "y[1:].sub_(y[:-1])", "y.relu_()", "y.zero_()", "y[:, 1].fill_(2)", "y.lt_(0)",
     "y.copy_(whole)", "y.addcdiv_(y, y + 9)", "whole.floor_divide_(2)", "y.mul_(x)", "y.add_(y[0])",
     "y.__setitem__((slice(1), 2), 5) or y", "y.t().__setitem__(1, y[:, 0]) or y", "y.__setitem__(1, x[0]) or y",

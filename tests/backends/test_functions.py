@@ -18,14 +18,15 @@ EXACT = {
     "log1p": np.log1p,
     "sin": np.sin,
     "cos": np.cos,
-}
+} | {name: getattr(np, name) for name in ("exp2", "arctan", "arcsin", "arccos")}
+OF_SINGLES = {name: getattr(np, name) for name in functions.OF_SINGLES if getattr(np, name).nin == 1}
 
 
 @jit.function
 def _apply(code, sizes, operands, first, last, scratch, *, name, dtype):
     out, x = (operands.pointer()[index].pointer(ELEMENTS[dtype]) for index in range(2))
     with code.loop(first * 8, last * 8, 8) as place:
-        out[place] = getattr(functions, name)((x + place).load(8))
+        out[place] = (functions.OF_SINGLES.get(name) or getattr(functions, name))((x + place).load(8))
 
 
 def arguments(rng, dtype):
@@ -42,7 +43,7 @@ def arguments(rng, dtype):
 @np.errstate(all="ignore")
 def test_ulps(target, dtype, rng):
     x = arguments(rng, dtype)
-    for name, function in EXACT.items():
+    for name, function in (EXACT | OF_SINGLES if dtype == np.float32 else EXACT).items():
         actual = np.empty_like(x)
         launch.plan(_apply(name=name, dtype=dtype), launch._Launch(0, 0, 0, 0), len(x) // 8, 0)(actual, x)
         exact = function(x.astype(np.longdouble))

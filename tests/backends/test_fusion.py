@@ -17,7 +17,7 @@ FUSIBLE = [
     lambda xp, g, x, c: (1 - c * 0.3) * g / 3 + 1e300 * -c * x,
     lambda xp, g, x, c: np.less(np.square(g), x),
     lambda xp, g, x, c: xp.where(xp.isfinite(g), xp.floor(x * 3) - xp.ceil(g) * xp.rint(x * 2.5), xp.trunc(x)),
-    lambda xp, g, x, c: xp.where(xp.isnan(g) | xp.isinf(x), xp.zeros_like(g), xp.tan(g) + xp.log2(x) * xp.sinh(x)),
+    lambda xp, g, x, c: xp.where(xp.isnan(g) | xp.isinf(x), xp.zeros_like(g), xp.fmod(g, 0.3)),
 ]
 NOT_FUSIBLE = [
     lambda xp, g, x, c: g * xp.abs(x) ** c,
@@ -29,6 +29,8 @@ NOT_FUSIBLE = [
     lambda xp, g, x, c: g * x if isinstance(c, float) else g - x,
     lambda xp, g, x, c: g,
 ]
+TWO_OPERANDS = {np.power: 1, np.hypot: 1, np.arctan2: 3, np.logaddexp: 3}  # and their errors in ulps
+TWO_OPERANDS |= dict.fromkeys([np.fmod, np.remainder, np.floor_divide, np.copysign], 0)
 
 
 def awkward(rng, size, dtype):
@@ -68,7 +70,7 @@ def test_other_formulas_stay_on_numpy(formula, launches, rng):
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_few_elements_go_through_numpys_own_loops(target, dtype, launches, rng):
     def formula(xp, x, c):
-        return xp.exp(x) * xp.tanh(x * c) + xp.log1p(xp.abs(xp.expm1(x))) + xp.sin(x) * xp.cos(xp.log(x * x))
+        return xp.exp(x) * xp.tanh(x * c) + xp.log1p(xp.abs(xp.expm1(x))) + xp.sin(x) * xp.tan(xp.log2(x * x))
 
     function = backends.fused(formula, np)
     for size in (5, 1, 16, 43, fusion.SMALL - 1):
@@ -77,17 +79,22 @@ def test_few_elements_go_through_numpys_own_loops(target, dtype, launches, rng):
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
-def test_powers(target, dtype, launches, rng):
-    special = [0.0, 0.5, 1.0, 2.0, 3.0, 2.5, 1e-40, 1e30, 2.0**24 + 2, np.inf, np.nan]
-    values = np.concatenate([special, rng.uniform(0, 9, 30), np.exp(rng.uniform(-80, 80, 20))]).astype(dtype)
+def test_functions_of_two_operands(target, dtype, launches, rng):
+    special = [0.0, 0.5, 1.0, 2.0, 3.0, 2.5, 0.1, 0.3, 1e-40, 1e30, 2.0**24 + 2, np.inf, np.nan]
+    values = np.concatenate([special, rng.uniform(0, 9, 40), np.exp(rng.uniform(-80, 80, 20))]).astype(dtype)
     x, y = np.meshgrid(*[np.concatenate([values, -values])] * 2)
-    context = backends.kernel_context()
-    actual = context.run(backends.fused(lambda xp, x, y: x**y, np), x, y)
-    exact = context.run(lambda: np.power(x.astype(np.longdouble), y).astype(dtype))
-    finite = np.isfinite(exact)
-    assert launches and (np.signbit(actual) == np.signbit(exact))[exact == exact].all()
-    np.testing.assert_array_equal(actual[~finite], exact[~finite])
-    np.testing.assert_array_max_ulp(actual[finite], exact[finite], 1)
+    context, transposed = backends.kernel_context(), (x.T, y.T)  # a layout that has its loop from the first call
+    for ufunc, ulps in TWO_OPERANDS.items():
+        launches.clear()
+        actual = context.run(backends.fused(lambda xp, x, y, ufunc=ufunc: ufunc(x, y), np), *transposed)
+        exact = context.run(ufunc, *[each.astype(np.longdouble if ulps else dtype) for each in transposed])
+        exact = context.run(exact.astype, dtype)
+        finite = np.isfinite(exact)
+        assert launches, ufunc
+        np.testing.assert_array_equal(actual[~finite], exact[~finite], ufunc)
+        scale = np.maximum(abs(exact), 1) if ufunc is np.logaddexp else abs(exact)
+        assert (abs(actual[finite] - exact[finite]) <= ulps * np.spacing(scale[finite])).all(), ufunc
+        assert ufunc is np.logaddexp or (np.signbit(actual) == np.signbit(exact))[exact == exact].all(), ufunc
 
 
 @pytest.mark.parametrize("rows", [40, 400], ids=["earned", "from the start"])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,7 @@ def address(array: Array) -> int:
     return array.__array_interface__["data"][0]
 
 
+@lru_cache(maxsize=256)
 def extent(shape: Shape, strides: Shape, itemsize: int) -> int:
     """The distance from the first element to the end of the last."""
     return 0 if 0 in shape else itemsize + sum((size - 1) * step for size, step in zip(shape, strides))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,7 @@ from .tensor import PLAIN, Tensor
 from .xp import ARRAYS
 
 ndarray = np.ndarray
+_broadcast = lru_cache(maxsize=256)(broadcast)
 
 
 def as_operand(value: Any) -> Any:
@@ -71,14 +72,18 @@ class Pointwise(Op):
                 rule.on_arrays = backends.fused(rule.formula, ARRAYS)
             if rule.reads:
                 rule.formula = as_one_op(self, rule)
+        self._dtypes: dict[Any, np.dtype] = {}  # what `result_dtype` has found
         # The kinds of dtype, besides single and double floats, that it computes in as they are.
         self.integer_kinds = "" if floating else "".join([kind for kind in "biu" if kind not in refuses])
 
     def result_dtype(self, values: Sequence[Any]) -> np.dtype:
-        dtype = dtypes.common([values[slot] for slot in self.promoted])
-        if dtypes.kind_of(dtype) in self.refuses:
-            raise NotImplementedError(f"\"{self.name}\" not implemented for '{dtypes.title(dtype)}'")
-        return dtypes.floating(dtype) if self.floating else dtype
+        forms = [(value.dtype, not value.ndim) if type(value) is ndarray else type(value) for value in values]
+        if (dtype := self._dtypes.get(key := (dtypes.get_default_dtype(), *forms))) is None:
+            dtype = dtypes.common([values[slot] for slot in self.promoted])
+            if dtypes.kind_of(dtype) in self.refuses:
+                raise NotImplementedError(f"\"{self.name}\" not implemented for '{dtypes.title(dtype)}'")
+            dtype = self._dtypes[key] = dtypes.floating(dtype) if self.floating else dtype
+        return dtype
 
     def arrays(self, args: tuple[Any, ...]) -> tuple[list[Any], np.dtype | None, type[Tensor]]:
         return (self.validate is None and self._alike(args)) or self._promoted(args[: self.arity], args[self.arity :])
@@ -114,14 +119,16 @@ class Pointwise(Op):
     def _promoted(
         self, operands: tuple[Any, ...], options: tuple[Any, ...]
     ) -> tuple[list[Any], np.dtype | None, type[Tensor]]:
-        values = list(map(as_operand, operands))
+        values, shapes = list(map(as_operand, operands)), []
         for value, operand in zip(values, operands):
             if value is None:
                 raise TypeError(f"{self.name}(): argument must be Tensor or Number, not {type(operand).__name__}")
+            if type(value) is ndarray and value.ndim:
+                shapes.append(value.shape)
         if self.validate is not None:
             self.validate(*values)
-        if len(values) > 1:
-            broadcast(*[getattr(value, "shape", ()) for value in values])
+        if len(shapes) > 1:
+            _broadcast(*shapes)
         dtype = self.result_dtype(values)
         # Half precision computes in single, and rounds once at the end.
         working, compute = FLOAT32 if dtypes.is_half(dtype) and not self.exact else dtype, None

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Any, SupportsIndex, overload
 
 Shape = tuple[int, ...]
@@ -119,6 +120,7 @@ def broadcasts_to(shape: Shape, target: Shape) -> bool:
     return len(shape) <= len(target) and all(a in (1, b) for a, b in zip(shape[::-1], target[::-1]))
 
 
+@lru_cache(maxsize=256)
 def check_fits(shape: Shape, target: Shape) -> None:
     """Refuse a source that would make the target of a write grow."""
     if shape != target and (result := broadcast(target, shape)) != target:

@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 
 _CALL = """
 def call({arguments}):
-    state = thread.state
+    state, compute = thread.state, None
     if not state.plain:
         return general({arguments})
     {operands}
@@ -54,7 +54,7 @@ def call({arguments}):
     node._edges = {every_edge}
     node._out_shape = {shape}
     node._out_dtype = dtype
-    node._extras = node._compute = None
+    node._extras, node._compute = None, compute
     node._in_place = False
     node._order = next_order()
     node._line = user_line(depth)
@@ -84,13 +84,15 @@ _SAVED_RESULT = """result._saved = saved = Saved()
     """
 
 _EDGE = """if e{n} is DERIVED and type(e{n} := edge_of(x{n})) is DeadEnd:
-        op.track(({arguments},), [{values}], None, {results})
+        op.track(({arguments},), [{values}], compute, {results})
         return {returned}"""
 
 _OPERAND = """if type(x{n}) in PLAIN and (a{n} := x{n}._array){alike}:
         e{n} = x{n}._node
     elif {other}:
         a{n}, e{n} = {array}, None
+    elif {casts} and type(x{n}) in PLAIN and a{n}.dtype.kind in "biu" and dtype.kind == "f":
+        a{n}, e{n}, compute = state.run(cast, a{n}, dtype), None, dtype
     else:
         return general({arguments})"""
 
@@ -182,8 +184,9 @@ def _signature(op: Op) -> dict[str, str]:
             parts["array"] = f"(shared_number if x{n} or type(x{n}) is int else new_number)(x{n}, dtype)"
         elif op.promoted:
             parts["other"] = "False"
+        casts = n in op.promoted and op.validate is None  # a mask, or integers, as floats
         text = _LEADING if n in op.promoted[:1] else _OPERAND
-        steps.append(text.format(n=n, arguments=arguments, not_float=not_float, **parts))
+        steps.append(text.format(n=n, arguments=arguments, not_float=not_float, casts=casts, **parts))
     if op.widens:
         steps.append(f"if BFLOAT16.in_use and bfloat16.is_among(({arguments},)): return general({arguments})")
     if op.validate is not None:
@@ -280,7 +283,8 @@ _SCOPE = {
     "ARRAYS": ARRAYS, "BFLOAT16": dtypes.bfloat16, "DERIVED": DERIVED, "FLOAT32": FLOAT32, "FLOAT64": FLOAT64,
     "HANDED_OVER": HANDED_OVER, "INFERENCE": INFERENCE, "PLAIN": PLAIN, "LARGE": LARGE, "UNUSED": UNUSED,
     "bfloat16": bfloat16, "ndarray": np.ndarray, "asarray": np.asarray, "new": new, "next_order": next_order,
-    "ref": ref, "thread": thread, "new_number": _new_number, "shared_number": lru_cache(256, typed=True)(_new_number),
+    "cast": dtypes.cast, "ref": ref, "thread": thread,
+    "new_number": _new_number, "shared_number": lru_cache(256, typed=True)(_new_number),
 }  # fmt: skip
 for _named in (
     DeadEnd, Freed, Partial, Saved, Tensor, announce_write, arrays_of, check_writable, edge_of, fit, handed, read,

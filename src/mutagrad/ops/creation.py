@@ -6,6 +6,7 @@ import math
 import operator
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import chain
 from typing import Any, Self, TypedDict, Unpack
 
 import numpy as np
@@ -41,7 +42,9 @@ def make(
 ) -> Tensor:
     """A tensor of `build(dtype)`, once the options are checked. Without one, the dtype is `default`."""
     if options:
-        return _make_with(build, options, default, cls)
+        if len(options) > 1 or type(given := options.get("dtype")) is not dtypes.dtype:
+            return _make_with(build, options, default, cls)
+        default = given.numpy
     state, dtype = thread.state, dtypes.to_numpy(None) if default is None else default
     try:
         return wrap(state.run(build, dtype) if state.capture is None else computed(build, dtype)._array, cls)
@@ -52,10 +55,12 @@ def make(
 def _make_with(
     build: Callable[[np.dtype], Array], options: Options, default: np.dtype | None, cls: type[Tensor]
 ) -> Tensor:
-    if unknown := options.keys() - Options.__optional_keys__:
-        raise TypeError(f"got an unexpected keyword argument '{unknown.pop()}'")
-    devices.check_device(options.get("device"))
-    devices.check_layout(options.get("layout"))
+    if not Options.__optional_keys__.issuperset(options):
+        raise TypeError(f"got an unexpected keyword argument '{(options.keys() - Options.__optional_keys__).pop()}'")
+    if "device" in options:
+        devices.check_device(options["device"])
+    if "layout" in options:
+        devices.check_layout(options["layout"])
     if (out := options.get("out")) is not None:
         check_tensor(out, "factory", "out")
         default = out._array.dtype
@@ -63,7 +68,7 @@ def _make_with(
     if out is not None and dtype != default:
         raise RuntimeError(f"dtype {options['dtype']} does not match dtype of out parameter ({out.dtype})")
     wants_grad = options.get("requires_grad")
-    if not isinstance(wants_grad, bool | None):
+    if wants_grad is not None and not isinstance(wants_grad, bool):
         raise TypeError(f"argument 'requires_grad' must be bool, not {type(wants_grad).__name__}")
     if wants_grad and dtype.kind in "biu":  # before anything is drawn or written
         raise RuntimeError("Only Tensors of floating point and complex dtype can require gradients")
@@ -207,6 +212,8 @@ def _plain_array(data: Any, dtype: np.dtype | None) -> Array | None:
         known = dtypes.BY_NUMPY.get(data.dtype)
         return known and dtypes.cast(data, known.numpy if dtype is None else dtype)
     kinds = set(map(type, data)) if kind is list else {kind}
+    if kinds == {list} and len(set(map(len, data))) == 1:  # a matrix
+        kinds = set(map(type, chain.from_iterable(data)))
     if kinds == {float} and (dtype is None or dtype.kind == "f"):
         return np.array(data, dtypes.to_numpy(None, dtype))
     if kinds == {int} and (dtype is None or dtype is dtypes.INT64):
@@ -244,8 +251,8 @@ def arange(
         start, end = 0, start
     if type(start) is type(end) is type(step) is int and -(2**53) < start <= end < 2**53 and step == 1:
         return make(lambda dtype: np.arange(start, end).astype(dtype, copy=False), options, dtypes.INT64)
-    first, last, gap = bounds = check_bounds(0 if start is None else start, end, step)
-    whole = all(isinstance(value, int) for value in bounds)
+    first, last, gap = check_bounds(0 if start is None else start, end, step)
+    whole = isinstance(first, int) and isinstance(last, int) and isinstance(gap, int)
 
     def build(dtype: np.dtype) -> Array:
         # As in PyTorch, an integer dtype truncates the start and the step, and int64 the end too.
@@ -254,7 +261,8 @@ def arange(
             raise ValueError("step must be nonzero, once it is truncated to an integer")
         exact = whole or dtype == dtypes.INT64
         count = len(range(origin, int(last), stride)) if exact else math.ceil((last - first) / gap)
-        return (origin + stride * np.arange(count)).astype(dtype, copy=False)
+        steps = np.arange(float(count) if type(stride) is float else count)  # so that no cast is needed
+        return (origin + stride * steps).astype(dtype, copy=False)
 
     return make(build, options, dtypes.INT64 if whole else None)
 

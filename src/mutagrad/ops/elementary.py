@@ -7,6 +7,7 @@ from functools import partial
 
 import numpy as np
 
+from ..backends import fused
 from ..core import dtypes
 from ..core.dtypes import Array
 from ..core.pointwise import Pointwise
@@ -109,7 +110,14 @@ unary("floor", np.floor, zero, "Each element rounded down.", refuses="bc")
 unary("ceil", np.ceil, zero, "Each element rounded up.", refuses="bc")
 unary("trunc", np.trunc, zero, "Each element rounded towards 0.", refuses="bc", aliases=["fix"])
 unary("frac", lambda a: a - np.trunc(a), same, "The fractional part, with its sign.", refuses="biuc")
-_round = Pointwise("round", lambda a, places: np.array(np.round(a, places)), a=zero, options=["decimals"], refuses="bc")
+_to_whole = fused(lambda xp, a: np.rint(a), np)
+
+
+def _rounded(a: Array, decimals: int) -> Array:
+    return _to_whole(a) if a.dtype.kind == "f" and not decimals else np.array(np.round(a, decimals))
+
+
+_round = Pointwise("round", _rounded, a=zero, options=["decimals"], refuses="bc")
 _ROUNDINGS = forms(_round), forms(renamed(_round, "RoundBackward1"))
 
 

@@ -190,6 +190,12 @@ def __setitem__(input: Tensor, key: Any, value: Tensor | dtypes.Number) -> None:
         indices: tuple[Tensor | None, ...] = ()
         region = select_op.forward(array, 0, key)
         path: Path = ((select_op, (0, key), array.shape, region.shape),)
+    elif (
+        not (requires_grad(value) or requires_grad(input))
+        and (region := _region(array, key)) is not None
+        and assign(input, (), region, value)  # only a recorded write needs the path
+    ):
+        return
     else:
         path, region, indices = _resolve(array, key)
     if indices:

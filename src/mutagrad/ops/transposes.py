@@ -104,7 +104,7 @@ def movedim(input: Tensor, source: Sizes, destination: Sizes) -> Tensor:
 @attribute
 def T(input: Tensor) -> Tensor:
     """A view with the dimensions reversed."""
-    return _permute.apply(input, (tuple(reversed(range(input._array.ndim))),))
+    return _permute.apply(input, (tuple(range(input._array.ndim - 1, -1, -1)),))
 
 
 @attribute

@@ -129,7 +129,7 @@ def _reshaped(input: Tensor, shape: Shape) -> Tensor:
 @method()
 def view_as(input: Tensor, other: Tensor) -> Tensor:
     """`view`, in the shape of `other`."""
-    return view(input, other._array.shape)
+    return _view_op.apply(input, (_resolve(other._array.shape, input._array.size),))
 
 
 @method()
@@ -219,7 +219,7 @@ def broadcast_to(input: Tensor, size: Sequence[int]) -> Tensor:
 @method()
 def expand_as(input: Tensor, other: Tensor) -> Tensor:
     """`expand`, to the shape of `other`."""
-    return expand(input, other._array.shape)
+    return _expand_op.apply(input, (_expanded(input._array.shape, other._array.shape),))
 
 
 def _squeezing(input: Tensor, dims: tuple[Any, ...], dim: Sizes | None, in_place: bool) -> tuple[Any, ...]:
@@ -234,6 +234,8 @@ def _squeezing(input: Tensor, dims: tuple[Any, ...], dim: Sizes | None, in_place
 @function_and_method()
 def squeeze(input: Tensor, *dims: Sizes, dim: Sizes | None = None) -> Tensor:
     """A view without the dimensions of size 1: all of them, or those among `dim`."""
+    if not dims and dim is None:
+        return _SQUEEZES[0].apply(input, ())
     shape = input._array.shape
     if dim is None and len(dims) == 1 and type(only := dims[0]) is int and -len(shape) <= only < len(shape):
         return _SQUEEZES[1].apply(input, ((only % len(shape),) if shape[only] == 1 else (),))

@@ -7,6 +7,7 @@ does not depend on its neighbours. They are long chains: give them two to four r
 import math
 from collections.abc import Callable, Sequence
 from fractions import Fraction
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -68,18 +69,20 @@ class _Format(NamedTuple):
 _EXP = [1 / math.factorial(power) for power in range(2, 15)]
 _LOG = [2 / power for power in range(3, 25, 2)]
 _SIN = [(-1) ** (power // 2) / math.factorial(power) for power in range(3, 27, 2)]
+_ATAN = [(-1) ** (power // 2) / power for power in range(3, 45, 2)]
 
 
-def _series(exp: int, log: int, sin: int) -> tuple[list[float], list[float], list[float]]:
-    return _economized(_EXP, -0.35, 0.35, exp), _economized(_LOG, 0, 0.03, log), _economized(_SIN, 0, 2.48, sin)
-
-
-_SINGLE = _Format(INT32, 23, 127, *_series(5, 3, 5), _ERF_SINGLE, 4)
-_DOUBLE = _Format(WORD, 52, 1023, *_series(11, 7, 8), _ERF_DOUBLE, 6)
+@cache
+def _format_of(single: bool) -> _Format:
+    ranges = (_EXP, -0.35, 0.35), (_LOG, 0, 0.03), (_SIN, 0, 2.48)
+    exp, log, sin = map(_economized, *zip(*ranges), (5, 3, 5) if single else (11, 7, 8))
+    if single:
+        return _Format(INT32, 23, 127, exp, log, sin, _ERF_SINGLE, 4)
+    return _Format(WORD, 52, 1023, exp, log, sin, _ERF_DOUBLE, 6)
 
 
 def _format(x: Value) -> _Format:
-    return _SINGLE if x.element == SINGLE else _DOUBLE
+    return _format_of(x.element == SINGLE)
 
 
 def _like(x: Value, number: Any) -> Value:
@@ -103,12 +106,15 @@ def _within(x: Value, low: float, high: float) -> Value:
     return _like(x, high).at_most(_like(x, low).at_least(x))
 
 
-def _split_exp(x: Value, offset: int) -> tuple[Value, Value]:
-    """`fraction`, and `n + offset` in the low bits of an integer, such that `exp(x) = 2**n * (1 + fraction)`."""
+def _split_exp(x: Value, offset: int, binary: bool = False) -> tuple[Value, Value]:
+    """`fraction`, and `n + offset` in the low bits of an integer, such that `exp(x) = 2**n * (1 + fraction)`.
+
+    If `binary`, that is `2**x` instead.
+    """
     form = _format(x)
-    rounded = _fma(x, 1 / math.log(2), form.rounder + offset)
+    rounded = _fma(x, 1 if binary else 1 / math.log(2), form.rounder + offset)
     n, (high, low) = rounded - (form.rounder + offset), form.parts(_LN2, 2)
-    rest = _fma(n, -low, _fma(n, -high, x))
+    rest = (x - n) * math.log(2) if binary else _fma(n, -low, _fma(n, -high, x))
     return _fma(rest * rest, polynomial(rest, form.exp), rest), rounded.reinterpret(form.integer)
 
 
@@ -116,15 +122,19 @@ def _power_of_two(x: Value, biased: Value) -> Value:
     return (biased << _format(x).digits).reinterpret(x.element)
 
 
-def exp(x: Value) -> Value:
+def exp(x: Value, binary: bool = False) -> Value:
     # 2**n is applied in halves, which reach subnormals and infinity. At the lower limit they are plain zeros,
     # so that the -inf of a mask does not take the processor's slow path for underflow.
     bias = _format(x).bias
-    limit = 2 * bias * math.log(2)
-    fraction, exponent = _split_exp(_within(x, -limit, limit), 2 * bias)
+    limit = 2 * bias * (1 if binary else math.log(2))
+    fraction, exponent = _split_exp(_within(x, -limit, limit), 2 * bias, binary)
     half = exponent >> 1
     first = _power_of_two(x, half)
     return _fma(fraction, first, first) * _power_of_two(x, exponent - half)
+
+
+def exp2(x: Value) -> Value:
+    return exp(x, binary=True)
 
 
 def _moderate_expm1(x: Value) -> Value:
@@ -219,11 +229,104 @@ def log1p(x: Value) -> Value:
     return (total == 1).choose(x, _log_plus(total, (x - (total - 1)) / total))
 
 
-def power(x: Value, y: Value) -> Value:
-    """For singles only, whose logarithm is accurate enough in doubles."""
-    size = abs(x)
-    exponent = y.to(DOUBLE) * log(size.to(DOUBLE))
-    result = ((y == 0) | (size == 1)).choose(1, exp(exponent).to(SINGLE))
+def logaddexp(x: Value, y: Value) -> Value:
+    """Its error is in ulps of the larger operand or of 1, since the sum may cancel."""
+    return x.at_least(y) + log1p(exp((x == y).choose(0, -abs(x - y))))
+
+
+@cache
+def _atan_series(single: bool) -> list[float]:
+    """(atan(r) - r) / r**3, in powers of r**2, for r within tan(pi / 8) of 0."""
+    return _economized(_ATAN, 0, 0.172, 5 if single else 12)
+
+
+def arctan2(y: Value, x: Value) -> Value:
+    steep, same = abs(y) > abs(x), abs(y) == abs(x)
+    ratio = steep.choose(abs(x), abs(y)) / steep.choose(abs(y), abs(x))
+    ratio = same.choose((x == 0).choose(_like(x, 0), 1), ratio)  # two zeros, or two infinities
+    upper = ratio > math.tan(math.pi / 8)
+    rest = upper.choose((ratio - 1) / (ratio + 1), ratio)
+    square, behind = rest * rest, _like(x, 1).with_sign_of(x) < 0
+    angle = _fma(square * rest, polynomial(square, _atan_series(x.element == SINGLE)), rest)
+    # The result is a whole number of eighths of a turn, and that angle added or taken away.
+    eighths = upper.choose(_like(x, 1), steep.choose(_like(x, 2), 0))
+    eighths, angle = behind.choose(4 - eighths, eighths), (steep ^ behind).choose(-angle, angle)
+    high, low = _format(x).parts(_HALF_PI / 2, 2)
+    return _fma(eighths, high, _fma(eighths, low, angle)).with_sign_of(y)
+
+
+def arctan(x: Value) -> Value:
+    return arctan2(x, _like(x, 1))
+
+
+def arcsin(x: Value) -> Value:
+    return arctan2(x, ((1 - x) * (1 + x)).sqrt())
+
+
+def arccos(x: Value) -> Value:
+    return arctan2(((1 - x) * (1 + x)).sqrt(), x)
+
+
+def fmod(x: Value, y: Value) -> Value:
+    """Exact, as C's is."""
+    quotient = (x / y)._intrinsic("trunc")
+    rest = (-abs(quotient))._intrinsic("fma", abs(y), abs(x))
+    rest = (rest < 0).choose(rest + abs(y), rest).with_sign_of(x)  # the quotient may have been rounded up
+    usual = (abs(quotient) < 2.0 ** _format(x).digits) & (abs(y) < math.inf)
+    return _rarely(~usual, lambda: Value(x.emit, x.emit.frem(x.raw, y.raw)), rest)
+
+
+def _opposed(rest: Value, y: Value) -> Value:
+    return (rest != 0) & ((y < 0) ^ (rest < 0))
+
+
+def remainder(x: Value, y: Value) -> Value:
+    rest = fmod(x, y)
+    return _opposed(rest, y).choose(rest + y, rest).with_sign_of(y)
+
+
+def floor_divide(x: Value, y: Value) -> Value:
+    """By way of the exact remainder, as in Python."""
+    rest = fmod(x, y)
+    quotient = (x - rest) / y
+    quotient = _opposed(rest, y).choose(quotient - 1, quotient)
+    whole = quotient._intrinsic("floor")
+    whole = (quotient - whole > 0.5).choose(whole + 1, whole)
+    return (y == 0).choose(x / y, (quotient == 0).choose(quotient.with_sign_of(x / y), whole))
+
+
+def _through_doubles(function: Callable[..., Value]) -> Callable[..., Value]:
+    return lambda *singles: function(*[each.to(DOUBLE) for each in singles]).to(SINGLE)
+
+
+def _sinh(x: Value) -> Value:
+    grown = _moderate_expm1(_like(x, 100).at_most(abs(x)))
+    return (0.5 * (grown + grown / (grown + 1))).with_sign_of(x)
+
+
+def _arcsinh(x: Value) -> Value:
+    grown = abs(x) + x * x / (1 + (1 + x * x).sqrt())
+    return (abs(x) == math.inf).choose(x, log1p(grown).with_sign_of(x))
+
+
+def _power(x: Value, y: Value) -> Value:
+    result = ((y == 0) | (abs(x) == 1)).choose(1, exp(y * log(abs(x))))
     whole, even = (y._intrinsic("floor") == y), ((y * 0.5)._intrinsic("floor") * 2 == y)
     result = (whole & ~even).choose(result.with_sign_of(x), result)
     return ((x < 0) & (x > -math.inf) & ~whole).choose(math.nan, result)
+
+
+_IDENTITIES: dict[str, Callable[..., Value]] = {
+    "log2": lambda x: log(x) * (1 / math.log(2)),
+    "log10": lambda x: log(x) * (1 / math.log(10)),
+    "tan": lambda x: sin(x) / cos(x),
+    "sinh": _sinh,
+    "cosh": lambda x: 0.5 * ((grown := exp(abs(x))) + 1 / grown),
+    "arcsinh": _arcsinh,
+    "arccosh": lambda x: log(x + (x - 1).sqrt() * (x + 1).sqrt()),
+    "arctanh": lambda x: (0.5 * log1p(2 * abs(x) / (1 - abs(x)))).with_sign_of(x),
+    "hypot": lambda x, y: ((abs(x) == math.inf) | (abs(y) == math.inf)).choose(math.inf, (x * x + y * y).sqrt()),
+    "power": _power,
+}
+# For singles only: these lose digits or overflow, but not in doubles.
+OF_SINGLES = {name: _through_doubles(function) for name, function in _IDENTITIES.items()}

@@ -1,13 +1,12 @@
 """Stand-ins for a formula's operands, which emit the formula as it runs on them. NumPy's functions take them too.
 
-They offer what gives NumPy's result bit for bit, the approximations of `functions`, and NumPy's own loops for the
-other elementary functions. Anything else raises.
+They offer what gives NumPy's result bit for bit, the approximations of `functions`, and calls of NumPy's own loops
+where those will not do. Anything else raises.
 """
 
 import operator
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -113,7 +112,7 @@ class Symbol:
 
     def __pow__(self, exponent: Any) -> "Symbol":
         if type(exponent) is not int or exponent != 2:
-            return _power(self, exponent)
+            return _NUMPY[np.power](self, exponent)
         return self.like(operator.mul(*_elements(self, self)))
 
     def __bool__(self) -> bool:
@@ -146,10 +145,6 @@ def _extreme(bound: Callable[[Value, Value], Value]) -> Callable:
     return apply
 
 
-def _rounding(name: str) -> Callable:
-    return lambda x: x.like(_elements(x)[0]._intrinsic(name))
-
-
 def _borrowed(ufunc: np.ufunc, *operands: Any) -> Symbol:
     """Pass the lanes through the loop that NumPy would run."""
     like = Symbol.of(*operands)
@@ -168,26 +163,22 @@ def _borrowed(ufunc: np.ufunc, *operands: Any) -> Symbol:
     return like.like((rows + (count - 1) * pitch).load(trace.lanes))
 
 
-def _approximation(function: Callable[[Value], Value], ufunc: np.ufunc | None = None) -> Callable:
-    def apply(x: Symbol) -> Symbol:
-        if ufunc is not None and x.trace.borrow:
-            return _borrowed(ufunc, x)
-        x.trace.exact = False
-        return x.like(function(*_elements(x)))
+def _approximation(function: Callable[..., Value], ufunc: np.ufunc | None = None, doubles: bool = True) -> Callable:
+    def apply(*operands: Any) -> Symbol:
+        like, values = Symbol.of(*operands), _elements(*operands)
+        if ufunc is not None and (like.trace.borrow or not (doubles or values[0].element == SINGLE)):
+            return _borrowed(ufunc, *operands)
+        like.trace.exact = False
+        return like.like(function(*values))
 
     return apply
 
 
-def _power(a: Any, b: Any) -> Symbol:
-    like, (x, y) = Symbol.of(a, b), _elements(a, b)
-    if x.element != SINGLE:
-        return _borrowed(np.power, a, b)
-    like.trace.exact = False
-    return like.like(functions.power(x, y))
+def _exactly(function: Callable[..., Value]) -> Callable:
+    return lambda *operands: Symbol.of(*operands).like(function(*_elements(*operands)))
 
 
-_APPROXIMATED = "exp", "expm1", "tanh", "log", "log1p", "sin", "cos"
-_BORROWED = "exp2 log2 log10 tan arcsin arccos arctan sinh cosh arcsinh arccosh arctanh arctan2 hypot logaddexp"
+_APPROXIMATED = "exp exp2 expm1 tanh log log1p logaddexp sin cos arctan arctan2 arcsin arccos"
 _NUMPY: dict[Any, Callable] = {
     np.add: operator.add,
     np.subtract: operator.sub,
@@ -211,10 +202,14 @@ _NUMPY: dict[Any, Callable] = {
     np.isnan: lambda x: x != x,
     np.isinf: lambda x: abs(x) == np.inf,
     np.isfinite: lambda x: abs(x) < np.inf,
-    np.power: _power,
-    **{getattr(np, name): _rounding(name) for name in ("floor", "ceil", "trunc", "rint")},
-    **{getattr(np, name): _approximation(getattr(functions, name), getattr(np, name)) for name in _APPROXIMATED},
-    **{getattr(np, name): partial(_borrowed, getattr(np, name)) for name in _BORROWED.split()},
+    np.copysign: _exactly(Value.with_sign_of),
+    **{
+        getattr(np, name): _exactly(operator.methodcaller("_intrinsic", name))
+        for name in ("floor", "ceil", "trunc", "rint")
+    },
+    **{getattr(np, name): _exactly(getattr(functions, name)) for name in ("fmod", "remainder", "floor_divide")},
+    **{getattr(np, n): _approximation(getattr(functions, n), getattr(np, n)) for n in _APPROXIMATED.split()},
+    **{getattr(np, n): _approximation(each, getattr(np, n), False) for n, each in functions.OF_SINGLES.items()},
 }
 
 
