@@ -10,6 +10,13 @@ import mutagrad
 LAYERS = {
     "layer_norm": (lambda F, x, w, b: F.layer_norm(x + 3, (5, 14), w, b), (9, 11, 5, 14), (5, 14), (5, 14)),
     "group_norm": (lambda F, x, w, b: F.group_norm(x, 3, w, b), (9, 12, 7, 7), (12,), (12,)),
+    "group_norm_of_rows": (lambda F, x, w, b: F.group_norm(x, 3, w, b), (300, 33), (33,), (33,)),
+    "instance_norm": (lambda F, x, w, b: F.instance_norm(x, None, None, w, b), (9, 12, 50), (12,), (12,)),
+    "rms_norm": (lambda F, x, w: F.rms_norm(x + 1, (70,), w), (9, 41, 70), (70,)),
+    "softmax_down": (lambda F, x: F.softmax(x, 1), (2, 70, 530)),
+    "outer": (lambda F, x, y: x.outer(y[::2]), (150,), (260,)),
+    "conv1x1": (lambda F, x, w, b: F.conv2d(x.mT, w, b), (2, 140, 9, 8), (21, 140, 1, 1), (21,)),
+    "conv_transpose": (lambda F, x, w, b: F.conv_transpose2d(x, w, b, 2, 1), (4, 5, 32, 32), (5, 9, 4, 4), (9,)),
     "batch_norm": (lambda F, x, w, b: F.batch_norm(x + 3, None, None, w, b, True), (9, 11, 7, 7), (11,), (11,)),
     "batch_norm1d": (lambda F, x, w, b: F.batch_norm(x, None, None, w, b, True), (130, 50), (50,), (50,)),
     "frozen_batch_norm": (
@@ -42,3 +49,16 @@ def test_results_and_gradients(name, dtype):
         for ours, theirs in zip(*(run(library, function, arrays, frozen) for library in (mutagrad, torch))):
             assert (ours.shape, ours.dtype) == (theirs.shape, theirs.dtype)
             np.testing.assert_allclose(ours, theirs, rtol=0, atol=40 * np.finfo(dtype).eps * np.abs(theirs).max())
+
+
+def test_winograd_loses_no_more_digits_with_many_channels():
+    rng = np.random.default_rng(0)
+    x, weight = (rng.standard_normal(shape, np.float32) for shape in [(4, 256, 8, 8), (64, 256, 3, 3)])
+    ours = mutagrad.nn.functional.conv2d(mutagrad.tensor(x), mutagrad.tensor(weight), padding=1).numpy()
+    exact = torch.nn.functional.conv2d(torch.tensor(x).double(), torch.tensor(weight).double(), padding=1).numpy()
+    assert np.linalg.norm(ours - exact) < 8e-7 * np.linalg.norm(exact)
+
+
+def test_the_state_of_a_cell_can_be_detached_in_place():
+    hidden, cell = mutagrad.nn.LSTMCell(3, 4)(mutagrad.ones(2, 3))
+    assert not hidden.detach_().requires_grad and cell.requires_grad

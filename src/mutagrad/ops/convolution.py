@@ -62,7 +62,7 @@ Op(
 def _conv_transpose(input: Array, weight: Array, bias: Array | None, shape: Shape, geometry: Geometry) -> Array:
     out = backends.conv_input_grad(input, weight, shape, *geometry)
     if bias is not None:
-        out += bias.reshape(bias.shape + (1,) * (out.ndim - 2))
+        copies.add_to(out, bias.reshape(bias.shape + (1,) * (out.ndim - 2)))
     return out
 
 

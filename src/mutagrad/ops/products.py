@@ -8,7 +8,7 @@ import numpy as np
 
 from .. import backends
 from ..backends.fusion import LARGE
-from ..backends.products import THIN
+from ..backends.products import SMALL, THIN
 from ..core import dtypes
 from ..core.dtypes import FLOAT32, FLOAT64, Array, Number
 from ..core.foreign import unsupported
@@ -39,6 +39,13 @@ def _product(a: Array, b: Array, bias: Array = None) -> Array:
         shapes = " and ".join(f"{m.shape[-2]}x{m.shape[-1]}" for m in (a, b))
         raise RuntimeError(f"mat1 and mat2 shapes cannot be multiplied ({shapes})")
     return backends.matmul(a, b, bias)
+
+
+def _batched_product(a: Array, b: Array, transposed: bool) -> Array:
+    """The sizes have been checked. Tiny batches are not worth the way through the backend."""
+    if a.dtype is FLOAT32 is b.dtype and a.size * b.size < SMALL:
+        return np.matmul(a, b, order="C")
+    return _product(a, b)
 
 
 def _check_bias(bias: Array, a: Array, b: Array) -> None:
@@ -72,7 +79,7 @@ def _right_rule(xp: Namespace, g: Value, a: Value, transposed: bool) -> Value:
 
 _RULES = {"a": _left_rule, "mat2": _right_rule, "options": ["transposed"], "fresh": True}
 _mm = Op("mm", lambda a, b, transposed: _product(a, b), **_RULES)  # type: ignore[arg-type]
-_bmm = Op("bmm", lambda a, b, transposed: _product(a, b), **_RULES)  # type: ignore[arg-type]
+_bmm = Op("bmm", _batched_product, **_RULES)  # type: ignore[arg-type]
 _addmm = Op(
     "addmm", _biased_product, options=["transposed"], fresh=True,
     a=lambda xp, g, a_shape: xp.sum_to_size(g, a_shape),
@@ -92,7 +99,7 @@ _unsafe_view = Op(
 
 
 def _times_vector(a: Array, vector: Array) -> Array:
-    if a.dtype is vector.dtype and a.dtype.char in "fd" and len(vector) > 1 and a.size < THIN:
+    if a.dtype is vector.dtype and a.itemsize > 2 and a.size < THIN and len(vector) > 1:
         return a.dot(vector)
     return _product(np.atleast_2d(a), vector[:, None]).reshape(a.shape[:-1])
 
@@ -129,8 +136,8 @@ def unrecorded_linear(input: Tensor, weight: Tensor, bias: Tensor | None) -> Ten
 
 
 def _matrices(a: Tensor, b: Tensor) -> Tensor:
-    array = b._array
-    return (_mm if array.ndim == 2 else _bmm)(a, b, array.strides[-2] < array.strides[-1])
+    strides = b._array.strides
+    return (_mm if len(strides) == 2 else _bmm).call(a, b, strides[-2] < strides[-1])
 
 
 provide("matmul", backends.matmul, _matrices)
@@ -173,7 +180,7 @@ def bmm(input: Tensor, mat2: Tensor) -> Tensor:
 def mv(input: Tensor, vec: Tensor) -> Tensor:
     """The product of a matrix and a vector."""
     if isinstance(vec, Tensor) and vec._array.ndim == 1 and input._array.shape[1:] == vec._array.shape:
-        return _mv(input, vec)
+        return _mv.call(input, vec)
     _check_ndim("mv", "a matrix", input=(input, 2))
     _check_ndim("mv", "a vector", vec=(vec, 1))
     raise RuntimeError(f"size mismatch, got mat ({len(input)}x{input.shape[1]}), vec ({len(vec)})")
@@ -183,7 +190,7 @@ def mv(input: Tensor, vec: Tensor) -> Tensor:
 def dot(input: Tensor, tensor: Tensor) -> Tensor:
     """The inner product of two vectors, with no conjugation."""
     if isinstance(tensor, Tensor) and input._array.shape == tensor._array.shape and input._array.ndim == 1:
-        return _dot(input, tensor)
+        return _dot.call(input, tensor)
     check_tensor(tensor, "dot", "tensor")
     if input.ndim != 1 or tensor.ndim != 1:
         raise RuntimeError(f"1D tensors expected, but got {input.ndim}D and {tensor.ndim}D tensors")
@@ -197,7 +204,7 @@ def outer(input: Tensor, vec2: Tensor) -> Tensor:
     if input._array.ndim != 1 or vec2._array.ndim != 1:
         raise RuntimeError(f"outer: Expected 1-D arguments, but got {input.ndim}-D and {vec2.ndim}-D")
     dtype = input._array.dtype
-    return _outer(input, vec2) if dtype is vec2._array.dtype and dtype.char in "fd" else input.unsqueeze(1) * vec2
+    return _outer.call(input, vec2) if dtype is vec2._array.dtype and dtype.char in "fd" else input.unsqueeze(1) * vec2
 
 
 @function_and_method(out=True)

@@ -164,7 +164,7 @@ def planned(dtype: np.dtype, form: Grouping, eps: float, frozen: bool, back: boo
     (samples, groups, channels, places), units = form.shape, form.units
     cycles = prod(form.shape) * dtype.itemsize / 4
     if form.across:
-        kind, per_item = (COLUMN, strip_width(units, cycles)) if places == 1 else (CHANNEL, 1)
+        kind, per_item = (COLUMN, strip_width(units)) if places == 1 else (CHANNEL, 1)
     else:
         kind, per_item = ROW if places == 1 else GROUP, min(ceil_div(units, items_for(cycles)), ROWS * groups)
     sizes = _Sizes(

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .builder import ELEMENTS, Code
-from .launch import ceil_div, round_up, threads_for
+from .launch import ceil_div, round_up
 from .values import DOUBLE, Pointer, Value
 
 STRETCH = 1024  # elements of a run that are summed in their own precision, before the sum joins a double
@@ -27,11 +27,14 @@ class Place(NamedTuple):
     lanes: int
     mask: Value | None = None
     run: Any = None  # its number. None in a strip, where each lane has statistics of its own
+    below: Value | None = None  # the offset a little further down a strip
 
     def read(self, array: Pointer) -> Value:
         return (array + self.offset).load(self.lanes, self.mask)
 
     def write(self, array: Pointer, value: Value) -> None:
+        if self.below is not None:  # a strip's rows are too short for the processor to fetch ahead
+            (array + self.below).prefetch()
         (array + self.offset).store(value, self.mask)
 
     def of(self, cell: Pointer) -> Value:
@@ -153,7 +156,7 @@ class Columns(_Units):
         with self.code.loop(top, self.count if bottom is None else bottom) as row:
             start = self.start + row * self.step
             for along, lanes, mask in _vectors(self.code, self.width, self.lanes):
-                yield Place(start + along, along, lanes, mask)
+                yield Place(start + along, along, lanes, mask, below=start + 2 * self.step + along)
 
     def _combined(self, combine: Callable, neutral: float, terms: Visit, count: int) -> list[Pointer]:
         cells = [(self.cell(DOUBLE), self.cell()) for _ in range(count)]
@@ -176,7 +179,6 @@ class Columns(_Units):
         return [total for total, _ in cells]
 
 
-def strip_width(columns: int, cycles: float, matrices: int = 1) -> int:
-    """As wide as leaves each thread the same number of strips, in whole cache lines."""
-    strips = round_up(ceil_div(columns, STRIP), ceil_div(threads_for(cycles), matrices))
-    return round_up(ceil_div(columns, strips), 16)
+def strip_width(columns: int) -> int:
+    """In whole cache lines. Threads would gain nothing from narrower strips: each would fetch the other's lines."""
+    return round_up(ceil_div(columns, ceil_div(columns, STRIP)), 16)

@@ -87,6 +87,6 @@ def _backward(
 def planned(dtype: np.dtype, shape: Shape, dim: int, log: bool, back: bool) -> Callable:
     """A function of `(out, x)` or, going back, `(out, g, result)`. All are contiguous."""
     matrices, columns, cycles = prod(shape[:dim]), prod(shape[dim + 1 :]), prod(shape) * dtype.itemsize / 2
-    sizes = _Sizes(shape[dim], columns, strip_width(columns, cycles, matrices))
+    sizes = _Sizes(shape[dim], columns, strip_width(columns))
     kernel = (_backward if back else _forward)(dtype=dtype, log=log, down=columns > 1)
     return plan(kernel, sizes, matrices * ceil_div(columns, sizes.width), cycles)
