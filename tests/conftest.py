@@ -4,8 +4,10 @@ import pytest
 import torch as pytorch
 
 import mutagrad
+from mutagrad.core import short
 
 pytorch.set_num_threads(1)
+short.PATIENCE = 0  # or tests, which call each op a few times, would not reach the paths that programs run on
 
 
 @pytest.fixture(params=[mutagrad, pytorch], ids=["mutagrad", "pytorch"])

@@ -7,7 +7,10 @@ import pytest
 
 import mutagrad
 from mutagrad.autograd import graph
+from mutagrad.core import short
+from mutagrad.core.op import OPS, Op
 from mutagrad.core.state import thread
+from mutagrad.core.writes import InPlace
 
 PROGRAMS = [
     "x * y", "2 * x", "x * -0.0", "1 - x", "x / 3", "x > y", "x ** 2.5", "x.tanh()", "mutagrad.tanh(x)", "-x",
@@ -49,7 +52,7 @@ def test_users_cannot_call_a_short_path_that_skips_their_frame():
     for holder in mutagrad, mutagrad.Tensor, mutagrad.nn.functional, mutagrad.special, mutagrad.linalg:
         for name in getattr(holder, "__all__", dir(holder)):
             function = getattr(holder, name)
-            assert not isinstance(function, mutagrad.core.op.Op | mutagrad.core.writes.InPlace), name
+            assert not isinstance(function, Op | InPlace), name
             if inspect.isfunction(function) and "become" in function.__globals__:
                 assert name.startswith("__") and function.__wrapped__, name
 
@@ -60,3 +63,14 @@ def test_a_number_that_ops_share_cannot_be_changed():
         (x * 3).grad_fn._saved_other.zero_()
     assert (x * 3).tolist() == [3, 3]
     assert [(x * zero).signbit()[0].item() for zero in (0.0, -0.0, 0)] == [False, True, False]
+
+
+@pytest.mark.parametrize("size", [100, 6000, 40_000])
+def test_an_op_gives_the_same_bits_before_and_after_it_gets_its_short_paths(size, monkeypatch):
+    monkeypatch.setattr(short, "PATIENCE", 2)
+    op = OPS["sigmoid"]
+    call, write = short.call(op, op.general), InPlace(op)
+    values = mutagrad.tensor(np.random.default_rng(0).standard_normal(size, np.float32))
+    runs = [(call(values), write(values.clone()[::2])) for _ in range(4)]
+    assert (call.__code__.co_name, write.call.__code__.co_name) == ("call", "write")
+    assert all(mutagrad.equal(a, b) for run in runs for a, b in zip(run, runs[0]))

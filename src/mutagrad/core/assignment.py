@@ -73,7 +73,8 @@ def assign(base: Tensor, path: Path, region: Array, value: Any) -> bool:
     source, flags = value._array, whole.flags
     if source.dtype is not whole.dtype or source.shape != region.shape or not (flags.forc and flags.writeable):
         return False
-    recorded = state.recording and (requires_grad(value) or requires_grad(base))
+    tracked = value._node is not None or base._node is not None
+    recorded = tracked and state.recording and (requires_grad(value) or requires_grad(base))
     if recorded:
         if base._node is DERIVED or region.size == whole.size:
             return False

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from .. import backends
+from ..backends.fusion import LARGE, SMALL
 from . import dtypes
 from .derivatives import as_one_op
 from .dtypes import FLOAT32, FLOAT64, Array, Number
@@ -149,7 +150,8 @@ class Pointwise(Op):
     def stage(self, target: Array, values: Sequence[Any]) -> Staged:
         if values[0] is target and (commit := self.fusion.in_place(values)):
             return target, commit
-        if not (self.takes_out and values[0] is target and target.dtype.kind == "f"):
+        # At middling sizes the short path computes out of place, and so the same loop has to run here.
+        if not (self.takes_out and values[0] is target and target.dtype.kind == "f") or SMALL <= target.size < LARGE:
             return super().stage(target, values)
         for slot in self.operand_slots:
             if values[slot].shape != target.shape:

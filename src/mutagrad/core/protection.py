@@ -18,9 +18,7 @@ def announce_write(tensor: Tensor, region: Array = None, line: Line | None = Non
     storage = tensor._storage or storage_of(tensor)
     counter = tensor._counter
     counter.version += count
-    write = storage.last_write = counter.last_write = note_write(
-        tensor, line or user_line(), counter.version, state.strict
-    )
+    write = storage.last_write = counter.last_write = note_write(tensor, line or user_line(), state)
     if counter.leaves is not None and counter.parameter() is not None:
         write.stale = not state.allow_stale
         refused = write.stale or (state.strict and State.faults is not None)
@@ -43,7 +41,7 @@ def bump_version(tensor: Tensor) -> None:
 def announce_swap(tensor: Tensor) -> None:
     """The tensor is about to get other memory. Its saved values keep the old, where PyTorch's would not."""
     readers = storage_of(tensor).live_readers()
-    write = note_write(tensor, user_line(), tensor._counter.version, thread.state.strict)
+    write = note_write(tensor, user_line(), thread.state)
     for reader in readers:
         if reader.counter is tensor._counter:
             reader.array = None  # writes to the new memory will not find it, so it checks the version itself

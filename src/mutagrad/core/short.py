@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from functools import cache, lru_cache
+from itertools import count
 from types import CodeType, FunctionType
 from typing import TYPE_CHECKING, Any
 from weakref import ref
@@ -33,6 +34,8 @@ from .xp import ARRAYS
 
 if TYPE_CHECKING:
     from .op import Op
+
+PATIENCE = 40  # calls: compiling the text takes about as long as the general code does for twice as many
 
 _CALL = """
 def call({arguments}):
@@ -122,11 +125,12 @@ def write({arguments}):
             announce_write(x0, a0, user_line(depth))
             a0[...] = out
             return x0
-        region, commit = state.fresh_context().run(op.stage, a0, [{values}])
+        context = state.fresh_context()
+        region, commit = context.run({stage})
     except mismatch:
         return general({arguments})
     announce_write(x0, region, user_line(depth))
-    state.fresh_context().run(commit)
+    context.run(commit)
     return x0"""
 
 _BACKWARD = """
@@ -299,13 +303,16 @@ def _compiled(text: str) -> CodeType:
     return next(each for each in module.co_consts if type(each) is CodeType)
 
 
-_FIRST_CALL = _compiled("def first_call(*args): return become()(*args)")
+_AT_FIRST = _compiled("def at_first(*args): return become()(*args)")
 
 
-def _on_first_call(op: Op, text: Callable[[], str], general: Callable[..., Any], depth: int = 0) -> Any:
-    """A function that takes on the code of `text()` when it is first called, so that importing compiles nothing."""
+def _once_used(op: Op, text: Callable[[], str], general: Callable[..., Any], depth: int = 0) -> Any:
+    """A function that calls `general` at first, and then takes on the code of `text()`."""
+    calls = count()
 
     def become() -> Callable[..., Any]:
+        if next(calls) < PATIENCE:
+            return general
         scope.update(_SCOPE, op=op, forward=op.forward, node_class=op.node_class, general=general, depth=depth)
         # NumPy finds shapes that do not broadcast, and the general code has the words for it.
         scope.update(mismatch=ValueError if op.promoted else (), nothing=(UNUSED,) * len(op.slots))
@@ -314,13 +321,13 @@ def _on_first_call(op: Op, text: Callable[[], str], general: Callable[..., Any],
         return function
 
     scope: dict[str, Any] = {"become": become, "__name__": __name__}
-    function = FunctionType(_FIRST_CALL, scope)
+    function = FunctionType(_AT_FIRST, scope)
     return function
 
 
 def call(op: Op, general: Callable[..., Any], public: bool = False) -> Callable[..., Any]:
     """`general`, behind the op's short path. Unless it is `public`, only the package's own functions may call it."""
-    return _on_first_call(op, lambda: _call_text(op), general, 2 if public else 3)
+    return _once_used(op, lambda: _call_text(op), general, 2 if public else 3)
 
 
 def write(op: Op, general: Callable[..., Tensor], may_repeat: bool) -> Callable[..., Tensor]:
@@ -328,11 +335,13 @@ def write(op: Op, general: Callable[..., Tensor], may_repeat: bool) -> Callable[
 
     def text() -> str:
         tracked = _each("e{n} is not None and requires_grad(x{n})", op.differentiable, " or ") or "False"
-        return _WRITE.format(tracked=tracked, may_repeat=may_repeat, pointwise=bool(op.promoted), **_signature(op))
+        parts = _signature(op)
+        stage = f"op._stage, {parts['values']}" if hasattr(op, "_stage") else f"op.stage, a0, [{parts['values']}]"
+        return _WRITE.format(tracked=tracked, may_repeat=may_repeat, pointwise=bool(op.promoted), stage=stage, **parts)
 
-    return _on_first_call(op, text, general, 3)
+    return _once_used(op, text, general, 3)
 
 
 def backward(op: Op) -> Callable[..., Any]:
     """The `_backward` of the op's nodes."""
-    return _on_first_call(op, lambda: _backward_text(op), OpNode._backward)
+    return _once_used(op, lambda: _backward_text(op), OpNode._backward)

@@ -52,9 +52,9 @@ class Write:
     stale: bool  # it updated a parameter
 
 
-def note_write(target: Any, line: Line, version: int, strict: bool) -> Write:
+def note_write(target: Any, line: Line, state: Any) -> Write:
     write, view = Write(), target._view  # an `__init__` would take twice as long
-    write.line, write.version, write.strict = line, version, strict
+    write.line, write.version, write.strict = line, target._counter.version, state.strict
     write.view_lines, write.stale = () if view is None else (*view.earlier, view.line), False
     return write
 

@@ -47,7 +47,8 @@ def make(
         default = given.numpy
     state, dtype = thread.state, dtypes.to_numpy(None) if default is None else default
     try:
-        return wrap(state.run(build, dtype) if state.capture is None else computed(build, dtype)._array, cls)
+        array = state.fresh_context().run(build, dtype) if state.capture is None else computed(build, dtype)._array
+        return wrap(array, cls)
     except MemoryError as error:
         raise RuntimeError(f"can't allocate memory: {error}") from None
 
@@ -104,10 +105,11 @@ def like(input: Tensor, form: memory_format | None, fill: Callable[[Array], Arra
 
     def build(dtype: np.dtype) -> Array:
         if form is None or form is memory_format.preserve_format:
-            return fill(np.empty_like(array, dtype, "C" if 0 in array.strides else "K"))
+            in_order = array.flags.c_contiguous or 0 in array.strides
+            return fill(np.empty(array.shape, dtype) if in_order else np.empty_like(array, dtype, "K"))
         return fill(_blank(array.shape, dtype, form))
 
-    return make_from(input, build, options)
+    return make(build, options, array.dtype, result_class(input))
 
 
 def _blank(shape: Shape, dtype: np.dtype, form: memory_format) -> Array:

@@ -30,14 +30,14 @@ def from_numpy(ndarray: np.ndarray) -> Tensor:
         refuse_pytorchs(ndarray)
         raise TypeError(f"expected np.ndarray (got {type(ndarray).__name__})")
     refuse("it shares memory with NumPy")
-    if not ndarray.dtype.isnative:
+    if not (given := ndarray.dtype).isnative:
         raise ValueError(
             "given numpy array has byte order different from the native byte order. "
             "Convert it with array.astype(array.dtype.newbyteorder('='))."
         )
-    dtype = dtypes.from_numpy(ndarray.dtype).numpy
+    dtype = (dtypes.BY_NUMPY.get(given) or dtypes.from_numpy(given)).numpy
     if ndarray.flags.c_contiguous and 0 not in (shape := ndarray.shape) and 1 not in shape:  # so the strides are usual
-        owns = type(ndarray) is np.ndarray and ndarray.base is None and ndarray.dtype is dtype
+        owns = type(ndarray) is np.ndarray and ndarray.base is None and given is dtype
         array = ndarray.view() if owns else np.ndarray(shape, dtype, ndarray)  # a view of a view would skip theirs
         return on_storage(array, imported(array))
     if any(step < 0 and size > 1 for step, size in zip(ndarray.strides, ndarray.shape)):

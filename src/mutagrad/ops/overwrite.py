@@ -12,7 +12,7 @@ import numpy as np
 from ..autograd.duals import refuse_dual
 from ..backends.copies import store
 from ..core import dtypes, errors, geometry
-from ..core.assignment import fill
+from ..core.assignment import assign, fill
 from ..core.capture import refuse
 from ..core.devices import dimension_order, memory_format
 from ..core.dtypes import Array
@@ -66,6 +66,8 @@ _zero_ = replacing("zero", lambda target: np.zeros((), target.dtype), may_repeat
 @method()
 def copy_(input: Tensor, other: Operand, non_blocking: bool = False) -> Tensor:
     """Store `other`, broadcast to this tensor's shape and converted to its dtype."""
+    if assign(input, (), input._array, other):  # it takes a whole tensor only if the write is not recorded
+        return input
     return _copy_(input, other if isinstance(other, Tensor) else fill_value(input, other, "copy_"))
 
 
