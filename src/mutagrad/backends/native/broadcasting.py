@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
-from ..geometry import Shape
+from ..geometry import Shape, stretched
 from ..settings import fitted
 from . import copies, elementwise, jit, known, launch
 from .builder import ELEMENTS, Code
@@ -111,7 +111,7 @@ def plan(formula: Formula, forms: tuple, in_place: bool, least: tuple[int, int])
     kinds: list[Any] = [_NUMBERS.get(form, Kind.SCALAR if form is dtype.type else None) for form in forms]
     strides, copied = [(0,) * len(shape)] * len(forms), []
     for index, array in arrays.items():
-        strides[index] = np.broadcast_to(array, shape).strides
+        strides[index] = stretched(array.shape, array.strides, shape) or ()
         kinds[index] = Kind.MASK if array.dtype != dtype else Kind.DENSE if strides[index][inner] else Kind.SCALAR
         if kinds[index] != Kind.SCALAR and strides[index][inner] != array.itemsize:
             strides[index] = tuple(step * array.itemsize for step in dense)

@@ -1,6 +1,7 @@
 """The matrix product. A panel of `b`, one tile wide, is copied to cache, and rows of `a` pass over it."""
 
 from collections.abc import Callable
+from functools import cache
 from math import gcd, prod
 from typing import NamedTuple
 
@@ -25,10 +26,18 @@ LONG_STRIDE = 2 << 10  # bytes
 SHORT = 512  # terms of a sum
 
 
-class _Sizes(NamedTuple):
+class _Blocks(NamedTuple):
     products: Word  # the function
-    width: Word  # of a panel
-    offsets: Table  # of a panel's rows
+    height: Word  # of a tile
+    width: Word
+    offsets: Word  # the address of those of a panel's rows
+    down: Word  # blocks in a result
+    across: Word
+    rows: Word  # of a block, at most
+    a_pitch: Word  # of the copy of a transposed `a`, or 0 to read `a` where it is
+
+
+class _Sizes(NamedTuple):
     rows: Word
     columns: Word
     depth: Word
@@ -38,12 +47,8 @@ class _Sizes(NamedTuple):
     b_column: Word
     bias_step: Word  # from column to column
     bias_row: Word
-    height: Word  # of a tile
-    down: Word  # blocks in a result
-    across: Word
-    block_rows: Word  # at most
     block_depth: Word
-    a_pitch: Word  # of the copy of a transposed `a`, or 0 to read `a` where it is
+    blocks: _Blocks
     batch_dims: Word
     batches: Table  # the size and both strides of each batch dimension, innermost first
 
@@ -70,12 +75,12 @@ def _product(
     """An item is a block of one result."""
     sizes, element = unpack(_Sizes, packed.pointer()), ELEMENTS[dtype]
     out, a, b, bias = (operands.pointer()[index].pointer(element) for index in range(4))
-    width, span, zero = sizes.width, code.stack(WORD, 2), code.stack(element, 1)
+    width, span, zero = sizes.blocks.width, code.stack(WORD, 2), code.stack(element, 1)
     span[0] = zero[0] = 0
     bias_copy = scratch.pointer(element)
     panel = bias_copy + width
     edge = panel + sizes.block_depth * width  # takes the results of a panel that is not full
-    a_copy = edge + sizes.block_rows * width
+    a_copy = edge + sizes.blocks.rows * width
 
     def multiply_panel(to: Pointer, a: Grid, b: Pointer, rows: Value, top: Value, left: Value, start: Value) -> None:
         columns, depth = (sizes.columns - left).at_most(width), span[1]
@@ -100,40 +105,36 @@ def _product(
             a_column=a.column,
             rows=rows,
             b=panel,
-            offsets=sizes.offsets,
+            offsets=sizes.blocks.offsets,
             spans=span,
             span_step=0,
             panels=1,
         )
-        code.call(sizes.products, *arguments)
+        code.call(sizes.blocks.products, *arguments)
         with code.when(~full & (start + depth == sizes.depth)):
             copy(code, dtype, Grid(to, 1, sizes.columns), Grid(edge, 1, width), columns, rows)
 
     with code.loop(first, last) as item:
-        rest, across = divmod(item, sizes.across)
-        batch, down = divmod(rest, sizes.down)
-        top, bottom = _part(down, sizes.down, sizes.rows, sizes.height)
+        rest, across = divmod(item, sizes.blocks.across)
+        batch, down = divmod(rest, sizes.blocks.down)
+        top, bottom = _part(down, sizes.blocks.down, sizes.rows, sizes.blocks.height)
         rows = bottom - top
         in_a, in_b = _batch_offsets(code, sizes, batch)
         with code.loop(0, sizes.depth, sizes.block_depth) as start:
             span[1] = depth = (sizes.depth - start).at_most(sizes.block_depth)
-            corner, copied = a + (in_a + top * sizes.a_row + start * sizes.a_column), sizes.a_pitch != 0
+            corner, copied = a + (in_a + top * sizes.a_row + start * sizes.a_column), sizes.blocks.a_pitch != 0
             with code.when(copied):
-                copy(code, dtype, Grid(a_copy, 1, sizes.a_pitch), Grid(corner, 1, sizes.a_column), rows, depth)
+                copy(code, dtype, Grid(a_copy, 1, sizes.blocks.a_pitch), Grid(corner, 1, sizes.a_column), rows, depth)
             corner = copied.choose(a_copy.address, corner.address).pointer(element)
-            block = Grid(corner, copied.choose(sizes.a_pitch, sizes.a_column), sizes.a_row)
-            begin, end = _part(across, sizes.across, sizes.columns, width)
+            block = Grid(corner, copied.choose(sizes.blocks.a_pitch, sizes.a_column), sizes.a_row)
+            begin, end = _part(across, sizes.blocks.across, sizes.columns, width)
             with code.loop(begin, end, width) as left:
                 to = out + ((batch * sizes.rows + top) * sizes.columns + left)
                 source = b + (in_b + start * sizes.b_row + left * sizes.b_column)
                 multiply_panel(to, block, source, rows, top, left, start)
 
 
-def _block(size: int, parts: int, multiple: int) -> int:
-    return round_up(ceil_div(size, parts), multiple)
-
-
-def _blocks(rows: int, columns: int, height: int, width: int, threads: int, copies: bool) -> tuple[int, int]:
+def _cuts(rows: int, columns: int, height: int, width: int, threads: int, copies: bool) -> tuple[int, int]:
     """How many blocks to cut a result into, down and across. They fit the caches, and each thread gets as many."""
     down, across, panels = ceil_div(rows, BLOCK_ROWS), ceil_div(columns, BLOCK_COLUMNS), ceil_div(columns, width)
     if threads == 1:
@@ -144,6 +145,32 @@ def _blocks(rows: int, columns: int, height: int, width: int, threads: int, copi
     wanted = threads if copies else 4 * threads  # cutting between panels is free, unless each block copies `a`
     across = round_up(max(across, ceil_div(wanted, down)), threads // gcd(down, threads))
     return down, min(across, panels)
+
+
+def _coarse(size: int) -> int:
+    """Rounded up to three binary digits, so that changing shapes share their blocks."""
+    return -(-size & -1 << max(size.bit_length() - 3, 0))
+
+
+@cache
+def _offsets(width: int) -> np.ndarray:
+    return jit.immortal(np.arange(0, PANEL_BYTES + width, width))
+
+
+@fitted
+def _blocks(dtype: np.dtype, count: int, rows: int, columns: int, depth: int, strided: bool) -> tuple[_Blocks, float]:
+    """The blocks for `count` products of at most these sizes, and about how many cycles they take."""
+    lanes = lanes_of(dtype)
+    # A tile with fewer rows has fewer addresses to work out, which counts where sums are short.
+    vectors = 4 if depth <= SHORT and columns % (4 * lanes) == 0 else 2
+    tile = ONE_ROW if rows == 1 else Tile(min(accumulators() // vectors, MAX_SIDE), vectors)
+    width, cycles = tile.columns * lanes, count * (depth + 4) * tile.cycles(rows, ceil_div(columns, lanes))
+    # Long strides crowd into a few sets of the cache, which a copy avoids if it is used often enough.
+    crowded, threads = strided and columns >= 4 * width, threads_for(cycles)
+    down, across = _cuts(rows, columns, tile.rows, width, 1 if count >= 4 * threads else threads, crowded)
+    block_rows = round_up(ceil_div(rows, down), tile.rows)
+    products, pitch = outer_products(dtype=dtype, tile=tile), skewed(block_rows, dtype) if crowded else 0
+    return _Blocks(products, tile.rows, width, _offsets(width).ctypes.data, down, across, block_rows, pitch), cycles
 
 
 def _batches(a: Layout, b: Layout) -> tuple[Shape, list[tuple[int, int, int]]]:
@@ -177,43 +204,14 @@ def _plan(dtype: np.dtype, a_form: tuple, b_form: tuple, biased: bool, by_row: b
         thin := plan_thin(dtype, rows, columns, depth, (a_row, a_column), (b_row, b_column), bias_step and not swapped)
     ):
         return thin, shape, swapped
-    count, lanes = prod([size for size, _, _ in batches]), lanes_of(dtype)
-    # A tile with fewer rows has fewer addresses to work out, which counts where sums are short.
-    vectors = 4 if depth <= SHORT and columns % (4 * lanes) == 0 else 2
-    tile = ONE_ROW if rows == 1 else Tile(min(accumulators() // vectors, MAX_SIDE), vectors)
-    width = tile.columns * lanes
-    cycles = count * (depth + 4) * tile.cycles(rows, ceil_div(columns, lanes))
-    # Long strides crowd into a few sets of the cache, which a copy avoids if it is used often enough.
-    crowded = a_row == 1 and a_column * dtype.itemsize >= LONG_STRIDE and columns >= 4 * width
-    threads = threads_for(cycles)
-    down, across = _blocks(rows, columns, tile.rows, width, 1 if count >= 4 * threads else threads, crowded)
-    block_rows = _block(rows, down, tile.rows)
-    block_depth = _block(depth, ceil_div(depth * width * dtype.itemsize, PANEL_BYTES), 1)
-    a_pitch = skewed(block_rows, dtype) if crowded else 0
-    sizes = _Sizes(
-        products=outer_products(dtype=dtype, tile=tile),
-        width=width,
-        offsets=np.arange(0, block_depth * width, width),
-        rows=rows,
-        columns=columns,
-        depth=depth,
-        a_row=a_row,
-        a_column=a_column,
-        b_row=b_row,
-        b_column=b_column,
-        bias_step=bias_step and not swapped,
-        bias_row=bias_row or (bias_step and swapped),
-        height=tile.rows,
-        down=down,
-        across=across,
-        block_rows=block_rows,
-        block_depth=block_depth,
-        a_pitch=a_pitch,
-        batch_dims=len(batches),
-        batches=batches,
-    )
-    scratch = ((1 + block_depth + block_rows) * width + block_depth * a_pitch) * dtype.itemsize
-    return plan(_product(dtype=dtype), sizes, count * down * across, cycles, scratch), shape, swapped
+    count, strided = prod([size for size, _, _ in batches]), a_row == 1 and a_column * dtype.itemsize >= LONG_STRIDE
+    blocks, cycles = _blocks(dtype, count, _coarse(rows), columns, _coarse(depth), strided)
+    block_depth = ceil_div(depth, ceil_div(depth * blocks.width * dtype.itemsize, PANEL_BYTES))
+    biases = bias_step and not swapped, bias_row or (bias_step and swapped)
+    steps = a_row, a_column, b_row, b_column
+    sizes = _Sizes(rows, columns, depth, *steps, *biases, block_depth, blocks, len(batches), batches)
+    scratch = ((1 + block_depth + blocks.rows) * blocks.width + block_depth * blocks.a_pitch) * dtype.itemsize
+    return plan(_product(dtype=dtype), sizes, count * blocks.down * blocks.across, cycles, scratch), shape, swapped
 
 
 def matmul(a: np.ndarray, b: np.ndarray, bias: np.ndarray | None = None, by_row: bool = False) -> np.ndarray:

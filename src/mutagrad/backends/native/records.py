@@ -30,7 +30,8 @@ def _write(record: tuple, words: list[int], tables: list[tuple[int, Any]]) -> No
         words += record[done:at]
         done = at + 1
         if is_table:
-            tables.append((len(words), record[at]))
+            if len(record[at]):
+                tables.append((len(words), record[at]))
             words.append(0)
         else:
             _write(record[at], words, tables)
