@@ -15,6 +15,7 @@ from .copies import Grid, copy, copy_matrix
 from .launch import ceil_div, plan, round_up, threads_for
 from .layout import NO_BIAS, Layout, layout, skewed
 from .records import Table, Word, unpack
+from .shares import summed
 from .thin import plan_thin
 from .tile import MAX_SIDE, ONE_ROW, Tile, accumulators, lanes_of, outer_products
 from .values import WORD, Pointer, Value
@@ -47,6 +48,7 @@ class _Sizes(NamedTuple):
     b_column: Word
     bias_step: Word  # from column to column
     bias_row: Word
+    shares: Word  # of the sum, each with a result of its own
     block_depth: Word
     blocks: _Blocks
     batch_dims: Word
@@ -84,7 +86,7 @@ def _product(
 
     def multiply_panel(to: Pointer, a: Grid, b: Pointer, rows: Value, top: Value, left: Value, start: Value) -> None:
         columns, depth = (sizes.columns - left).at_most(width), span[1]
-        full, fresh = columns == width, start == 0
+        full, fresh = columns == width, start == begin
         with code.when(~full):  # leftovers could be subnormal, and so slow
             code.clear(bias_copy, (depth + 1) * width)
         code.call(copy_matrix(dtype=dtype), panel, width, b, sizes.b_column, sizes.b_row, columns, depth)
@@ -111,7 +113,7 @@ def _product(
             panels=1,
         )
         code.call(sizes.blocks.products, *arguments)
-        with code.when(~full & (start + depth == sizes.depth)):
+        with code.when(~full & (start + depth == end)):
             copy(code, dtype, Grid(to, 1, sizes.columns), Grid(edge, 1, width), columns, rows)
 
     with code.loop(first, last) as item:
@@ -120,15 +122,15 @@ def _product(
         top, bottom = _part(down, sizes.blocks.down, sizes.rows, sizes.blocks.height)
         rows = bottom - top
         in_a, in_b = _batch_offsets(code, sizes, batch)
-        with code.loop(0, sizes.depth, sizes.block_depth) as start:
-            span[1] = depth = (sizes.depth - start).at_most(sizes.block_depth)
+        begin, end = _part(batch % sizes.shares, sizes.shares, sizes.depth, code.word(1))
+        with code.loop(begin, end, sizes.block_depth) as start:
+            span[1] = depth = (end - start).at_most(sizes.block_depth)
             corner, copied = a + (in_a + top * sizes.a_row + start * sizes.a_column), sizes.blocks.a_pitch != 0
             with code.when(copied):
                 copy(code, dtype, Grid(a_copy, 1, sizes.blocks.a_pitch), Grid(corner, 1, sizes.a_column), rows, depth)
             corner = copied.choose(a_copy.address, corner.address).pointer(element)
             block = Grid(corner, copied.choose(sizes.blocks.a_pitch, sizes.a_column), sizes.a_row)
-            begin, end = _part(across, sizes.blocks.across, sizes.columns, width)
-            with code.loop(begin, end, width) as left:
+            with code.loop(*_part(across, sizes.blocks.across, sizes.columns, width), width) as left:
                 to = out + ((batch * sizes.rows + top) * sizes.columns + left)
                 source = b + (in_b + start * sizes.b_row + left * sizes.b_column)
                 multiply_panel(to, block, source, rows, top, left, start)
@@ -145,6 +147,12 @@ def _cuts(rows: int, columns: int, height: int, width: int, threads: int, copies
     wanted = threads if copies else 4 * threads  # cutting between panels is free, unless each block copies `a`
     across = round_up(max(across, ceil_div(wanted, down)), threads // gcd(down, threads))
     return down, min(across, panels)
+
+
+def _shares(dtype: np.dtype, rows: int, columns: int, depth: int) -> int:
+    """How many threads divide the sum of a weight's gradient. Each then reads the samples that its own cache has."""
+    threads = threads_for(rows * columns * depth / (2 * lanes_of(dtype)))
+    return threads if depth * (rows + columns) >= 4 * threads * rows * columns else 1
 
 
 def _coarse(size: int) -> int:
@@ -167,7 +175,9 @@ def _blocks(dtype: np.dtype, count: int, rows: int, columns: int, depth: int, st
     width, cycles = tile.columns * lanes, count * (depth + 4) * tile.cycles(rows, ceil_div(columns, lanes))
     # Long strides crowd into a few sets of the cache, which a copy avoids if it is used often enough.
     crowded, threads = strided and columns >= 4 * width, threads_for(cycles)
-    down, across = _cuts(rows, columns, tile.rows, width, 1 if count >= 4 * threads else threads, crowded)
+    down, across = _cuts(
+        rows, columns, tile.rows, width, 1 if count >= 4 * threads or count == threads else threads, crowded
+    )
     block_rows = round_up(ceil_div(rows, down), tile.rows)
     products, pitch = outer_products(dtype=dtype, tile=tile), skewed(block_rows, dtype) if crowded else 0
     return _Blocks(products, tile.rows, width, _offsets(width).ctypes.data, down, across, block_rows, pitch), cycles
@@ -186,7 +196,9 @@ def _batches(a: Layout, b: Layout) -> tuple[Shape, list[tuple[int, int, int]]]:
 
 
 @fitted
-def _plan(dtype: np.dtype, a_form: tuple, b_form: tuple, biased: bool, by_row: bool) -> tuple[Callable, Shape, bool]:
+def _plan(
+    dtype: np.dtype, a_form: tuple, b_form: tuple, biased: bool, by_row: bool
+) -> tuple[Callable, Shape, bool, int]:
     a, b = layout(dtype, *a_form), layout(dtype, *b_form)
     batch_shape, batches = _batches(a, b)
     (rows, depth), columns = a.shape[-2:], b.shape[-1]
@@ -203,22 +215,27 @@ def _plan(dtype: np.dtype, a_form: tuple, b_form: tuple, biased: bool, by_row: b
     if not (batches or bias_row) and (
         thin := plan_thin(dtype, rows, columns, depth, (a_row, a_column), (b_row, b_column), bias_step and not swapped)
     ):
-        return thin, shape, swapped
+        return thin, shape, swapped, 1
     count, strided = prod([size for size, _, _ in batches]), a_row == 1 and a_column * dtype.itemsize >= LONG_STRIDE
-    blocks, cycles = _blocks(dtype, count, _coarse(rows), columns, _coarse(depth), strided)
-    block_depth = ceil_div(depth, ceil_div(depth * blocks.width * dtype.itemsize, PANEL_BYTES))
+    shares = 1 if batches or biased or a_row != 1 else _shares(dtype, rows, columns, depth)
+    count, longest = count * shares, ceil_div(depth, shares)
+    blocks, cycles = _blocks(dtype, count, _coarse(rows), columns, _coarse(longest), strided)
+    block_depth = ceil_div(longest, ceil_div(longest * blocks.width * dtype.itemsize, PANEL_BYTES))
     biases = bias_step and not swapped, bias_row or (bias_step and swapped)
     steps = a_row, a_column, b_row, b_column
-    sizes = _Sizes(rows, columns, depth, *steps, *biases, block_depth, blocks, len(batches), batches)
+    sizes = _Sizes(rows, columns, depth, *steps, *biases, shares, block_depth, blocks, len(batches), batches)
     scratch = ((1 + block_depth + blocks.rows) * blocks.width + block_depth * blocks.a_pitch) * dtype.itemsize
-    return plan(_product(dtype=dtype), sizes, count * blocks.down * blocks.across, cycles, scratch), shape, swapped
+    kernel = plan(_product(dtype=dtype), sizes, count * blocks.down * blocks.across, cycles, scratch)
+    return kernel, shape, swapped, shares
 
 
 def matmul(a: np.ndarray, b: np.ndarray, bias: np.ndarray | None = None, by_row: bool = False) -> np.ndarray:
     """`a @ b + bias`, where the bias has one element for each column, or else for each row."""
-    kernel, shape, swapped = _plan(a.dtype, (a.shape, a.strides), (b.shape, b.strides), bias is not None, by_row)
-    out = np.empty(shape, a.dtype)
+    kernel, shape, swapped, shares = _plan(
+        a.dtype, (a.shape, a.strides), (b.shape, b.strides), bias is not None, by_row
+    )
+    out = np.empty(shape if shares == 1 else (shares, 1, 1, prod(shape)), a.dtype)
     if swapped:
         a, b = b, a
     kernel(out, a, b, NO_BIAS if bias is None else np.ascontiguousarray(bias))
-    return out
+    return out if shares == 1 else summed(out, shape, 1)
