@@ -127,12 +127,21 @@ def unrecorded_linear(input: Tensor, weight: Tensor, bias: Tensor | None) -> Ten
     dtype, shape = x.dtype, x.shape
     if (dtype is not FLOAT32 and dtype is not FLOAT64) or matrix.ndim != 2 or len(shape) < 2 or not x.size:
         return None
+    shift = None
     if bias is not None and (
-        type(bias) not in PLAIN or bias._array.dtype is not dtype or bias._array.shape != matrix.shape[:1]
+        type(bias) not in PLAIN or (shift := bias._array).dtype is not dtype or shift.shape != matrix.shape[:1]
     ):
         return None
-    out = state.fresh_context().run(_product, x.reshape(-1, shape[-1]), matrix.T, None if bias is None else bias._array)
+    if x.size == shape[-1] == matrix.shape[1] > 1 and matrix.size < THIN and matrix.dtype is dtype:
+        return wrap(state.fresh_context().run(_one_row, x, matrix, shift))
+    out = state.fresh_context().run(_product, x.reshape(-1, shape[-1]), matrix.T, shift)
     return wrap(out.reshape(*shape[:-1], len(matrix)))
+
+
+def _one_row(x: Array, weight: Array, bias: Array | None) -> Array:
+    """What a model that generates token by token does most."""
+    out = np.matmul(x, weight.T)
+    return out if bias is None else np.add(out, bias, out)
 
 
 def _matrices(a: Tensor, b: Tensor) -> Tensor:
