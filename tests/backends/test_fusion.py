@@ -154,6 +154,17 @@ def test_masks(target, launches, rng):
     assert len(launches) == 2
 
 
+def test_masks_alone(target, launches, rng):
+    def formula(xp, a, b):
+        return xp.logical_xor(xp.bitwise_and(a, xp.invert(b)), xp.logical_or(xp.logical_not(a), b) & b)
+
+    function = backends.fused(formula, np)
+    for size in (5, 1, 1003, 300_001):
+        check(function, formula, *rng.integers(2, size=(2, size)).astype(bool))
+    check(function, formula, *rng.integers(9, size=(2, 40), dtype=np.uint8).astype(bool)[:, ::2])
+    assert len(launches) == 4
+
+
 def test_little_work_compiles_nothing(launches, monkeypatch):
     monkeypatch.setattr(fusion, "COMPILE_SECONDS", 60)
     function = backends.fused(FUSIBLE[0], np)

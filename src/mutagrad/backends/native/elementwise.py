@@ -43,7 +43,7 @@ _STORED_AS = {Kind.MASK: BYTE, Kind.FLOAT: DOUBLE, Kind.INT: DOUBLE}
 class Signature(NamedTuple):
     dtype: np.dtype
     kinds: tuple[Kind, ...]
-    model: int  # the first array of floats, whose shape the others must have
+    model: int  # the first array of floats, or else the first mask, whose shape the others must have
 
 
 class _Loop(NamedTuple):
@@ -60,11 +60,13 @@ class _Loop(NamedTuple):
 
 def signature(operands: Sequence[Any], updated: range) -> Signature | None:
     """What a loop for these operands would be compiled for, or None if there is no such loop."""
-    floats = (type(each) is np.ndarray and each.ndim and each.dtype in ELEMENTS for each in operands)
-    model = next((index for index, found in enumerate(floats) if found), None)
-    if model is None or len(operands) >= launch.MAX_OPERANDS:
+    dtypes = [each.dtype if type(each) is np.ndarray and each.ndim else None for each in operands]
+    floats = [index for index, dtype in enumerate(dtypes) if dtype in ELEMENTS]
+    masks = all(dtype is not None and dtype.kind == "b" for dtype in dtypes)
+    if not (floats or masks) or len(operands) >= launch.MAX_OPERANDS:
         return None
-    dtype, shape = operands[model].dtype, operands[model].shape
+    model = floats[0] if floats else 0
+    dtype, shape = operands[model].dtype if floats else np.dtype(np.float32), operands[model].shape
     numbers = {float: Kind.FLOAT, int: Kind.INT, dtype.type: Kind.SCALAR}
 
     def kind(index: int, operand: Any) -> Kind | None:
@@ -115,6 +117,8 @@ def traits(formula: Formula, dtype: np.dtype, kinds: tuple[Kind, ...], borrow: b
         dtypes = [result.dtype for result in _evaluate(formula, trace, kinds, values)]
     except Exception:
         return None
+    if set(kinds) == {Kind.MASK}:  # an element is a byte
+        return Traits(dtypes[0], trace.exact, (len(kinds) + 1) / BYTES_PER_CYCLE, dtype.itemsize)
     streams = kinds.count(Kind.DENSE) + (2 * kinds.count(Kind.UPDATED) or 1)
     computing = trace.borrowed * BORROWED_CYCLES + (0 if trace.exact else APPROXIMATION_CYCLES)
     cycles = dtype.itemsize * (streams / BYTES_PER_CYCLE + computing)

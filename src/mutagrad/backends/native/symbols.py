@@ -44,7 +44,7 @@ def _comparison(operation: Callable) -> Callable:
 
 
 def _logical(operation: Callable) -> Callable:
-    return lambda self, *others: self.like(operation(*map(_mask, (self, *others))), "mask")
+    return lambda *operands: Symbol.of(*operands).like(operation(*map(_mask, operands)), "mask")
 
 
 class Symbol:
@@ -128,7 +128,7 @@ def _elements(*operands: Any) -> list[Value]:
 
 
 def _mask(operand: Symbol) -> Value:
-    if operand.kind != "mask":
+    if getattr(operand, "kind", None) != "mask":
         raise TypeError("expected the result of a comparison")
     return operand.value
 
@@ -192,6 +192,10 @@ _NUMPY: dict[Any, Callable] = {
     np.greater_equal: operator.ge,
     np.equal: operator.eq,
     np.not_equal: operator.ne,
+    **dict.fromkeys([np.bitwise_and, np.logical_and], _logical(operator.and_)),
+    **dict.fromkeys([np.bitwise_or, np.logical_or], _logical(operator.or_)),
+    **dict.fromkeys([np.bitwise_xor, np.logical_xor], _logical(operator.xor)),
+    **dict.fromkeys([np.invert, np.logical_not], _logical(operator.invert)),
     np.square: lambda x: x**2,
     np.reciprocal: lambda x: 1 / x,
     np.sqrt: lambda x: x.like(_elements(x)[0].sqrt()),
