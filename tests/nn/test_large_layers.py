@@ -62,3 +62,9 @@ def test_winograd_loses_no_more_digits_with_many_channels():
 def test_the_state_of_a_cell_can_be_detached_in_place():
     hidden, cell = mutagrad.nn.LSTMCell(3, 4)(mutagrad.ones(2, 3))
     assert not hidden.detach_().requires_grad and cell.requires_grad
+
+
+@pytest.mark.parametrize("dtype", [mutagrad.float16, mutagrad.bfloat16])
+@pytest.mark.parametrize("layer", ["LayerNorm(4)", "GroupNorm(2, 4)", "BatchNorm1d(4)", "BatchNorm1d(4).eval()"])
+def test_float32_parameters_leave_a_normalisation_its_input_dtype(layer, dtype):
+    assert eval(layer, vars(mutagrad.nn).copy())(mutagrad.arange(12).view(3, 4).to(dtype)).dtype is dtype

@@ -53,6 +53,11 @@ def _check_dtypes(function: str, input: Tensor, **others: Tensor | None) -> None
                 )
 
 
+def _like(out: Tensor, input: Tensor) -> Tensor:
+    """An op gives float32 for bfloat16 with float32 parameters."""
+    return out if out._array.dtype is input._array.dtype else out.to(input.dtype)
+
+
 def _trailing(input: Tensor, normalized_shape: Sequence[int], **parameters: Tensor | None) -> Shape:
     shape = integers((normalized_shape,), "normalized_shape")
     if not shape:
@@ -82,7 +87,9 @@ def layer_norm(
     if not (rank := _usual_rank(input, normalized_shape, weight, bias)):
         _check_dtypes("layer_norm", input, weight=weight, bias=bias)
         rank = len(_trailing(input, normalized_shape, weight=weight, bias=bias))
-    return normalization.layer_norm(input, weight, bias, by_layer(input._array.shape, rank), float(eps))[0]
+    return _like(
+        normalization.layer_norm(input, weight, bias, by_layer(input._array.shape, rank), float(eps))[0], input
+    )
 
 
 def rms_norm(
@@ -157,16 +164,16 @@ def batch_norm(
         raise ValueError(f"batch_norm eps must be {'positive' if training else 'non-negative'}, but got {eps}")
     operands = input, weight, bias, running_mean, running_var, by_batch(input._array.shape), float(eps)
     if not training:
-        return normalization.frozen_batch_norm(*operands)
+        return _like(normalization.frozen_batch_norm(*operands), input)
     count = input._array.shape[0] * math.prod(input._array.shape[2:])
     if count == 1:
         raise ValueError(f"Expected more than 1 value per channel when training, got input size {input.shape}")
     if not count:
-        return normalization.batch_norm(*operands)[0]
+        return _like(normalization.batch_norm(*operands)[0], input)
     out, mean, var = normalization.batch_norm(*operands)
     _follow(running_mean, mean, momentum)
     _follow(running_var, var, momentum, count / (count - 1))
-    return out
+    return _like(out, input)
 
 
 def group_norm(
@@ -182,7 +189,7 @@ def group_norm(
         )
     if input._array.size == num_groups:
         raise ValueError(f"Expected more than 1 value per channel when training, got input size {input.shape}")
-    return normalization.group_norm(input, weight, bias, by_group(shape, num_groups), float(eps))[0]
+    return _like(normalization.group_norm(input, weight, bias, by_group(shape, num_groups), float(eps))[0], input)
 
 
 def instance_norm(
@@ -211,7 +218,7 @@ def instance_norm(
     if running_mean is not None and input.numel():
         _follow(running_mean, mean.view(input.shape[:2]).mean(0), momentum)
         _follow(running_var, var.view(input.shape[:2]).mean(0), momentum, count / (count - 1))
-    return out
+    return _like(out, input)
 
 
 def local_response_norm(input: Tensor, size: int, alpha: float = 1e-4, beta: float = 0.75, k: float = 1.0) -> Tensor:
