@@ -91,6 +91,11 @@ def test_generated_programs_give_the_same_results_compiled(start):
     assert replayed > 0.2 * len(seeds)  # others use NumPy, give an argument a history, or return a custom Function's
 
 
+@pytest.mark.parametrize("seed", [31, 113, 137, 977])
+def test_programs_that_once_differed(seed):
+    check_program(seed)
+
+
 class Net(nn.Module):
     def __init__(self):
         super().__init__()

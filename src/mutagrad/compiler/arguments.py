@@ -13,6 +13,7 @@ from ..core.tensor import Tensor
 from .guards import VALUES, difference, form_of, shown
 
 DEEPEST = 32  # containers in containers. Deeper ones are known by their identity
+_GRADIENT = ("its gradient",)
 
 
 class _Same:
@@ -53,7 +54,7 @@ class Arguments:
             self.tensors.append(value)
             key.append(form_of(value))
             if value._meta is not None and (grad := value._meta.grad) is not None:
-                key.append(("its gradient",))
+                key.append(_GRADIENT)
                 self._add(grad, depth)
         elif kind in VALUES or kind is float:
             key.append((kind, value, kind is float and str(value)))
@@ -88,11 +89,15 @@ def explain_difference(old: list[Any], new: list[Any]) -> str:
     at, before, after = next(((n, a, b) for n, (a, b) in enumerate(zip(old, new)) if a != b), (-1, (), ()))
     if not at:
         return "the grad mode, the default dtype or the number of threads changed"
-    if len(before) == len(after) == 7:
+    if len(before) == len(after) == 8:
         return f"an argument {difference(before, after)}"
     if len(before) == len(after) == 3:
         return f"an argument changed from {shown(before[1])} to {shown(after[1])}"
-    return "the arguments changed"
+    return (
+        "an argument has gained or lost its gradient"
+        if old.count(_GRADIENT) != new.count(_GRADIENT)
+        else "the arguments changed"
+    )
 
 
 def outline(value: Any, depth: int = 0) -> list[Any]:

@@ -88,6 +88,7 @@ def capture(
                 sys.settrace(previous)
     finally:
         reach.close()
+        recorder.over = True
         COPY_OBSERVERS.clear()
     if Arguments((), {}, state).key[0] != given.key[0]:
         recorder.refuse("it leaves the grad mode or another setting changed")

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from types import MethodType
 from typing import Any
 
-from ..core.lines import cite, locate, warn
+from ..core.lines import cite, locate, user_line, warn
 from ..core.state import thread
 from ..core.storage import WeakList
 from .arguments import Arguments, explain_difference
@@ -156,7 +156,7 @@ class Compiled:
         _count(self.fallbacks, reason)
         key = text or (locate(reason.line) if reason.line else reason.text)
         if self._fullgraph or key not in self._told:
-            message = f"{self.name} cannot be replayed, because {reason.text}.{cite('at', reason.line)}"
+            message = f"{self.name} cannot be replayed, because {reason.text}.{cite('at', reason.line or user_line())}"
             if self._fullgraph:
                 raise CompileError(f"{message}\nFix: change that, or drop fullgraph=True to let it run eagerly.")
             self._told.add(key)

@@ -39,15 +39,15 @@ def form_of(tensor: Tensor) -> tuple[Any, ...]:
         role = requires_grad(tensor), meta.requires_grad, hooked, meta.grad_dtype, meta.retains_grad
     else:
         role = _NO_GRADIENT if tensor._node is None else (requires_grad(tensor), *_NO_GRADIENT[1:])
-    inference = tensor._saved is INFERENCE
-    return array.shape, array.dtype, array.strides, role, type(tensor), array.flags.num & _USABLE, inference
+    inference, usable = tensor._saved is INFERENCE, array.flags.num & _USABLE
+    return array.shape, array.dtype, array.strides, role, type(tensor), usable, inference, len(tensor.__dict__)
 
 
 def difference(old: tuple[Any, ...], new: tuple[Any, ...]) -> str:
     """Between two forms."""
     if old[0] != new[0]:
         return f"changed its shape from {list(old[0])} to {list(new[0])}"
-    parts = "shape", "dtype", "strides", "requires_grad or its hooks", "class", "memory", "inference mode"
+    parts = "shape", "dtype", "strides", "requires_grad or its hooks", "class", "memory", "inference mode", "attributes"
     return f"changed its {next(part for part, a, b in zip(parts, old, new) if a != b)}"
 
 
@@ -150,13 +150,14 @@ class Names(Fields):
     """The entries of a namespace. The last value lists the new ones that `matters`, if it is given, is true for."""
 
     def __init__(
-        self, owner: dict, label: str, line: Line | None, matters: Callable[[str], bool] | None = None
+        self, owner: dict, label: str, line: Line | None, matters: Callable[[str, Any], bool] | None = None
     ) -> None:
         self.matters, self.first = matters, set(owner) if matters else ()
         super().__init__(owner, label, line)
 
     def read(self) -> list[Any]:
-        new = tuple(sorted(filter(self.matters, self.owner.keys() - self.first))) if self.matters else ()
+        added = sorted(self.owner.keys() - self.first) if self.matters else ()
+        new = tuple([name for name in added if self.matters and self.matters(name, self.owner[name])])
         return [*[dict.get(self.owner, name, ABSENT) for name in self.names], new]
 
     def rows(self) -> list[Row]:
@@ -197,7 +198,7 @@ class Slot(Watch):
         self._held = [getattr(thing, name) for thing, _, name in own]
         rows = [native.slot_is(thing, cls, name, value) for (thing, cls, name), value in zip(own, self._held)]
         tables = [_NO_HOOKS if table is None else table for table in (meta.hooks, meta.after_hooks)]
-        rows += [native.length_is(table, len(table)) for table in tables]
+        rows += [native.length_is(table, len(table)) for table in (*tables, vars(tensor))]
         return [native.type_is(tensor, type(tensor)), *rows]
 
     @property

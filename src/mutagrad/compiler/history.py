@@ -72,29 +72,30 @@ def _slots_of(classes: tuple[type, ...]) -> list[str]:
 
 def _cloned(nodes: Sequence[Node], edges: dict[Any, Node | None], keep: Callable[[Any], Any]) -> list[Node]:
     """Copies of nodes, given oldest first, with other edges to the outside and other saved values."""
-
-    def clone(node: Node) -> Node:
-        made = object.__new__(type(node))
-        for name in _slots_of(node.__class__.__mro__):
-            if hasattr(node, name):
-                setattr(made, name, getattr(node, name))
-        made._extras, made._order = None, next_order()
-        made._edges = tuple([edges.get(edge, edge and _stand_in(edge)) for edge in node._edges])
-        made._kept = held(node._kept, made)
-        return made
-
-    def held(value: Any, owner: Node) -> Any:
-        if isinstance(value, Node):  # the node of a write, inside the node of its base
-            inner = clone(value)
-            inner._with_extras().wrapper = weakref.ref(owner)
-            return inner
-        if type(value) in (tuple, list):
-            return type(value)([held(each, owner) for each in value])
-        return keep(value) if value is not UNUSED and isinstance(value, Saved | Ref) else value
-
     for node in nodes:
-        edges[node] = clone(node)
+        edges[node] = _clone(node, edges, keep)
     return [edges[node] for node in nodes]  # type: ignore[misc]
+
+
+def _clone(node: Node, edges: dict[Any, Node | None], keep: Callable[[Any], Any]) -> Node:
+    made = object.__new__(type(node))
+    for name in _slots_of(node.__class__.__mro__):
+        if hasattr(node, name):
+            setattr(made, name, getattr(node, name))
+    made._extras, made._order = None, next_order()
+    made._edges = tuple([edges.get(edge, edge and _stand_in(edge)) for edge in node._edges])
+    made._kept = _held(node._kept, made, edges, keep)
+    return made
+
+
+def _held(value: Any, owner: Node, edges: dict[Any, Node | None], keep: Callable[[Any], Any]) -> Any:
+    if isinstance(value, Node):  # the node of a write, inside the node of its base
+        inner = _clone(value, edges, keep)
+        inner._with_extras().wrapper = weakref.ref(owner)
+        return inner
+    if type(value) in (tuple, list):
+        return type(value)([_held(each, owner, edges, keep) for each in value])
+    return keep(value) if value is not UNUSED and isinstance(value, Saved | Ref) else value
 
 
 class Region:

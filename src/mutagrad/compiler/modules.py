@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ..nn import Module
+from ..nn.modules.members import TABLES
 
 
 class OptimizedModule(Module):
@@ -27,7 +28,7 @@ class OptimizedModule(Module):
         return getattr(self._orig_mod, name)
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if "_orig_mod" not in vars(self) or name in vars(self) or name == "forward":
+        if "_orig_mod" not in vars(self) or name in vars(self) or name in ("forward", *TABLES):
             return super().__setattr__(name, value)
         setattr(self._orig_mod, name, value)
 

@@ -32,12 +32,16 @@ MOST_VALUES = 200_000  # past this, testing them would cost more than most steps
 LARGEST_ARRAY = 1 << 20  # bytes of a NumPy array, which are compared on every call
 USER = "user"
 CELL = "variable "  # in front of the name of one in a closure
+CALLED = "method "  # in front of a name that is called at once, and so cannot have been a number or a list
 _ANY = "any name"
+_SPELT = "strings"  # an audience. A library may use strings that its objects hold as names, such as `_settings`
 ONLY_PARAMS = "param_groups, for their parameters only"  # as a name. An optimizer's options are read in each replay
 
 _ENGINE = {f"{PACKAGE}.{part}" for part in ("backends", "core", "ops", "autograd", "compiler")}
 _ATOMS = (float, complex, np.generic, np.dtype, re.Pattern, types.CodeType, types.GenericAlias, types.UnionType)
 _ATOMS += (type(NotImplemented), types.MemberDescriptorType, types.GetSetDescriptorType)  # type: ignore[assignment]
+_ATOMS += (type(vars(NamedTuple("Pair", [("first", int)]))["first"]),)  # type: ignore[assignment]
+_DATA = VALUES | {float, list, dict, tuple}
 _WRAPPERS: tuple[type, ...] = (
     slice, frozenset, property, staticmethod, classmethod, functools.partial, operator.itemgetter,
     types.MappingProxyType,
@@ -112,12 +116,17 @@ class Reach:
 
     def mention(self, names: Iterable[str], audience: str = USER) -> None:
         """Code is about to run that may use these as attributes, or as variables of its closure."""
-        for name in set(names) - self._names[audience]:
-            self._names[audience].add(name)
-            for holder in self._waiting.get(name, ()):
-                if audience == USER or audience in holder.audiences:
-                    self._take(holder, name)
+        self._mention(names, audience)
         self._drain()
+
+    def _mention(self, names: Iterable[str], audience: str) -> None:
+        for spelt in set(names) - self._names[audience]:
+            self._names[audience].add(spelt)
+            for holder in self._waiting.get(name := spelt.removeprefix(CALLED), ()):
+                if audience in (USER, *holder.audiences) and not (
+                    name != spelt and type(holder.values.get(name)) in _DATA
+                ):
+                    self._take(holder, name)
 
     def mention_any(self) -> None:
         """Code is about to run that computes the name of an attribute."""
@@ -158,18 +167,26 @@ class Reach:
 
     def _take(self, holder: _Holder, name: str) -> None:
         if name in holder.values:
-            holder.take(name, holder.values.pop(name))
+            holder.take(name, value := holder.values.pop(name))
+            if holder.audiences:
+                parts = value if type(value) in (list, tuple) else [value]
+                self._mention([part for part in parts if type(part) is str], _SPELT)
 
-    def _matters(self, audiences: frozenset[str], searchable: bool) -> Callable[[str], bool]:
+    def _matters(self, audiences: frozenset[str], searchable: bool) -> Callable[[str, Any], bool]:
         """A test of names that stays true to this capture afterwards, and does not keep it alive."""
         sets, opened = [self._names[each] for each in (USER, *audiences)], self._names[_ANY]
-        return lambda name: any(name in names for names in sets) or (searchable and bool(opened))
+
+        def matters(name: str, value: Any) -> bool:
+            called = type(value) not in _DATA and f"{CALLED}{name}" in sets[0]
+            return called or any(name in names for names in sets) or (searchable and bool(opened))
+
+        return matters
 
     def _hold(self, holder: _Holder, always: Iterable[str] = ()) -> None:
         self._holders.append(holder)
         matters, chosen = self._matters(holder.audiences, holder.searchable), set(always)
-        for name in list(holder.values):
-            if name in chosen or matters(name):
+        for name, value in list(holder.values.items()):
+            if name in chosen or matters(name, value):
                 self._take(holder, name)
             else:
                 self._waiting[name].append(holder)
@@ -220,7 +237,9 @@ class Reach:
             self._queue.append((value.__self__, label))
         elif issubclass(kind, _WRAPPERS) or kind is _CACHE:
             self._wrapper(value, label)
-        elif kind in (operator.attrgetter, operator.methodcaller):
+        elif kind is operator.attrgetter:
+            self._mention(".".join(value.__reduce__()[1]).split("."), USER)
+        elif kind is operator.methodcaller:
             self._open_all()
         elif issubclass(kind, weakref.ref):
             self._queue.append((self._watch(Polled(value, label, self.recorder.line, _target)).values[0], label))
@@ -314,11 +333,11 @@ class Reach:
 
     def _instance(self, value: Any, label: str) -> None:
         kind, line = type(value), self.recorder.line
-        if hasattr(kind, "_compiled_function"):
+        if kind.__module__ == f"{PACKAGE}.compiler.function":
             return self._queue.append((value._compiled_function, label))
         if issubclass(kind, Tensor) and not (vars(value) or value.is_sparse or audience_of(kind.__module__) is None):
             return
-        if _is_engines(value) and not issubclass(kind, Tensor):
+        if _is_engines(value) and not issubclass(kind, Tensor | Members):
             return
         self._contents(value, label)
         if purity.is_written_in_c(kind) and kind is not types.SimpleNamespace:
@@ -364,7 +383,8 @@ class Reach:
 
 
 def _audiences(cls: type) -> frozenset[str]:
-    return frozenset(filter(None, (audience_of(base.__module__) for base in cls.__mro__)))
+    found = frozenset(filter(None, (audience_of(base.__module__) for base in cls.__mro__)))
+    return found and found | {_SPELT}
 
 
 def _is_engines(value: Any) -> bool:

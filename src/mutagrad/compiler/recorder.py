@@ -53,6 +53,7 @@ class Recorder:
         self.line: Line | None = None  # the user's, which the tracer keeps current
         self.refusal: Reason | None = None
         self.unsettled = False  # the step is still setting itself up
+        self.over = False  # the step has returned, and what is recorded now is the backward of its results
         self.outside: set[Block] = set()
         self.written: set[Block] = set()
         self.known: set[Block] = set()  # what holds the same values in every call
@@ -177,14 +178,13 @@ class Recorder:
 
     def _invocation(self, args: Sequence[Any]) -> tuple[tuple[Any, ...], list[Ref]]:
         inputs: list[Ref] = []
+        return self._stand_in(tuple(args), inputs), inputs
 
-        def stand_in(arg: Any) -> Any:
-            if isinstance(arg, Tensor):
-                inputs.append(self.memory.ref(arg._array))
-                return Operand(len(inputs) - 1)
-            return tuple(map(stand_in, arg)) if type(arg) is tuple else arg
-
-        return tuple(map(stand_in, args)), inputs
+    def _stand_in(self, arg: Any, inputs: list[Ref]) -> Any:
+        if isinstance(arg, Tensor):
+            inputs.append(self.memory.ref(arg._array))
+            return Operand(len(inputs) - 1)
+        return tuple([self._stand_in(each, inputs) for each in arg]) if type(arg) is tuple else arg
 
     def _is_known(self, inputs: Sequence[Ref]) -> bool:
         return not self._drew and all(ref.block in self.known for ref in inputs)
@@ -285,8 +285,9 @@ class Recorder:
                 elif node._order > self.began:
                     self.refuse("its backward goes on into a graph that was recorded before the step")
 
-        self.backwards.append(run.freed)
-        self._quietly(check)
+        if not self.over:
+            self.backwards.append(run.freed)
+            self._quietly(check)
 
     def numbers(self, function: Callable[..., Any], counters: Sequence[Tensor], group: dict) -> list[Tensor]:
         """An optimizer's numbers for one update, and its counters afterwards."""

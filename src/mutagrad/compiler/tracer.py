@@ -14,7 +14,7 @@ from ..core.lines import Line
 from ..optim.fused import FusedOptimizer
 from ..optim.optimizer import Optimizer
 from .purity import PACKAGE, audience_of
-from .reach import CELL, ONLY_PARAMS, Reach
+from .reach import CALLED, CELL, ONLY_PARAMS, Reach
 
 _BY_NAME = {"getattr", "hasattr", "setattr", "delattr"}
 _ALL_AT_ONCE = {"vars", "dir", "locals", "__dict__", "__getattribute__", "__reduce_ex__", "attrgetter", "methodcaller"}
@@ -51,11 +51,13 @@ def _uses(instructions: list[dis.Instruction]) -> _Uses:
         elif "DEREF" in kind:
             uses.names.append(CELL + name)
             uses.stored += [name] * kind.startswith(("STORE", "DELETE"))
+        elif kind == "LOAD_METHOD" or (kind == "LOAD_ATTR" and "NULL|self" in each.argrepr):
+            uses.names.append(CALLED + name)
         elif each.opcode in dis.hasname:
             (uses.globals if "GLOBAL" in kind or kind.endswith("_NAME") else uses.names).append(name)
             uses.stored += [name] * kind.startswith(("STORE", "DELETE"))
         uses.any_name |= kind == "MATCH_CLASS"
-    mentioned = {*uses.globals, *uses.names}
+    mentioned = {name.removeprefix(CALLED) for name in (*uses.globals, *uses.names)}
     if not mentioned.isdisjoint(_BY_NAME):
         spelt = [each.argval for each in instructions if each.opname == "LOAD_CONST" and type(each.argval) is str]
         built = any(each.opname.startswith(("FORMAT", "BUILD_STRING", "BINARY_OP")) for each in instructions)
@@ -111,12 +113,21 @@ class Tracer:
             return None
         code = frame.f_code
         if id(code) not in self._codes:
+            if self._is_plumbing(frame):
+                return None
             self._codes[id(code)] = code, self._first_entry(frame)
         local = self._codes[id(code)][1]
         if local is _IMPORT:
             self._importing, frame.f_trace_lines = True, False
             return self._on_import
         return local and self._on_line
+
+    def _is_plumbing(self, frame: FrameType) -> bool:
+        """Whether a library calls into the standard library for ends of its own, as when it compiles a kernel."""
+        top, caller = str(frame.f_globals.get("__name__")).partition(".")[0], frame.f_back
+        if top not in sys.stdlib_module_names or audience_of(top) or frame.f_code in self.reach.functions:
+            return False
+        return frame.f_code not in self._inner and caller is not None and caller.f_trace is None
 
     def _on_import(self, frame: FrameType, event: str, arg: Any) -> Any:
         self._importing = event != "return"
@@ -125,7 +136,7 @@ class Tracer:
     def _first_entry(self, frame: FrameType) -> Any:
         code = frame.f_code
         audience = audience_of(frame.f_globals.get("__name__"))
-        if code.co_name == "_find_and_load":
+        if code.co_name in ("_find_and_load", "_find_spec"):
             return _IMPORT
         if audience is None:
             self.outermost = self.outermost or (id(frame), code)
@@ -136,7 +147,8 @@ class Tracer:
             self._inner.update(each for each in code.co_consts if type(each) is CodeType)
             return True
         if audience != f"{PACKAGE}.compiler":
-            names = {*code.co_names, *(each for each in code.co_consts if type(each) is str)}
+            spelt = [part for each in code.co_consts for part in (each if type(each) is tuple else [each])]
+            names = {*code.co_names, *(each for each in spelt if type(each) is str)}
             self.reach.mention(names ^ {"param_groups", ONLY_PARAMS} if code in _OPTIMIZER_STEPS else names, audience)
         return None
 

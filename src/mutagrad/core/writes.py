@@ -197,6 +197,8 @@ class InPlace:
         check_writable(target, state, self.may_repeat)
         values, compute, _ = op.arrays(args)
         region, commit = state.run(op.stage, array, values)
+        if state.capture is not None:  # in a replay, other indices may reach other parts
+            region = array
         sources = () if self.may_repeat else args[1 : op.arity]
         if state.strict:
             check_sources(target, sources, self.scatters)
