@@ -57,10 +57,9 @@ def test_users_cannot_call_a_short_path_that_skips_their_frame():
                 assert name.startswith("__") and function.__wrapped__, name
 
 
-def test_a_number_that_ops_share_cannot_be_changed():
+def test_a_saved_number_belongs_to_its_node():
     x = mutagrad.ones(2, requires_grad=True)
-    with pytest.raises(RuntimeError, match="read-only"):
-        (x * 3).grad_fn._saved_other.zero_()
+    (x * 3).grad_fn._saved_other.zero_()
     assert (x * 3).tolist() == [3, 3]
     assert [(x * zero).signbit()[0].item() for zero in (0.0, -0.0, 0)] == [False, True, False]
 

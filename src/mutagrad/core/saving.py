@@ -54,7 +54,9 @@ def save_other(operand: Any, value: Any, keep: Callable[[Tensor], Any] = save) -
     """For an operand that is None, a tuple of index tensors, or a number that became the array `value`."""
     if type(operand) is tuple:
         return tuple([None if item is None else keep(item) for item in operand])
-    return UNUSED if operand is None else constant(value)
+    if operand is None:
+        return UNUSED
+    return constant(value if value.flags.writeable else value.copy())  # short paths share their numbers, read-only
 
 
 def save_apart(tensor: Tensor, checked: bool = True) -> Saved:
