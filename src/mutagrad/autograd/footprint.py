@@ -54,7 +54,8 @@ class _Survey:
                     self.objects[id(item)], referents = item, _referents(item)
                     self.children[id(item)] = list(map(id, referents))
                     waiting += referents
-                    if type(item) is np.ndarray and item.flags.owndata:
+                    # A read-only number stands for a Python one, and all its uses share it.
+                    if type(item) is np.ndarray and item.flags.owndata and (item.ndim or item.flags.writeable):
                         self.blocks[-1].append(id(item))
 
     def held_from_outside(self) -> set[int]:

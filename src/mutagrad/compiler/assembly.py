@@ -121,7 +121,8 @@ class Program:
         if node.kind is CHECK:
             return [Step(Kind.CHECK, items=node.inputs[1].block.size, operands=places)]
         if node.kind is CALL:
-            return [Step(Kind.PYTHON, _python_step(node, places))]
+            viewers = [_viewer(*each, self._arena) for each in zip(places, (*node.inputs, *node.outputs))]
+            return [Step(Kind.PYTHON, _python_step(node, viewers))]
         places += map(self._constant, node.work.tables)
         return [
             step._replace(operands=[(places[at][0], places[at][1] + offset) for at, offset in step.operands])
@@ -183,22 +184,38 @@ def _compiled(loop: Loop, nodes: Sequence[Node]) -> tuple[int, Array, float]:
     return loops.kernel(loop, approximations), np.array(loop.sizes[:1], np.int64), cycles
 
 
-def _python_step(node: Node, places: Sequence[Place]) -> Callable[[list], bool]:
+def _viewer(place: Place, ref: Ref, first_kept: int) -> Callable[[list], Array]:
+    """A function from a replay's arrays to one view. Views of the arena and of constants are made only once."""
+    (at, offset), form, last = place, ref.at(NOWHERE), [None, None]
+
+    def kept(arrays: list[Array]) -> Array:
+        if arrays[at] is not last[0]:
+            last[:] = arrays[at], view(arrays[at], offset, form)
+        return last[1]
+
+    def given(arrays: list[Array]) -> Array:
+        array = arrays[at]
+        is_all = not offset and (array.shape, array.strides, array.dtype) == form[2:]
+        return array if is_all else view(array, offset, form)
+
+    return kept if at >= first_kept else given
+
+
+def _python_step(node: Node, viewers: Sequence[Callable[[list], Array]]) -> Callable[[list], bool]:
     work, split = node.work, len(node.inputs) + node.work.edits * len(node.outputs)
-    views = [(at, offset, ref.at(NOWHERE)) for (at, offset), ref in zip(places, (*node.inputs, *node.outputs))]
-    inputs, outputs = views[:split], views[split:]
+    inputs, outputs = viewers[:split], viewers[split:]
 
     def step(arrays: list[Array]) -> bool:
         try:
-            results = work([view(arrays[at], offset, ref) for at, offset, ref in inputs])
+            results = work([find(arrays) for find in inputs])
         except Exception:  # the eager step will raise it, from the user's line
             return False
         if tuple([result is not None for result in results]) != work.returns:
             return False
-        for result, (at, offset, ref) in zip([result for result in results if result is not None], outputs):
-            if result.shape != ref.shape:
+        for result, find in zip([result for result in results if result is not None], outputs):
+            if result.shape != (target := find(arrays)).shape:
                 return False
-            view(arrays[at], offset, ref)[...] = result
+            target[...] = result
         return True
 
     return step

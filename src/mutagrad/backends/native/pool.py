@@ -15,7 +15,7 @@ from ..geometry import Shape, Window, outside_plane, plane_window
 from ..settings import fitted
 from . import copies, jit
 from .builder import ELEMENTS, Code
-from .launch import ceil_div, plan
+from .launch import ceil_div, plan, raised
 from .records import Table, Word, unpack
 from .tile import MAX_SIDE, lanes_of
 from .values import INT32, WORD, Pointer, Value
@@ -192,9 +192,9 @@ def _scatter_plan(dtype: np.dtype, planes: int, count: int, size: int) -> Callab
 
 
 def max_pool_grad(g: np.ndarray, indices: np.ndarray, input_shape: Shape) -> np.ndarray:
-    out, failed, size = np.empty(input_shape, g.dtype), np.zeros(1, np.int64), prod(input_shape[2:])
+    out, failed, size = np.empty(input_shape, g.dtype), copies.zeros((1,), np.dtype(np.int64)), prod(input_shape[2:])
     kernel = _scatter_plan(g.dtype, prod(g.shape[:2]), prod(g.shape[2:]), size)
     kernel(out, np.ascontiguousarray(g), np.ascontiguousarray(indices, np.int64), failed)
-    if failed[0]:
+    if raised(failed):
         raise outside_plane(size)
     return out

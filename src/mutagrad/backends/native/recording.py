@@ -47,6 +47,7 @@ def _sample(form: Form, seed: int) -> Array:
     shape, strides, dtype = form
     noise = (np.arange(1, 1010) * (seed + 0.618034)) ** 2 % 1
     pattern = ((noise + 0.25) / 16 if dtype.kind == "f" else noise < 0.5).astype(dtype)
+    pattern[0] = pattern[0] or 1  # or a copy that NumPy made of a few zeros could pass for a blank temporary
     return np.ndarray(shape, dtype, np.resize(pattern, _extent(form) // dtype.itemsize), 0, strides)
 
 

@@ -149,6 +149,14 @@ def _mse_loss(node: Node, x: Ref, target: Ref, reduction: str) -> Nodes:
         yield from _sum(node, squares, () if reduction == "none" else (*range(len(x.shape)),), mean=reduction == "mean")
 
 
+def _vector_norm(node: Node, x: Ref, dims: Shape, keepdim: bool, order: float) -> Nodes:
+    (out,) = node.outputs
+    if order == 2 and x.dtype in ELEMENTS:
+        nodes = [_map("mul", squares := x.dense(), x, x)]
+        total = _without_ones(_summed(squares, dims, nodes), out)
+        yield from (*nodes, _map("sqrt", out, total))
+
+
 def _product(node: Node, a: Ref, b: Ref, bias: Ref | None = None) -> Nodes:
     (out,) = node.outputs
     if a.dtype not in ELEMENTS:
@@ -209,6 +217,7 @@ _RULES: dict[str, Callable[..., Any]] = {
     "outer": lambda node, a, b: _product(node, _as_matrix(a, column=True), _as_matrix(b, column=False)),
     "addmm": lambda node, bias, a, b, transposed: _product(node, a, b, bias),
     "sum_to_size": _sum_to_size,
+    "vector_norm": _vector_norm,
     "mse_loss": _mse_loss,
     "reshaped_copy": _reshaped_copy,
 }

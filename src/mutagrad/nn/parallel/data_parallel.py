@@ -82,6 +82,8 @@ class DataParallel(Module, Generic[M]):
     Only the first replica's in-place updates of its buffers last.
     """
 
+    dim, output_device = 0, None  # PyTorch saves neither where it has no accelerator
+
     def __init__(
         self,
         module: M,
