@@ -205,18 +205,23 @@ def _python_step(node: Node, viewers: Sequence[Callable[[list], Array]]) -> Call
     work, split = node.work, len(node.inputs) + node.work.edits * len(node.outputs)
     inputs, outputs = viewers[:split], viewers[split:]
 
+    finders = iter(outputs)
+    targets = [next(finders) if returned else None for returned in work.returns]
+
     def step(arrays: list[Array]) -> bool:
         try:
             results = work([find(arrays) for find in inputs])
         except Exception:  # the eager step will raise it, from the user's line
             return False
-        if tuple([result is not None for result in results]) != work.returns:
-            return False
-        for result, find in zip([result for result in results if result is not None], outputs):
-            if result.shape != (target := find(arrays)).shape:
+        for result, find in zip(results, targets):
+            if result is None or find is None:
+                if result is not find:
+                    return False
+            elif result.shape == (target := find(arrays)).shape:
+                target[...] = result
+            else:
                 return False
-            target[...] = result
-        return True
+        return len(results) == len(targets)
 
     return step
 

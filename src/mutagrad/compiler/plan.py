@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
+from operator import attrgetter, call
 from typing import Any, NamedTuple
 
 from ..backends.native.program import Extent
@@ -14,7 +15,7 @@ from ..core.lines import Line
 from ..core.protection import announce_write
 from ..core.state import State
 from ..core.storage import BLANK
-from ..core.tensor import Tensor
+from ..core.tensor import Tensor, wrap
 from .assembly import Arena, Kernel, Program
 from .graph import Block, Graph, Ref, copy, whole
 from .guards import Guards, Slot
@@ -25,6 +26,7 @@ from .recorder import Reason
 from .results import Results, Values, set_gradients
 
 _OVERLAP = Reason("tensors share memory in another way")
+_ARRAY, _READERS = attrgetter("_array"), attrgetter("_storage", "_saved")
 
 
 class Write(NamedTuple):
@@ -91,7 +93,7 @@ class Plan:
         self._frees, self._afterwards = any(recorder.backwards), recorder.afterwards
         self._generators = list(recorder.generators.values())
         self.history = History(results, arena)
-        self._allocators, self._makers, self._viewers, self._gradients = results.finish()
+        self._allocators, self._owned, self._makers, self._viewers, self._gradients = results.finish()
         self.history.locate(results.places)
         self._result = recipe()
 
@@ -117,7 +119,7 @@ class Plan:
 
     @cached_property
     def program(self) -> Program:
-        commit = partial(_announce, self._writes, self._current) if self._writes else None
+        commit = _announcer(self._writes, self._current) if self._writes else None
         graph, self._graph = self._graph, None  # type: ignore[assignment]
         return Program(graph, self._homes, self._extents, commit)
 
@@ -153,21 +155,20 @@ class Plan:
             writes.mark_backward()
         for at, wanted in self._flags:
             set_requires_grad(values[at], wanted)
+        values += map(wrap, map(values.__getitem__, self._owned))
         _extend(values, self._makers)
         if self.history.regions:
             self.history.record(values, partial(_extend, values, self._viewers))
-        else:
+        elif self._viewers:
             _extend(values, self._viewers)
         set_gradients(self._gradients, values)
-        for call in self._afterwards:
-            call()
+        for step in self._afterwards:
+            step()
         return self._result(values)
 
     def _run(self, tensors: list[Tensor], values: Values) -> Kernel | bool:
-        buffers = [allocate() for allocate in self._allocators]
-        values += buffers
-        arrays = [tensor._array for tensor in tensors]
-        return self.program.run(arrays + self.guards.arrays[: self._outside] + buffers, self._arena)
+        values += (buffers := [*map(call, self._allocators)])
+        return self.program.run([*map(_ARRAY, tensors), *self.guards.arrays[: self._outside], *buffers], self._arena)
 
 
 def _positions(generators: list[Any]) -> list[Any]:
@@ -187,13 +188,20 @@ def _stopped(kernel: Kernel) -> Reason:
     return Reason(f"{kernel.ops[0]} gave another shape, or met values that it cannot take", kernel.line)
 
 
-def _announce(writes: list[Write], current: list[Values], arrays: list) -> bool:
-    """Count the writes, and protect the saved values that they are about to change."""
-    (values,) = current
-    for at, count, line in writes:
-        tensor = values[at]
-        if count:
-            announce_write(tensor, None, line, count)
-        elif tensor._storage is not None or tensor._saved is not BLANK:
-            announce_write(tensor.data, None, line)
-    return True
+def _announcer(writes: list[Write], current: list[Values]) -> Callable[[list], bool]:
+    """A step that counts the writes, and protects the saved values that they are about to change."""
+    counted, uncounted = [each for each in writes if each.steps], [each for each in writes if not each.steps]
+    places, unseen = [each.place for each in uncounted], [(None, BLANK)] * len(uncounted)
+
+    def announce(arrays: list) -> bool:
+        (values,) = current
+        for at, count, line in counted:
+            announce_write(values[at], None, line, count)
+        # These are mostly an optimizer's state, which nothing has aliased or saved.
+        if [*map(_READERS, map(values.__getitem__, places))] != unseen:
+            for at, _, line in uncounted:
+                if _READERS(values[at]) != (None, BLANK):
+                    announce_write(values[at].data, None, line)
+        return True
+
+    return announce

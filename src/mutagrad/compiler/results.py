@@ -7,7 +7,7 @@ from collections import OrderedDict, defaultdict
 from collections.abc import Callable
 from functools import partial
 from operator import itemgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -30,6 +30,16 @@ Values = list[Any]
 Build = Callable[[Values], Any]
 DEEPEST = 100  # containers in containers
 _FOLLOWS_BASE = (None, Origin.SEVERAL, Origin.NO_GRAD, Origin.INFERENCE)
+
+
+class Recipes(NamedTuple):
+    """Each of the first four adds to a replay's values, in this order."""
+
+    allocators: list[Callable[[], Array]]
+    owned: list[int]  # the buffers that simply become tensors
+    makers: list[Build]  # of the other tensors that are not views
+    viewers: list[Build]
+    gradients: list[tuple[int, int | None]]  # the places of a tensor and of its new `.grad`
 
 
 class Results:
@@ -97,21 +107,34 @@ class Results:
         if (grad := meta_of(tensor).grad) is not None:
             self.add_tensor(grad)
 
-    def finish(self) -> tuple[list[Callable[[], Array]], list[Build], list[Build], list[tuple[int, int | None]]]:
-        """How to allocate each buffer, to make each tensor that is no view, to make each view, and to set gradients."""
+    def finish(self) -> Recipes:
         start = len(self.reach.slots)
-        plain = [tensor for key, tensor in self.tensors.items() if key not in self.views]
+        others = [tensor for key, tensor in self.tensors.items() if key not in self.views]
+        owners = [tensor for tensor in others if self._just_owns(tensor)]
+        others = [tensor for tensor in others if not self._just_owns(tensor)]
         viewed = [tensor for key, tensor in self.tensors.items() if key in self.views]
-        self.places.update({key: at for at, key in enumerate([*self.buffers, *map(id, plain + viewed)], start)})
-        allocators: list[Any] = [
-            partial(np.ndarray, ref.shape, ref.dtype, None, 0, ref.strides)
-            if ref.fills_block()
-            else partial(np.empty, block.size, np.uint8)
-            for block, ref in self.buffers.items()
-        ]
+        self.places.update(
+            {key: at for at, key in enumerate([*self.buffers, *map(id, owners + others + viewed)], start)}
+        )
+        allocators = [_allocator(ref) for ref in self.buffers.values()]
         grads = [(id(tensor), meta_of(tensor).grad) for tensor in self.gradients]
         gradients = [(self.places[key], None if grad is None else self.places[id(grad)]) for key, grad in grads]
-        return allocators, list(map(self._plain, plain)), list(map(self._view, viewed)), gradients
+        owned = [self.places[self.memory.ref(tensor._array).block] for tensor in owners]
+        return Recipes(allocators, owned, list(map(self._plain, others)), list(map(self._view, viewed)), gradients)
+
+    def _marks(self, tensor: Tensor) -> tuple[bool, bool] | None:
+        """Whether it is an inference tensor, and whether a parameter. None if it is as any new tensor would be."""
+        marks = tensor._saved is INFERENCE, is_parameter(tensor)
+        return None if marks == (self.reach.recorder.state.inference, False) else marks
+
+    def _just_owns(self, tensor: Tensor) -> bool:
+        ref = self.memory.ref(tensor._array)
+        return (
+            self.holders[ref.block] is tensor
+            and ref.fills_block()
+            and type(tensor) is Tensor
+            and not self._marks(tensor)
+        )
 
     def _plain(self, tensor: Tensor) -> Build:
         ref, cls = self.memory.ref(tensor._array), type(tensor)
@@ -128,12 +151,9 @@ class Results:
                 cls,
                 own_counter,
             )
-        elif ref.fills_block():
-            make = partial(_whole, self.places[ref.block], cls)
         else:
-            make = partial(_part, self.places[ref.block], form, cls)
-        marks = tensor._saved is INFERENCE, is_parameter(tensor)
-        return make if marks == (self.reach.recorder.state.inference, False) else partial(_marked, make, *marks)
+            make = partial(_owner, self.places[ref.block], None if ref.fills_block() else form, cls)
+        return partial(_marked, make, *marks) if (marks := self._marks(tensor)) else make
 
     def _view(self, tensor: Tensor) -> Build:
         source, shown = self.views[id(tensor)], tensor._view
@@ -143,6 +163,14 @@ class Results:
             requires_grad(tensor) and shown.node is not None and bool(shown.node._edges)
         )
         return partial(_viewed, self.places[id(source)], [step[:2] for step in path], recorded, shown.origin)
+
+
+def _allocator(ref: Ref) -> Callable[[], Array]:
+    if not ref.fills_block():
+        return partial(np.empty, ref.block.size, np.uint8)
+    if ref.strides == Ref.new(ref.shape, ref.dtype).strides and ref.size:
+        return partial(np.empty, ref.shape, ref.dtype)  # which is twice as quick
+    return partial(np.ndarray, ref.shape, ref.dtype, None, 0, ref.strides)
 
 
 def _is_fixed(value: Any) -> bool:
@@ -187,12 +215,8 @@ def _remade(kind: Any, names: list[str], factory: Any, parts: list[Any]) -> Any:
     return made
 
 
-def _whole(at: int, cls: type[Tensor], values: Values) -> Tensor:
-    return wrap(values[at], cls)
-
-
-def _part(at: int, form: Ref, cls: type[Tensor], values: Values) -> Tensor:
-    return wrap(view(values[at], form.offset, form), cls)
+def _owner(at: int, form: Ref | None, cls: type[Tensor], values: Values) -> Tensor:
+    return wrap(values[at] if form is None else view(values[at], form.offset, form), cls)
 
 
 def _alias(at: int, offset: int | None, form: Ref, cls: type[Tensor], own_counter: bool, values: Values) -> Tensor:

@@ -117,7 +117,7 @@ def forget_accumulator(leaf: Tensor) -> None:
 
 
 def set_grad(tensor: Tensor, grad: Tensor | None) -> None:
-    meta = meta_of(tensor)
+    meta = tensor._meta or meta_of(tensor)
     meta.grad = grad
     if grad is not None and grad._node is not None and (node := meta.accumulator()):
         node._leaf = weakref.ref(tensor)  # or leaf, grad, its history and this node would be a cycle

@@ -55,7 +55,7 @@ def _rule(xp: Any, g: Any, p: Any, buffers: Any, numbers: Any) -> tuple[Any, ...
 
 def checked_betas(options: Group) -> tuple[float, float]:
     beta1, beta2 = map(scalar, options["betas"])
-    for index, beta in (0, beta1), (1, beta2):
-        if not 0 <= beta < 1:
-            raise ValueError(f"Invalid beta parameter at index {index}: {beta}")
+    if not (0 <= beta1 < 1 and 0 <= beta2 < 1):
+        index, beta = (1, beta2) if 0 <= beta1 < 1 else (0, beta1)
+        raise ValueError(f"Invalid beta parameter at index {index}: {beta}")
     return beta1, beta2

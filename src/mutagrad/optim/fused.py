@@ -26,6 +26,7 @@ Counters = dict[str, float]
 Formula = tuple[Rule, tuple[float, ...]]  # a rule and its numbers
 
 _NOT_NEGATIVE = {"lr": "learning rate", "eps": "epsilon value"}
+_FLOAT = {float}
 _NO_STATE: dict[str, Any] = {}
 
 
@@ -137,7 +138,9 @@ class FusedOptimizer(Optimizer):
         decay, decoupled = scalar(group.get("weight_decay", 0)), bool(group.get("decoupled_weight_decay"))
         shrink = 1 - scalar(group["lr"]) * decay if decoupled else decay
         kernel = _kernel(rule, len(self._buffers(group)), bool(group["maximize"]), bool(decay), decoupled)
-        return _Move(group, kernel, (shrink, *map(scalar, numbers)), [*counters.values()])
+        if not _FLOAT.issuperset(map(type, numbers)):
+            numbers = tuple(map(scalar, numbers))
+        return _Move(group, kernel, (shrink, *numbers), [*counters.values()])
 
     def _apply(self, updates: list[_Update]) -> None:
         for param, grad, counters, buffers, (_, kernel, numbers, counts), new in updates:
