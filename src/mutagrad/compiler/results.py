@@ -165,7 +165,7 @@ class Results:
         return partial(_viewed, self.places[id(source)], [step[:2] for step in path], recorded, shown.origin)
 
 
-def _allocator(ref: Ref) -> Callable[[], Array]:
+def _allocator(ref: Ref) -> Any:
     if not ref.fills_block():
         return partial(np.empty, ref.block.size, np.uint8)
     if ref.strides == Ref.new(ref.shape, ref.dtype).strides and ref.size:
