@@ -24,6 +24,7 @@ x = t.zeros(2, 3); a = np.from_dlpack(x.t()); x += 1; a, tuple(map(int, x.__dlpa
 x = t.zeros(2); y = t.from_dlpack(x); y += 1; x
 x = t.zeros(2); y, z = t.from_dlpack(x, copy=True), t.from_dlpack(x, device="cpu"); z += 1; x, y
 x = t.zeros(2); y = t.from_dlpack(t.to_dlpack(x)); y += 1; x
+x = t.zeros(2); y = t.utils.dlpack.from_dlpack(t.utils.dlpack.to_dlpack(x)); y += 1; x
 t.tensor([[2.5]]).item(), t.tensor(True).item(), t.tensor(1j).item(), t.ones(2, 1).tolist(), t.tensor(3).tolist()
 float(t.tensor([2])), int(t.tensor(-2.7)), complex(t.tensor(1j)), bool(t.tensor([0.0]))
 1 in t.arange(3), 5 in t.ones(1)

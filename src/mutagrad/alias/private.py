@@ -72,7 +72,6 @@ PRIVATE: dict[str, Callable[[], Names]] = {
     "torch.types": _types,
     "torch.utils.data._utils": dict,
     "torch.utils.data._utils.collate": _from("mutagrad.utils.data", "default_collate default_convert"),
-    "torch.utils.dlpack": _from("mutagrad", "from_dlpack to_dlpack"),
     "torch.utils.model_zoo": lambda: {
         "load_url": import_module("mutagrad.hub").load_state_dict_from_url,
         "tqdm": import_module("tqdm").tqdm,
