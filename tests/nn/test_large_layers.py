@@ -16,6 +16,7 @@ LAYERS = {
     "softmax_down": (lambda F, x: F.softmax(x, 1), (2, 70, 530)),
     "outer": (lambda F, x, y: x.outer(y[::2]), (150,), (260,)),
     "conv1x1": (lambda F, x, w, b: F.conv2d(x.mT, w, b), (2, 140, 9, 8), (21, 140, 1, 1), (21,)),
+    "conv_of_one_weight": (lambda F, x, w, b: F.conv1d(x, w, b, padding=2), (3, 1, 17), (1, 1, 1), (1,)),
     "conv_transpose": (lambda F, x, w, b: F.conv_transpose2d(x, w, b, 2, 1), (4, 5, 32, 32), (5, 9, 4, 4), (9,)),
     "batch_norm": (lambda F, x, w, b: F.batch_norm(x + 3, None, None, w, b, True), (9, 11, 7, 7), (11,), (11,)),
     "batch_norm1d": (lambda F, x, w, b: F.batch_norm(x, None, None, w, b, True), (130, 50), (50,), (50,)),

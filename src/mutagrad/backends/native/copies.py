@@ -207,7 +207,8 @@ def move_plan(dtype: np.dtype, given: np.dtype, shape: Shape, to: Shape, source:
     if dtype not in ELEMENTS or given not in _SOURCES:
         return None
     dims = merged(shape, [[step // dtype.itemsize for step in to], [step // given.itemsize for step in source]])
-    if any(abs(outer[0]) < size * abs(inner[0]) for (size, inner), (_, outer) in pairwise([(1, (1,)), *dims])):
+    nested = pairwise([(1, (1,)), *dims])
+    if prod(shape) > 1 and any(abs(outer[0]) < size * abs(inner[0]) for (size, inner), (_, outer) in nested):
         return None  # the target may overlap itself
     (columns, (to_step, column_step)), (rows, (pitch, row_step)) = _matrix_of(dims)
     step = column_step if to_step == 1 and abs(column_step) <= 1 else None
