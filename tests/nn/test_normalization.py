@@ -6,6 +6,7 @@ from ops.harness import trials
 from ops.judging import assert_all_close, on_both
 
 import mutagrad
+from mutagrad.backends import normalization
 
 
 @pytest.mark.parametrize(("check", "entry"), trials(CASES))
@@ -39,6 +40,15 @@ def test_a_large_offset_does_not_spoil_the_variance():
         return torch.nn.BatchNorm1d(2)(torch.randn(50_000, 2) + 100)
 
     assert_all_close(*on_both(run), slack=50)
+
+
+@pytest.mark.parametrize("target", ["host", "portable"])
+@pytest.mark.parametrize("layer", ["LayerNorm(341)", "GroupNorm(1, 341)", "BatchNorm1d(341)", "InstanceNorm1d(341)"])
+@pytest.mark.parametrize("places", [(), (341,)])
+def test_equal_numbers_normalise_to_zero(layer, places, target, monkeypatch):
+    if target == "portable":
+        monkeypatch.setattr(normalization, "native_for", lambda *arrays: None)
+    assert not eval(layer, vars(mutagrad.nn).copy())(mutagrad.full((3 if places else 341, 341, *places), 1030.1)).any()
 
 
 def test_an_update_leaves_the_statistics_that_a_graph_saved():

@@ -73,17 +73,23 @@ def _forward(
     out, means, variances, x, weight, bias = (operands.pointer()[at].pointer(element) for at in range(6))
     count = sizes.size.to(DOUBLE)
 
+    def distance(at: Place) -> list[Value]:
+        return [at.read(x) - at.of(mean)]
+
     def squared(at: Place) -> list[Value]:
-        return [(centred := at.read(x) - at.of(mean)) * centred]
+        return [centred * centred for centred in distance(at)]
 
     for unit in _units(code, sizes, dtype, kind, first, last):
         elements = unit.elements
         mean, gain = elements.cell(), elements.cell()
         whole = Runs(code, dtype, elements.start, sizes.size) if kind == GROUP else elements
         with code.when(sizes.frozen == 0):
-            (total,) = whole.sums(lambda at: [at.read(x)])
+            for each in elements.units():  # measured from one of them, equal numbers have an exact mean
+                each.keep(mean, each.read(x + elements.start))
+            (total,) = whole.sums(distance)
             for each in elements.units():
-                each.keep(mean, (sizes.centred != 0).choose(each.of(total) / count, 0).to(element))
+                level = each.of(mean).to(DOUBLE) + each.of(total) / count
+                each.keep(mean, (sizes.centred != 0).choose(level, 0).to(element))
                 each.write(means + unit.number, each.of(mean))
             (squares,) = whole.sums(squared)
             for each in elements.units():

@@ -32,6 +32,8 @@ def normalised(
 ) -> tuple[Array, Array, Array]:
     grouped = np.ascontiguousarray(x).reshape(grouping.shape)
     mean = _by_unit(given[0], grouping) if given else _level(grouped, grouping)
+    if not given:  # what rounding has left, which would be all there is of equal numbers
+        mean += _level(grouped - mean, grouping)
     out = grouped - mean
     var = _by_unit(given[1], grouping) if given else _mean(out * out, grouping)
     out /= np.sqrt(var + eps)
