@@ -63,6 +63,25 @@ def test_an_index_out_of_range_writes_nothing(count, bad):
     assert (x == 1).all()
 
 
+@pytest.mark.parametrize("dtype", [mutagrad.float16, mutagrad.bfloat16])
+def test_repeated_indices_add_up_in_single_precision(dtype):
+    ones, index = mutagrad.ones(4096, 2, dtype=dtype), mutagrad.zeros(4096, 2, dtype=mutagrad.int64)
+    table, rows = mutagrad.tensor([[0, 0], [5, 7]], dtype=dtype), index[:, 0]
+    for result in (
+        table.scatter_add(0, index, ones),
+        table.T.contiguous().T.scatter_add_(0, index, ones),
+        table.scatter_reduce(0, index, ones, "sum"),
+        table.index_add(0, rows, ones),
+        table.index_put((rows[:, None], mutagrad.arange(2)), ones, accumulate=True),
+        table.T.index_put((mutagrad.arange(2), rows[:, None]), ones, accumulate=True).T,
+    ):
+        assert result.dtype is dtype and result.tolist() == [[4096, 4096], [5, 7]]
+    assert table.scatter_reduce(0, index, ones, "mean", include_self=False).tolist() == [[1, 1], [5, 7]]
+    table.requires_grad_()
+    for picked in table.gather(0, index), table[rows], mutagrad.nn.functional.embedding(rows, table):
+        assert mutagrad.autograd.grad(picked, table, ones)[0].tolist() == [[4096, 4096], [0, 0]]
+
+
 def test_a_descending_sort_of_one_column_has_forward_strides():
     assert [part.stride() for part in mutagrad.ones(3, 1).sort(descending=True)] == [(1, 1)] * 2
 

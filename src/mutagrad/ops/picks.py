@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..backends import copies, indexed
-from ..backends.portable.indexed import counting
+from ..backends.portable.indexed import add_each, counting
 from ..core.dtypes import Array, title
 from ..core.op import Staged
 from ..core.shapes import Shape, broadcasts_to
@@ -155,9 +155,9 @@ def add_at(target: Array, indices: Indices, values: Array) -> None:
         add_at(target, picks, values)
     elif many and target.flags.c_contiguous and all(map(_is_integer, indices)):
         flat = _flat_positions(indices, target.shape)  # NumPy is several times faster in one dimension
-        np.add.at(target.reshape(-1), flat.ravel(), np.broadcast_to(values, flat.shape).ravel())
+        add_each(target.reshape(-1), flat.ravel(), np.broadcast_to(values, flat.shape).ravel())
     else:
-        np.add.at(target, _key(indices), values)
+        add_each(target, _key(indices), values)
 
 
 def store_at(target: Array, indices: Indices, values: Array) -> None:

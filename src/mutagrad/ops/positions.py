@@ -218,8 +218,10 @@ def reduce_along(
     values = src.expand(index.shape).flatten()
     if include_self:
         values, groups = cat([take(input, touched), values]), cat([wrap(np.arange(len(touched))), groups])
+    if dtypes.is_half(values._array.dtype):
+        values = values.float()
     combined = _REDUCTIONS["sum" if reduce == "mean" else reduce](values, groups, len(touched))
     if reduce == "mean":
         rounding = "floor" if input._array.dtype.kind in "biu" else None
-        combined = combined.div(sizes + bool(include_self), rounding_mode=rounding).to(input.dtype)
-    return _put(in_place, input, touched, combined, False)
+        combined = combined.div(sizes + bool(include_self), rounding_mode=rounding)
+    return _put(in_place, input, touched, combined.to(input.dtype), False)

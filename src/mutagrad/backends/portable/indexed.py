@@ -1,5 +1,7 @@
 """Reading and adding by index: whole rows of a contiguous table, or single elements in any layout."""
 
+from typing import Any
+
 import numpy as np
 
 from ..geometry import Shape
@@ -26,8 +28,19 @@ def take(table: Array, index: Array) -> Array:
     return table.take(index[0], 1) if len(index) == 1 else table.take(_positions(table, index))
 
 
+def add_each(table: Array, key: Any, values: Array) -> None:
+    """`np.add.at`, but half precision is added up in single: in float16, 2048 plus 1 is 2048."""
+    if table.itemsize != 2 or table.dtype.kind in "iu":
+        np.add.at(table, key, values)
+        return
+    totals = np.empty(table.shape, np.float32)  # only the named elements are touched
+    totals[key] = table[key]
+    np.add.at(totals, key, values.astype(np.float32))
+    table[key] = totals[key]
+
+
 def add_at(table: Array, index: Array, values: Array) -> None:
-    np.add.at(table.reshape(-1), _positions(table, index).ravel(), values.ravel())
+    add_each(table.reshape(-1), _positions(table, index).ravel(), values.ravel())
 
 
 def counting(shape: Shape, dim: int) -> Array:
@@ -47,7 +60,7 @@ def add_along(table: Array, dim: int, index: Array, values: Array) -> bool:
     if not within(index, table.shape[dim]):
         return False
     if table.flags.c_contiguous and index.size > 256:
-        np.add.at(table.reshape(-1), np.ravel_multi_index(_key(dim, index), table.shape).ravel(), values.ravel())
+        add_each(table.reshape(-1), np.ravel_multi_index(_key(dim, index), table.shape).ravel(), values.ravel())
     else:
-        np.add.at(table, _key(dim, index), values)
+        add_each(table, _key(dim, index), values)
     return True
