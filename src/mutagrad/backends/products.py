@@ -1,15 +1,29 @@
 """The matrix product: checks the operands, and picks the kernel."""
 
-from typing import Any
+from collections.abc import Callable
+from math import gcd
 
 import numpy as np
 
+from .geometry import Shape
 from .portable import matmul as portable
-from .runtime import native_for
+from .runtime import NATIVE_DTYPES, native
+from .settings import fitted
 
 SMALL = 1 << 15  # multiplications: below this NumPy is as quick, and nothing needs compiling
 THIN = 1 << 18  # the same for a product with a vector, which BLAS does on one thread at this size
 OUTER = 1 << 14  # and for a column times a row, which is all writing
+
+
+@fitted
+def _plan(dtype: np.dtype, a: Shape, a_strides: Shape, b: Shape, b_strides: Shape, biased: bool) -> Callable | None:
+    """The native product, if there is one. A kernel reads from any address, but in steps of whole elements."""
+    if dtype not in NATIVE_DTYPES or 0 in a + b or a[-1] != b[-2] or gcd(*a_strides, *b_strides) % dtype.itemsize:
+        return None
+    if not (kernels := native()):
+        return None
+    layout = kernels.layout.layout
+    return kernels.plan_product(dtype, layout(dtype, a, a_strides), layout(dtype, b, b_strides), biased)
 
 
 def matmul(a: np.ndarray, b: np.ndarray, bias: np.ndarray | None = None) -> np.ndarray:
@@ -27,10 +41,12 @@ def matmul(a: np.ndarray, b: np.ndarray, bias: np.ndarray | None = None) -> np.n
         raise ValueError(f"expected matrices, but got shapes {a.shape} and {b.shape}")
     else:
         small = a.size * b.shape[-1] < SMALL > b.size * a.shape[-2]
-    kernels: Any = not small and a.shape[-1] == b.shape[-2] and native_for(a, b, bias)
-    if not kernels:
+    dtype, shape = a.dtype, b.shape
+    if small or b.dtype != dtype or (bias is not None and bias.dtype != dtype):
         return portable.matmul(a, b, bias)
-    if bias is None or bias.shape == b.shape[-1:]:
-        return kernels.matmul(a, b, bias)
-    out = kernels.matmul(a, b)
-    return np.add(out, bias, out)
+    inside = bias is not None and bias.shape == shape[-1:]
+    if (product := _plan(dtype, a.shape, a.strides, shape, b.strides, inside)) is None:
+        return portable.matmul(a, b, bias)
+    if inside or bias is None:
+        return product(a, b, bias)
+    return np.add(out := product(a, b, None), bias, out)

@@ -10,7 +10,7 @@ import numpy as np
 
 from . import settings
 
-_NATIVE_DTYPES = frozenset(map(np.dtype, (np.float32, np.float64)))
+NATIVE_DTYPES = frozenset(map(np.dtype, (np.float32, np.float64)))
 WORTH_COMPILING = 1_500_000  # elements that NumPy walks in the time that a kernel takes to compile
 CALL = 3_000  # and in the time that it takes to start
 _walked: Counter[str] = Counter()
@@ -32,7 +32,7 @@ def native_for(first: np.ndarray, *others: np.ndarray | None) -> Any:
     """The package of native kernels if they can take these arrays, or else None."""
     dtype = first.dtype
     # An aligned array's strides are whole elements.
-    if not (dtype in _NATIVE_DTYPES and first.size and first.flags.aligned):
+    if not (dtype in NATIVE_DTYPES and first.size and first.flags.aligned):
         return None
     for array in others:
         if array is not None and not (array.dtype == dtype and array.size and array.flags.aligned):

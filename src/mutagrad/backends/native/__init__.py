@@ -12,6 +12,7 @@ from . import (
     elementwise,
     indexed,
     launch,
+    layout,
     likelihood,
     normalization,
     recurrent,
@@ -22,7 +23,7 @@ from . import (
 )
 from .conv import conv, conv_input_grad
 from .conv_parameters import conv_bias_grad, conv_weight_grad
-from .matmul import matmul
+from .matmul import matmul, plan_product
 from .pool import avg_pool, avg_pool_grad, max_pool, max_pool_grad
 
 __all__ = [
@@ -40,11 +41,13 @@ __all__ = [
     "elementwise",
     "indexed",
     "launch",
+    "layout",
     "likelihood",
     "matmul",
     "max_pool",
     "max_pool_grad",
     "normalization",
+    "plan_product",
     "recurrent",
     "reductions",
     "shares",

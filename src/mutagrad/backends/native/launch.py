@@ -7,6 +7,7 @@ nothing: whoever makes its plan does.
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from types import MethodType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -52,7 +53,7 @@ def plan(kernel: int, sizes: tuple, items: int, cycles: float, scratch_bytes: in
     if scratch_bytes:  # large blocks are aligned
         scratch_bytes = round_up(max(scratch_bytes + SCRATCH_GAP, allocator.LARGE), allocator.ALIGNMENT)
     count = thread_count(items, cycles)
-    return capi.builtin(_entry(), pack(_Launch(kernel, items, count, scratch_bytes), sizes))
+    return MethodType(_launcher(), pack(_Launch(kernel, items, count, scratch_bytes), sizes))
 
 
 def described(packed: np.ndarray) -> tuple[int, np.ndarray, int, int, int]:
@@ -108,20 +109,19 @@ def new_reference(code: Code, thing: Value | int) -> Value:
 
 
 @jit.glue
-def _entry(code: Code, packed: Value, arrays: Value, count: Value) -> Value:
-    words = capi.Array(packed).data.pointer()
+def _entry(code: Code, _: Value, arguments: Value, count: Value) -> Value:
+    """The first argument is a packed plan, and the others are its arrays."""
+    words = capi.Array(arguments.pointer()[0]).data.pointer()
     launch = unpack(_Launch, words)
-    operands, scratch = code.stack(WORD, MAX_OPERANDS + 1), code.variable(0)
+    operands, scratch = code.stack(WORD, MAX_OPERANDS), code.variable(0)
     observers = capi.Object(code.word(id(_observers))).body
     with code.when(observers[0] != 0):
-        operands[0] = packed
-        code.call("memcpy", operands + 1, arrays, 8 * count)
-        answer = code.call("PyObject_Vectorcall", observers[1].pointer()[0], operands, count + 1, 0)
+        answer = code.call("PyObject_Vectorcall", observers[1].pointer()[0], arguments, count, 0)
         with code.when(answer == 0):
             code.leave(0)
         code.call("Py_DecRef", answer)
-    with code.loop(0, count) as index:
-        operands[index] = capi.Array(arrays.pointer()[index]).data
+    with code.loop(1, count) as index:
+        operands[index - 1] = capi.Array(arguments.pointer()[index]).data
     with code.when(launch.scratch_bytes > 0):
         scratch.value = code.call(allocator.obtain(), launch.scratch_bytes * launch.threads.at_least(1), 0)
         with code.when(scratch.value == 0):
@@ -129,3 +129,8 @@ def _entry(code: Code, packed: Value, arrays: Value, count: Value) -> Value:
     run(code, launch, after(_Launch, words), operands, scratch.value)
     code.call(allocator.release(), 0, scratch.value)
     return new_reference(code, id(True))
+
+
+@settings.fitted
+def _launcher() -> Callable:
+    return capi.builtin(_entry(), None)

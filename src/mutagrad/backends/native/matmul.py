@@ -15,8 +15,8 @@ from .copies import Grid, copy, copy_matrix
 from .launch import ceil_div, plan, round_up, threads_for
 from .layout import NO_BIAS, Layout, layout, skewed
 from .records import Table, Word, unpack
-from .shares import summed
-from .thin import plan_thin
+from .shares import sum_plan
+from .thin import FEW, plan_thin
 from .tile import MAX_SIDE, ONE_ROW, Tile, accumulators, lanes_of, outer_products
 from .values import WORD, Pointer, Value
 
@@ -152,7 +152,7 @@ def _cuts(rows: int, columns: int, height: int, width: int, threads: int, copies
 def _shares(dtype: np.dtype, rows: int, columns: int, depth: int) -> int:
     """How many threads divide the sum of a weight's gradient. Each then reads the samples that its own cache has."""
     threads = threads_for(rows * columns * depth / (2 * lanes_of(dtype)))
-    return threads if depth * (rows + columns) >= 4 * threads * rows * columns else 1
+    return threads if depth * (rows + columns) >= 2 * threads * rows * columns else 1
 
 
 def _coarse(size: int) -> int:
@@ -195,11 +195,30 @@ def _batches(a: Layout, b: Layout) -> tuple[Shape, list[tuple[int, int, int]]]:
     return shape, [dim for dim in zip(shape, steps(a), steps(b)) if dim[0] > 1][::-1]
 
 
-@fitted
-def _plan(
-    dtype: np.dtype, a_form: tuple, b_form: tuple, biased: bool, by_row: bool
-) -> tuple[Callable, Shape, bool, int]:
-    a, b = layout(dtype, *a_form), layout(dtype, *b_form)
+def _in_one_launch(kernel: Callable, dtype: np.dtype, shape: Shape, swapped: bool) -> Callable:
+    def product(a: np.ndarray, b: np.ndarray, bias: np.ndarray | None) -> np.ndarray:
+        if swapped:
+            a, b = b, a
+        kernel(out := np.empty(shape, dtype), a, b, NO_BIAS if bias is None else np.ascontiguousarray(bias))
+        return out
+
+    return product
+
+
+def _in_shares(kernel: Callable, dtype: np.dtype, shape: Shape, count: int, rows: int, columns: int) -> Callable:
+    apart = (count, 1, rows, columns)
+    add_up = sum_plan(dtype, apart, rows, columns)
+
+    def product(a: np.ndarray, b: np.ndarray, bias: None) -> np.ndarray:
+        kernel(shares := np.empty(apart, dtype), a, b, NO_BIAS)
+        add_up(out := np.empty(shape, dtype), shares)
+        return out
+
+    return product
+
+
+def plan_product(dtype: np.dtype, a: Layout, b: Layout, biased: bool, by_row: bool = False) -> Callable:
+    """A function of `(a, b, bias)` for operands that are laid out like these."""
     batch_shape, batches = _batches(a, b)
     (rows, depth), columns = a.shape[-2:], b.shape[-1]
     shape = (*batch_shape, rows, columns)
@@ -212,30 +231,32 @@ def _plan(
     if swapped:  # a column is laid out like a row, and a row fills the vectors
         rows, columns, a_row, a_column, b_row, b_column = 1, rows, 0, b_row, a_column, a_row
         batches = [(size, in_b, in_a) for size, in_a, in_b in batches]
-    if not (batches or bias_row) and (
-        thin := plan_thin(dtype, rows, columns, depth, (a_row, a_column), (b_row, b_column), bias_step and not swapped)
-    ):
-        return thin, shape, swapped, 1
-    count, strided = prod([size for size, _, _ in batches]), a_row == 1 and a_column * dtype.itemsize >= LONG_STRIDE
-    shares = 1 if batches or biased or a_row != 1 else _shares(dtype, rows, columns, depth)
+    if min(rows, depth) <= FEW and not (batches or bias_row):
+        steps = (a_row, a_column), (b_row, b_column)
+        if thin := plan_thin(dtype, rows, columns, depth, *steps, bias_step and not swapped):
+            return _in_one_launch(thin, dtype, shape, swapped)
+    count = prod([size for size, _, _ in batches]) if batches else 1
+    strided = a_row == 1 and a_column * dtype.itemsize >= LONG_STRIDE
+    shares = 1 if batches or biased or swapped or a_row != 1 else _shares(dtype, rows, columns, depth)
     count, longest = count * shares, ceil_div(depth, shares)
     blocks, cycles = _blocks(dtype, count, _coarse(rows), columns, _coarse(longest), strided)
     block_depth = ceil_div(longest, ceil_div(longest * blocks.width * dtype.itemsize, PANEL_BYTES))
-    biases = bias_step and not swapped, bias_row or (bias_step and swapped)
-    steps = a_row, a_column, b_row, b_column
-    sizes = _Sizes(rows, columns, depth, *steps, *biases, shares, block_depth, blocks, len(batches), batches)
+    sizes = _Sizes(
+        rows, columns, depth, a_row, a_column, b_row, b_column, bias_step and not swapped,
+        bias_row or (bias_step and swapped), shares, block_depth, blocks, len(batches), batches,
+    )  # fmt: skip
     scratch = ((1 + block_depth + blocks.rows) * blocks.width + block_depth * blocks.a_pitch) * dtype.itemsize
     kernel = plan(_product(dtype=dtype), sizes, count * blocks.down * blocks.across, cycles, scratch)
-    return kernel, shape, swapped, shares
+    if shares > 1:
+        return _in_shares(kernel, dtype, shape, shares, rows, columns)
+    return _in_one_launch(kernel, dtype, shape, swapped)
+
+
+@fitted
+def _plan(dtype: np.dtype, a_form: tuple, b_form: tuple, biased: bool, by_row: bool) -> Callable:
+    return plan_product(dtype, layout(dtype, *a_form), layout(dtype, *b_form), biased, by_row)
 
 
 def matmul(a: np.ndarray, b: np.ndarray, bias: np.ndarray | None = None, by_row: bool = False) -> np.ndarray:
     """`a @ b + bias`, where the bias has one element for each column, or else for each row."""
-    kernel, shape, swapped, shares = _plan(
-        a.dtype, (a.shape, a.strides), (b.shape, b.strides), bias is not None, by_row
-    )
-    out = np.empty(shape if shares == 1 else (shares, 1, 1, prod(shape)), a.dtype)
-    if swapped:
-        a, b = b, a
-    kernel(out, a, b, NO_BIAS if bias is None else np.ascontiguousarray(bias))
-    return out if shares == 1 else summed(out, shape, 1)
+    return _plan(a.dtype, (a.shape, a.strides), (b.shape, b.strides), bias is not None, by_row)(a, b, bias)

@@ -48,7 +48,8 @@ def _sum(
 
 
 @fitted
-def _plan(dtype: np.dtype, given: Shape, rows: int, columns: int) -> Callable:
+def sum_plan(dtype: np.dtype, given: Shape, rows: int, columns: int) -> Callable:
+    """What `summed` launches, on the result and the shares."""
     sizes = _Sizes._make((*given, rows, columns))
     return plan(_sum(dtype=dtype), sizes, given[1] * rows, prod(given) / 4)
 
@@ -56,5 +57,5 @@ def _plan(dtype: np.dtype, given: Shape, rows: int, columns: int) -> Callable:
 def summed(shares: np.ndarray, shape: Shape, rows: int) -> np.ndarray:
     """From contiguous (share, group, row, column), where only the first `rows` count, and as many columns as fit."""
     out = np.empty(shape, shares.dtype)
-    _plan(shares.dtype, shares.shape, rows, out.size // (shares.shape[1] * rows))(out, shares)
+    sum_plan(shares.dtype, shares.shape, rows, out.size // (shares.shape[1] * rows))(out, shares)
     return out
