@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from typing import Any
 from weakref import ref
 
 from . import geometry
@@ -31,6 +32,25 @@ def announce_write(tensor: Tensor, region: Array = None, line: Line | None = Non
         # A refusal counts for every reader of the counter, wherever in memory it reads.
         if readers := storage.take_readers(region, None if refused else write):
             protect(readers, region, counter, write)
+
+
+def announce_writes(tensors: list[Tensor], line: Line) -> None:
+    """The same for each tensor. Parameters with equal versions share one record of the write."""
+    shared: Any = None
+    version = -1  # that it follows
+    for tensor in tensors:
+        storage: Any = tensor._storage
+        meta = tensor._meta
+        usual = storage is not None and meta is not None and meta.requires_grad and tensor._view is None
+        if usual and (counter := tensor._counter).version == version:
+            counter.version += 1
+            storage.last_write = counter.last_write = counter.refusal = shared
+            if (storage.readers or storage.bounded) and (readers := storage.take_readers()):
+                protect(readers, tensor._array, counter, shared)
+            continue
+        announce_write(tensor, None, line)
+        if usual and (write := storage.last_write).stale:
+            shared, version = write, write.version - 1
 
 
 def bump_version(tensor: Tensor) -> None:

@@ -223,6 +223,17 @@ class ViewOp:
                 view.node = DeadEnd((), array.shape, array.dtype, view.line)
         return result
 
+    def passing(self, source: Tensor, array: Array, line: Line, *options: Any) -> Tensor:
+        """A view that only the next op will see, in a plain state. It has its node, but could not follow a write."""
+        result = new(Tensor)
+        result._storage = source._storage or storage_of(source)
+        result._array, result._counter, result._saved = array, source._counter, source._saved
+        result._view = result._meta = None
+        if (edge := source._node) is DERIVED:
+            edge = edge_of(source)
+        result._node = edge and self.node_class(edge, ((self, options, source._array.shape, array.shape),), array, line)
+        return result
+
 
 def _saved_option(position: int, node: ViewNode) -> Any:
     return node._path[0][1][position]

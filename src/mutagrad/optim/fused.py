@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import chain, groupby, repeat
+from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,9 +15,9 @@ from ..backends.settings import fitted
 from ..core import dtypes
 from ..core.dtypes import Array
 from ..core.lines import user_line
-from ..core.protection import announce_write
+from ..core.protection import announce_writes
 from ..core.state import modes, thread
-from ..core.storage import BLANK
+from ..core.storage import BLANK, INFERENCE
 from ..core.targets import check_writable
 from ..core.tensor import Tensor, wrap
 from .optimizer import Group, Optimizer, ParamsT
@@ -26,7 +28,9 @@ Counters = dict[str, float]
 Formula = tuple[Rule, tuple[float, ...]]  # a rule and its numbers
 
 _NOT_NEGATIVE = {"lr": "learning rate", "eps": "epsilon value"}
-_FLOAT = {float}
+_FLOAT, _WHOLE = {float}, {*"biu"}
+_GRAD, _ARRAY = attrgetter("_meta.grad"), attrgetter("_array")
+_FORM, _KIND = attrgetter("shape", "dtype"), attrgetter("dtype.kind")
 _NO_STATE: dict[str, Any] = {}
 
 
@@ -41,6 +45,20 @@ class _Move(NamedTuple):
 
 # A parameter, its gradient, its counters, its buffers, their move, and any state that is new.
 _Update = tuple[Tensor, Tensor, list[Tensor], list[Tensor], _Move, dict[str, Tensor] | None]
+
+
+class _Batch(NamedTuple):
+    """Parameters that make one move. The tables have a column for each, so that `map` can do what a loop would."""
+
+    move: _Move
+    tensors: list[list[Tensor]]  # the gradients, the parameters, each kind of buffer, and then each kind of counter
+    arrays: list[list[Array]]  # of those tensors
+    new: list[dict[str, Tensor]]  # the state that each lacks, if any does
+
+    def updates(self) -> Iterator[_Update]:
+        for at, (grad, param, *held) in enumerate(zip(*self.tensors)):
+            buffers = len(held) - len(self.move.counts)
+            yield param, grad, held[buffers:], held[:buffers], self.move, self.new[at] if self.new else None
 
 
 class FusedOptimizer(Optimizer):
@@ -77,20 +95,18 @@ class FusedOptimizer(Optimizer):
             with modes(grad_enabled=True):
                 loss = closure()
         state = thread.state
-        updates = [update for group in self.param_groups for update in self._updates(group)]
+        batches = [batch for group in self.param_groups for batch in self._batches(group)]
         written = []
-        for param, _, counters, buffers, _, _ in updates:
-            written.append(param)
-            for tensor in counters + buffers:  # state that nothing has aliased or saved has no reader to protect
-                if tensor._storage is not None or tensor._saved is not BLANK:
-                    written.append(tensor)
+        for _, (_, params, *held), _, _ in batches:
+            written += params
+            # State that nothing has aliased or saved has no reader to protect.
+            written += [each for each in chain(*held) if each._storage is not None or each._saved is not BLANK]
         for tensor in written:
-            check_writable(tensor, state)
-        line = user_line()
-        for tensor in written:
-            announce_write(tensor, None, line)
-        if state.capture is None or not self._capture(state.capture, updates):
-            state.run(self._apply, updates)
+            if tensor._saved is INFERENCE or not tensor._array.flags.carray:
+                check_writable(tensor, state)
+        announce_writes(written, user_line())
+        if state.capture is None or not self._capture(state.capture, [*chain(*map(_Batch.updates, batches))]):
+            state.run(self._apply, batches)
         return loss
 
     def _missing(self, group: Group, param: Tensor) -> dict[str, Tensor]:
@@ -106,29 +122,35 @@ class FusedOptimizer(Optimizer):
                 raise TypeError(f"the optimizer's {name} must be a Tensor, not {type(value).__name__}")
         return new
 
-    def _updates(self, group: Group) -> Iterator[_Update]:
+    def _batches(self, group: Group) -> list[_Batch]:
         refuse_differentiable(group)
-        counted, before = len(names := [*self._counters(group)]), None
-        names += self._buffers(group)
-        for param in group["params"]:
-            if param._meta is None or (grad := param._meta.grad) is None:
-                continue
-            state, new = self.state.get(param, _NO_STATE), None
-            held: list[Any] = [*map(state.get, names)]
-            for tensor in held:
-                if not isinstance(tensor, Tensor):
-                    new = self._missing(group, param)
-                    held = [*map((state | new).get, names)]
-                    break
-            counters, buffers, shape, dtype = held[:counted], held[counted:], param._array.shape, param._array.dtype
-            if dtype.kind in "biu":
-                raise RuntimeError(f"only floating point and complex tensors can be optimized, not {param.dtype}")
-            for name, tensor in zip(("gradient", *names[counted:]), (grad, *buffers)):
-                if tensor._array.shape != shape or tensor._array.dtype != dtype:
-                    raise _mismatch(name, tensor, param)
-            if (current := (not new, [each._array.item() for each in counters])) != before:  # they nearly always agree
-                before, move = current, self._move(group, current[1], bool(new))
-            yield param, grad, counters, buffers, move, new
+        params = [param for param in group["params"] if param._meta is not None and param._meta.grad is not None]
+        if not params:
+            return []
+        buffers, states = self._buffers(group), [*map(self.state.get, params, repeat(_NO_STATE))]
+        names, new = [*buffers, *self._counters(group)], []
+        try:
+            held = [[*map(itemgetter(name), states)] for name in names]
+        except KeyError:
+            held = None
+        if held is None or not all(map(isinstance, chain(*held), repeat(Tensor))):
+            new = [self._missing(group, param) for param in params]
+            held = [[(state | added)[name] for state, added in zip(states, new)] for name in names]
+        tensors = [[*map(_GRAD, params)], params, *held]
+        arrays = [[*map(_ARRAY, row)] for row in tensors]
+        shaped = 2 + len(buffers)
+        forms = [*map(_FORM, chain(*arrays[:shaped]))]
+        if forms != forms[: len(params)] * shaped or not _WHOLE.isdisjoint(map(_KIND, arrays[1])):
+            _refuse(tensors, [*buffers])
+        keys = [*zip(map(bool, new or [()] * len(params)), *[map(np.ndarray.item, row) for row in arrays[shaped:]])]
+        if keys.count(keys[0]) == len(keys):  # they nearly always agree
+            return [_Batch(self._move(group, [*keys[0][1:]], keys[0][0]), tensors, arrays, new)]
+        batches, start = [], 0
+        for (first, *counts), run in groupby(keys):
+            part = itemgetter(slice(start, start := start + len([*run])))
+            move = self._move(group, counts, first)
+            batches.append(_Batch(move, [*map(part, tensors)], [*map(part, arrays)], part(new)))
+        return batches
 
     def _move(self, group: Group, counts: list[float], first: bool = False) -> _Move:
         counters = dict(zip(self._counters(group), counts))
@@ -142,13 +164,17 @@ class FusedOptimizer(Optimizer):
             numbers = tuple(map(scalar, numbers))
         return _Move(group, kernel, (shrink, *numbers), [*counters.values()])
 
-    def _apply(self, updates: list[_Update]) -> None:
-        for param, grad, counters, buffers, (_, kernel, numbers, counts), new in updates:
-            kernel(grad._array, param._array, *[buffer._array for buffer in buffers], *numbers)
-            for counter, count in zip(counters, counts):
-                counter._array[()] = count
-            if new:
-                self.state[param].update(new)
+    def _apply(self, batches: list[_Batch]) -> None:
+        for (_, kernel, numbers, counts), tensors, arrays, new in batches:
+            shaped = len(arrays) - len(counts)
+            for operands in zip(*arrays[:shaped], *map(repeat, numbers)):
+                kernel(*operands)
+            for counters, count in zip(arrays[shaped:], counts):
+                for counter in counters:
+                    counter[()] = count
+            for param, added in zip(tensors[1], new):
+                if added:
+                    self.state[param].update(added)
 
     def _capture(self, capture: Any, updates: list[_Update]) -> bool:
         """Make the updates so that `compile` sees them, with the rates and counts as inputs. False if state is new."""
@@ -189,12 +215,18 @@ def _kernel(rule: Rule, count: int, maximize: bool, decays: bool, decoupled: boo
     return fused_update(whole, 1 + count)
 
 
-def _mismatch(name: str, tensor: Tensor, param: Tensor) -> RuntimeError:
-    return RuntimeError(
-        f"The size and dtype of the {name} ({list(tensor.shape)}, {tensor.dtype}) must match those of its "
-        f"parameter ({list(param.shape)}, {param.dtype}). Was the parameter converted or replaced, or the "
-        "state loaded from another model?"
-    )
+def _refuse(tensors: list[list[Tensor]], buffers: list[str]) -> None:
+    """Say what is wrong with the first parameter that cannot be updated."""
+    for grad, param, *held in zip(*tensors):
+        if _KIND(param._array) in _WHOLE:
+            raise RuntimeError(f"only floating point and complex tensors can be optimized, not {param.dtype}")
+        for name, tensor in zip(("gradient", *buffers), (grad, *held)):
+            if _FORM(tensor._array) != _FORM(param._array):
+                raise RuntimeError(
+                    f"The size and dtype of the {name} ({list(tensor.shape)}, {tensor.dtype}) must match those of its "
+                    f"parameter ({list(param.shape)}, {param.dtype}). Was the parameter converted or replaced, or "
+                    "the state loaded from another model?"
+                )
 
 
 def refuse_differentiable(options: Group) -> None:
