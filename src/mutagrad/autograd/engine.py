@@ -41,7 +41,8 @@ class Backward:
         state = thread.state
         self.create_graph = create_graph
         self.xp = TENSORS if create_graph or state.interceptor is not None or state.capture is not None else ARRAYS
-        self.freed = None if retain_graph else Freed(user_line(3))
+        self.line = user_line(3)
+        self.freed = None if retain_graph else Freed(self.line)
         self.targets, self.capture = targets, capture
         self.captured: dict[Node, Tensor] = {}
         self.wanted: dict[Node, Edges] = {}

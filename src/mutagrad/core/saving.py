@@ -38,11 +38,14 @@ def save(tensor: Tensor) -> Saved:
         if (
             last is not None
             and last.array is array
-            and last.tensor() is tensor
             and last.checked
-            and last.version == tensor._counter.version
+            and last.counter is (counter := tensor._counter)
+            and last.version == counter.version
         ):
-            return last
+            if (owner := last.tensor()) is None:  # as when `create_graph` saves what it has just unpacked
+                last.tensor = ref(owner := tensor)
+            if owner is tensor:
+                return last
     return save_apart(tensor)
 
 

@@ -24,8 +24,8 @@ from .history import edge_of, requires_grad
 from .lines import user_line
 from .node import DeadEnd, Freed, next_order
 from .protection import announce_write
-from .rules import OpNode, same
-from .saving import UNUSED, arrays_of, read, save, save_other, save_version
+from .rules import OpNode, Rule, same
+from .saving import UNUSED, arrays_of, read, save, save_other, save_version, unpack
 from .state import thread
 from .storage import INFERENCE, Saved
 from .targets import check_writable
@@ -60,7 +60,7 @@ def call({arguments}):
     node._extras, node._compute = None, compute
     node._in_place = False
     node._order = next_order()
-    node._line = user_line(depth)
+    node._line = state.line or user_line(depth)
     node._options = {options}
     {keep}
     return {returned}"""
@@ -143,6 +143,34 @@ def backward(node, xp, g, edges):
     {gradients}
     return {every_gradient}"""
 
+# Under `create_graph`. Rules run none of the user's code, so all that they record has the line of the backward pass.
+_RECORDED = """
+def recorded(node, xp, g, edges):
+    kept, state = node._kept or nothing, thread.state
+    unusual = xp is ARRAYS or not state.plain or state.backward is None
+    if unusual or type(kept) is Freed or node._compute is not None{conjugates}:
+        return general(node, xp, g, edges)
+    {every_edge} = edges
+    {values}
+    try:
+        state.line = state.backward.line
+        {gradients}
+    finally:
+        state.line = None
+    return {every_gradient}"""
+
+_TENSOR = """if (saved := kept[{n}]) is UNUSED:
+        v{n} = None
+    elif {wanted}:
+        v{n} = unpack(saved, node, node._edge_at({n}), {is_input})
+    elif type(saved) is tuple or saved.array is None:
+        read(saved, node, node._edge_at({n}))"""
+
+_RECORDED_GRADIENT = """g{n} = None if e{n} is None else {rule}
+        if g{n} is not None and type(g{n}) is not Partial:
+            if g{n}._array.shape != e{n}._out_shape or g{n}._array.dtype is not e{n}._out_dtype:
+                g{n} = fit(xp, g{n}, e{n})"""
+
 _VALUE = """if (saved := kept[{n}]) is UNUSED:
         v{n} = None
     elif type(saved) is tuple or (v{n} := saved.array) is None:
@@ -198,9 +226,9 @@ def _signature(op: Op) -> dict[str, str]:
     return {"arguments": arguments, "values": values, "operands": _block(steps)}
 
 
-def _wanted(op: Op, positions: list[int]) -> str:
-    """The condition that one of these rules will run, given that some rule will."""
-    if len(positions) == len(op.rules):
+def _wanted(op: Op, positions: list[int], some_will: bool = True) -> str:
+    """The condition that one of these rules will run."""
+    if some_will and len(positions) == len(op.rules):
         return "True"
     return _each("e{n} is not None", [op.differentiable[position] for position in positions], " or ") or "False"
 
@@ -209,8 +237,8 @@ def _keeping(op: Op) -> str:
     """What `Op.record` and `Op.keep_results` save, as one expression with a condition for each slot."""
     everyone, items, first = list(range(len(op.rules))), [], ""
     keepers: set[int] = set()
-    for n, name in enumerate(op.slots):
-        readers = [position for position, rule in enumerate(op.rules) if name in rule.reads]
+    for n in range(len(op.slots)):
+        readers = _readers(op, n)
         checkers = [] if n not in op.checks else everyone if (edge := op.checks[n]) is None else [edge]
         keepers.update(readers, checkers)
         if n < op.arity:
@@ -251,29 +279,53 @@ def _call_text(op: Op) -> str:
     )
 
 
+def _kept_slots(op: Op) -> list[int]:
+    return [n for n, name in enumerate(op.slots) if name in op.reads or n in op.checks]
+
+
+def _readers(op: Op, slot: int) -> list[int]:
+    return [position for position, rule in enumerate(op.rules) if op.slots[slot] in rule.reads]
+
+
+def _rule_arguments(op: Op, rule: Rule) -> str:
+    places, count = [op.names.index(name) for name in rule.reads], len(op.slots)
+    return ", ".join(["g", *[f"v{at}" if at < count else f"node._options[{at - count}]" for at in places]])
+
+
+def _backward_parts(op: Op) -> dict[str, str]:
+    return {
+        "conjugates": " or node._out_dtype is not FLOAT32 and node._out_dtype.kind == 'c'" * op.holomorphic,
+        "every_edge": f"({_each('e{n},', op.differentiable, ' ')})",
+        "every_gradient": f"({_each('g{n},', op.differentiable, ' ')})",
+    }
+
+
+def _recorded_text(op: Op) -> str:
+    values = [
+        _TENSOR.format(n=n, wanted=_wanted(op, _readers(op, n), False), is_input=n < op.arity) for n in _kept_slots(op)
+    ]
+    steps = [
+        _RECORDED_GRADIENT.format(n=n, rule=f"formula{position}(xp, {_rule_arguments(op, rule)})")
+        for position, (n, rule) in enumerate(zip(op.differentiable, op.rules))
+    ]
+    return _RECORDED.format(values=_block(values), gradients="\n        ".join(steps), **_backward_parts(op))
+
+
 def _backward_text(op: Op) -> str:
-    slots = [n for n, name in enumerate(op.slots) if name in op.reads or n in op.checks]
     steps = []
     for position, (n, rule) in enumerate(zip(op.differentiable, op.rules)):
-        places = [op.names.index(name) for name in rule.reads]
-        reads = [f"v{at}" if at < len(op.slots) else f"node._options[{at - len(op.slots)}]" for at in places]
         # The gradient of a pointwise op's operand has the result's shape, which is quicker to look up.
         shape = "node._out_shape" if op.promoted else f"g{n}.shape"
         steps.append(_GRADIENT.format(
             n=n,
             pointwise=bool(op.promoted),
-            rule="g" if rule.formula is same else f"rule{position}({', '.join(['g', *reads])})",
+            rule="g" if rule.formula is same else f"rule{position}({_rule_arguments(op, rule)})",
             misshapen="False" if op.promoted and op.arity == 1 else f"{shape} != e{n}._out_shape",
             fresh=rule.formula is not same and (op.fresh or bool(op.promoted)),
             handed=f"handed(g{n})" if op.fresh else f"g{n} if g{n} is g or g{n}.base is not None else handed(g{n})",
         ))  # fmt: skip
-    return _BACKWARD.format(
-        conjugates=" or node._out_dtype is not FLOAT32 and node._out_dtype.kind == 'c'" * op.holomorphic,
-        values=_block((_POINTWISE_VALUE if op.promoted else _VALUE).format(n=n) for n in slots),
-        every_edge=f"({_each('e{n},', op.differentiable, ' ')})",
-        gradients=_block(steps),
-        every_gradient=f"({_each('g{n},', op.differentiable, ' ')})",
-    )
+    values = _block((_POINTWISE_VALUE if op.promoted else _VALUE).format(n=n) for n in _kept_slots(op))
+    return _BACKWARD.format(values=values, gradients=_block(steps), **_backward_parts(op))
 
 
 def _new_number(number: float, dtype: np.dtype) -> Array:
@@ -292,7 +344,7 @@ _SCOPE = {
 }  # fmt: skip
 for _named in (
     DeadEnd, Freed, Partial, Saved, Tensor, announce_write, arrays_of, check_writable, edge_of, fit, handed, read,
-    requires_grad, save, save_other, save_version, user_line,
+    requires_grad, save, save_other, save_version, unpack, user_line,
 ):  # fmt: skip
     _SCOPE[_named.__name__] = _named
 
@@ -317,6 +369,7 @@ def _once_used(op: Op, text: Callable[[], str], general: Callable[..., Any], dep
         # NumPy finds shapes that do not broadcast, and the general code has the words for it.
         scope.update(mismatch=ValueError if op.promoted else (), nothing=(UNUSED,) * len(op.slots))
         scope.update({f"rule{position}": rule.on_arrays for position, rule in enumerate(op.rules)})
+        scope.update({f"formula{position}": rule.formula for position, rule in enumerate(op.rules)})
         function.__code__ = _compiled(text()).replace()  # a copy, which the interpreter can fit to this op's types
         return function
 
@@ -344,4 +397,4 @@ def write(op: Op, general: Callable[..., Tensor], may_repeat: bool) -> Callable[
 
 def backward(op: Op) -> Callable[..., Any]:
     """The `_backward` of the op's nodes."""
-    return _once_used(op, lambda: _backward_text(op), OpNode._backward)
+    return _once_used(op, lambda: _backward_text(op), _once_used(op, lambda: _recorded_text(op), OpNode._backward))

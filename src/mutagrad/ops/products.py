@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from operator import attrgetter
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from ..backends.products import SMALL, THIN
 from ..core import dtypes
 from ..core.dtypes import FLOAT32, FLOAT64, Array, Number
 from ..core.foreign import unsupported
+from ..core.lines import user_line
 from ..core.op import Op
 from ..core.registry import attach, function_and_method, method
 from ..core.shapes import broadcast
@@ -20,7 +22,8 @@ from ..core.tensor import PLAIN, Tensor, check_tensor, wrap
 from ..core.xp import ARRAYS, Namespace, Value, provide
 from .arguments import number
 from .declare import forms
-from .views import check_expands
+from .transposes import t_op, transpose_op
+from .views import check_expands, view_op
 
 
 def _check_dtypes(a: Array, b: Array) -> None:
@@ -56,6 +59,8 @@ def _check_bias(bias: Array, a: Array, b: Array) -> None:
 
 
 def _biased_product(bias: Array, a: Array, b: Array, transposed: bool) -> Array:
+    if a.dtype is FLOAT32 is b.dtype is bias.dtype and (a.shape[1], *bias.shape) == b.shape:
+        return backends.matmul(a, b, bias)
     _check_bias(bias, a, b)
     return _product(a, b, bias)
 
@@ -68,13 +73,24 @@ def _scaled_product(bias: Array, a: Array, b: Array, beta: Number, alpha: Number
     return product
 
 
+def _flipped(x: Tensor) -> Tensor:
+    """`x.mT`, for an operand of a product in a rule."""
+    state = thread.state
+    if not (state.plain and state.recording) or type(x) not in PLAIN:
+        return x.mT
+    return transpose_op.passing(x, x._array.mT, state.line or user_line(3), x._array.ndim - 2, x._array.ndim - 1)
+
+
+provide("flipped", attrgetter("mT"), _flipped)
+
+
 def _left_rule(xp: Namespace, g: Value, mat2: Value) -> Value:
-    return xp.matmul(g, mat2.mT)
+    return xp.matmul(g, xp.flipped(mat2))
 
 
 def _right_rule(xp: Namespace, g: Value, a: Value, transposed: bool) -> Value:
     # For `weight.t()`, this gives the gradient the weight's own layout, so `.grad` can take it as it is.
-    return xp.matmul(g.mT, a).mT if transposed else xp.matmul(a.mT, g)
+    return xp.matmul(xp.flipped(g), a).mT if transposed else xp.matmul(xp.flipped(a), g)
 
 
 _RULES = {"a": _left_rule, "mat2": _right_rule, "options": ["transposed"], "fresh": True}
@@ -118,8 +134,8 @@ _outer = Op(
 )  # fmt: skip
 
 
-def unrecorded_linear(input: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor | None:
-    """`linear` with none of the views that its graph would need, or None if anything about it is unusual."""
+def plain_linear(input: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor | None:
+    """`linear` with the nodes of its views but not the views themselves, or None if anything about it is unusual."""
     state = thread.state
     if not state.plain or state.strict or type(input) not in PLAIN or type(weight) not in PLAIN:
         return None
@@ -132,10 +148,26 @@ def unrecorded_linear(input: Tensor, weight: Tensor, bias: Tensor | None) -> Ten
         type(bias) not in PLAIN or (shift := bias._array).dtype is not dtype or shift.shape != matrix.shape[:1]
     ):
         return None
-    if x.size == shape[-1] == matrix.shape[1] > 1 and matrix.size < THIN and matrix.dtype is dtype:
-        return wrap(state.fresh_context().run(_one_row, x, matrix, shift))
-    out = state.fresh_context().run(_product, x.reshape(-1, shape[-1]), matrix.T, shift)
-    return wrap(out.reshape(*shape[:-1], len(matrix)))
+    if not state.recording:
+        if x.size == shape[-1] == matrix.shape[1] > 1 and matrix.size < THIN and matrix.dtype is dtype:
+            return wrap(state.fresh_context().run(_one_row, x, matrix, shift))
+        out = state.fresh_context().run(_product, x.reshape(-1, shape[-1]), matrix.T, shift)
+        return wrap(out.reshape(*shape[:-1], len(matrix)))
+    if bias is None:
+        return None
+    line, (row, column) = user_line(3), matrix.strides
+    if len(shape) == 2:
+        return _addmm.call(bias, input, t_op.passing(weight, matrix.T, line), column < row)
+    if x.flags.c_contiguous:
+        input = view_op.passing(input, rows := x.reshape(-1, shape[-1]), line, rows.shape)
+    else:
+        input = input.reshape(-1, shape[-1])
+    result = _addmm.call(bias, input, t_op.passing(weight, matrix.T, line), column < row)
+    # Nothing else can reach the product, so it changes its own shape.
+    flat, edge = result._array, result._node
+    result._array = out = flat.reshape(shape := (*shape[:-1], len(matrix)))
+    result._node = edge and view_op.node_class(edge, ((view_op, (shape,), flat.shape, shape),), out, line)
+    return result
 
 
 def _one_row(x: Array, weight: Array, bias: Array | None) -> Array:

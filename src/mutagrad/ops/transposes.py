@@ -30,10 +30,10 @@ def _inverse(dims: Shape) -> Shape:
     return tuple(sorted(range(len(dims)), key=dims.__getitem__))
 
 
-_t = ViewOp("t", operator.attrgetter("T"), lambda xp, g, shape: xp.t(g))
-_transpose = ViewOp("transpose", _swap, lambda xp, g, shape, *dims: xp.transpose(g, *dims), options=["dim0", "dim1"])
+t_op = ViewOp("t", operator.attrgetter("T"), lambda xp, g, shape: xp.t(g))
+transpose_op = ViewOp("transpose", _swap, lambda xp, g, shape, *dims: xp.transpose(g, *dims), options=["dim0", "dim1"])
 _permute = ViewOp("permute", lambda array, dims: array.transpose(dims), _permute_back, options=["dims"])
-_t_, _transpose_ = renamed(_t, "TBackward1"), renamed(_transpose, "TransposeBackward1")
+_t_, _transpose_ = renamed(t_op, "TBackward1"), renamed(transpose_op, "TransposeBackward1")
 
 
 def _check_matrix(input: Tensor) -> Tensor:
@@ -45,7 +45,7 @@ def _check_matrix(input: Tensor) -> Tensor:
 @function_and_method()
 def t(input: Tensor) -> Tensor:
     """The transpose of a matrix."""
-    return _t.apply(input if input._array.ndim <= 2 else _check_matrix(input), ())
+    return t_op.apply(input if input._array.ndim <= 2 else _check_matrix(input), ())
 
 
 @method()
@@ -57,7 +57,7 @@ def t_(input: Tensor) -> Tensor:
 @function_and_method("swapaxes", "swapdims")
 def transpose(input: Tensor, dim0: int, dim1: int) -> Tensor:
     """A view with two dimensions swapped."""
-    return _transpose.apply(input, (wrap_dim(dim0, input._array.ndim), wrap_dim(dim1, input._array.ndim)))
+    return transpose_op.apply(input, (wrap_dim(dim0, input._array.ndim), wrap_dim(dim1, input._array.ndim)))
 
 
 @method("swapaxes_", "swapdims_")
@@ -113,7 +113,7 @@ def mT(input: Tensor) -> Tensor:
     ndim = input._array.ndim
     if ndim == 1:
         raise RuntimeError("tensor.mT is only supported on matrices or batches of matrices. Got 1-D tensor.")
-    return _transpose.apply(input, (ndim - 2, ndim - 1)) if ndim else input
+    return transpose_op.apply(input, (ndim - 2, ndim - 1)) if ndim else input
 
 
 @function_and_method()

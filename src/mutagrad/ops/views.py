@@ -65,7 +65,7 @@ def _unsqueeze(array: Array, dim: int) -> Array:
 
 
 _alias = ViewOp("alias", lambda array: array[...], lambda xp, g, shape: g)
-_view_op = ViewOp("view", _view, _reshape_back)
+view_op = ViewOp("view", _view, _reshape_back)
 _squeeze_all = ViewOp("squeeze_all", lambda array: array.squeeze()[...], _reshape_back, node="SqueezeBackward0")
 _squeeze = ViewOp("squeeze", lambda array, dims: array.squeeze(dims)[...], _reshape_back, node="SqueezeBackward1")
 # Out of place and in place, for no dimension, one, and several.
@@ -101,7 +101,7 @@ def view(input: Tensor, *sizes: Any, size: Sizes | None = None, dtype: dtypes.dt
     """The same memory in another shape, where the strides allow that. Given a dtype, the same bytes as that."""
     first = sizes[0] if sizes else size
     if dtype is None and (type(first) is int or not isinstance(first, dtypes.dtype)):
-        return _view_op.apply(input, (_resolve(ints_given(sizes, size, "shape"), input._array.size),))
+        return view_op.apply(input, (_resolve(ints_given(sizes, size, "shape"), input._array.size),))
     sizes = given_once(sizes, size if dtype is None else dtype)
     if not isinstance(sizes[0], dtypes.dtype):
         raise TypeError(f"view(): argument 'dtype' must be torch.dtype, not {type(sizes[0]).__name__}")
@@ -121,7 +121,7 @@ def reshape(input: Tensor, *sizes: Sizes, shape: Sizes | None = None) -> Tensor:
 
 def _reshaped(input: Tensor, shape: Shape) -> Tensor:
     try:
-        return _view_op.apply(input, (shape,), user_line(3))  # which skips a frame
+        return view_op.apply(input, (shape,), user_line(3))  # which skips a frame
     except NotViewable:
         return TENSORS.reshaped_copy(input, shape)
 
@@ -129,7 +129,7 @@ def _reshaped(input: Tensor, shape: Shape) -> Tensor:
 @method()
 def view_as(input: Tensor, other: Tensor) -> Tensor:
     """`view`, in the shape of `other`."""
-    return _view_op.apply(input, (_resolve(other._array.shape, input._array.size),))
+    return view_op.apply(input, (_resolve(other._array.shape, input._array.size),))
 
 
 @method()
@@ -170,7 +170,7 @@ def unflatten(input: Tensor, dim: int, sizes: Sequence[int]) -> Tensor:
             f"unflatten: Provided sizes {list(sizes)} don't multiply up to the size of dim {dim} ({shape[dim]}) "
             "in the input tensor"
         )
-    return _view_op(input, (*shape[:dim], *_resolve(sizes, shape[dim]), *shape[dim + 1 :]))
+    return view_op(input, (*shape[:dim], *_resolve(sizes, shape[dim]), *shape[dim + 1 :]))
 
 
 def check_expands(shape: Shape, target: Shape) -> None:

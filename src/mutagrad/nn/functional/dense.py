@@ -11,19 +11,18 @@ from ... import ops
 from ...core import dtypes
 from ...core.capture import computed
 from ...core.shapes import Dims
-from ...core.state import thread
 from ...core.tensor import Tensor, check_tensor
 from ...core.xp import TENSORS
-from ...ops.products import unrecorded_linear
+from ...ops.products import plain_linear
 
 
 def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """`input @ weight.T + bias`, over the last dimension of `input`."""
+    if (result := plain_linear(input, weight, bias)) is not None:
+        return result
     if not (isinstance(input, Tensor) and isinstance(weight, Tensor)):
         check_tensor(input, "linear")
         check_tensor(weight, "linear", "weight")
-    if not thread.state.recording and (result := unrecorded_linear(input, weight, bias)) is not None:
-        return result
     shape, matrix = input._array.shape, weight._array
     if bias is not None and matrix.ndim == 2:
         if len(shape) == 2:  # `addmm(bias, input, weight.t())`, less the checks that are already made
