@@ -164,8 +164,15 @@ hardswish = Activation(
 _TANH_SCALE, _TANH_CUBIC = math.sqrt(2 / math.pi), 0.044715
 
 
-def _normal_cdf(xp: Namespace, a: Value) -> Value:
-    return 0.5 * (1 + xp.erf(a * math.sqrt(0.5)))
+# Ops of their own, so that a native loop can share the work of the two.
+Pointwise(
+    "normal_cdf", lambda a: 0.5 * (1 + ARRAYS.erf(a * math.sqrt(0.5))), a=lambda xp, g, a: g * xp.normal_pdf(a),
+    refuses=NOT_FLOAT,
+)  # fmt: skip
+Pointwise(
+    "normal_pdf", lambda a: np.exp(-0.5 * (a * a)) * (2 * math.pi) ** -0.5, a=lambda xp, g, a, out: -(g * a * out),
+    refuses=NOT_FLOAT,
+)  # fmt: skip
 
 
 def _tanh_cdf(xp: Namespace, a: Value) -> Value:
@@ -179,8 +186,8 @@ def _tanh_gelu_rule(xp: Namespace, g: Value, a: Value) -> Value:
 
 gelu = Activation(
     "gelu",
-    lambda xp, a: a * _normal_cdf(xp, a),
-    lambda xp, g, a: g * (_normal_cdf(xp, a) + a * xp.exp(-0.5 * (a * a)) * (2 * math.pi) ** -0.5),
+    lambda xp, a: a * xp.normal_cdf(a),
+    lambda xp, g, a: g * (xp.normal_cdf(a) + a * xp.normal_pdf(a)),
 )
 tanh_gelu = Activation("tanh_gelu", lambda xp, a: a * _tanh_cdf(xp, a), _tanh_gelu_rule, node="GeluBackward0")
 

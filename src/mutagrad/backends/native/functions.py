@@ -30,6 +30,14 @@ _ERF_DOUBLE = (
     -3.120898269848755e-09, 6.752933695756128e-10, -9.472199536770536e-11, 8.652701025445083e-12,
     -4.717212855884914e-13, 1.1704351063041662e-14,
 )  # fmt: skip
+# A minimax fit of the normal distribution's tail over its density, as `t * polynomial(t)` with `t = 1 / (1 + 0.285 x)`.
+_MILLS_SINGLE = (
+    0.29100832966704154, 0.21971494228251853, 0.5416041782417673, -0.39144571526423283, 0.8353031078316887,
+    -0.24287076314903924,
+)  # fmt: skip
+_EXP2_SINGLE = (
+    1.0, 0.6931469776025202, 0.24022242085495413, 0.05550733737246909, 0.009671512639839924, 0.0013264729095722135,
+)  # fmt: skip
 
 
 def _economized(series: Sequence[float], low: float, high: float, terms: int) -> list[float]:
@@ -165,6 +173,28 @@ def erf(x: Value) -> Value:
     form = _format(x)
     size = _like(x, form.erf_end).at_most(abs(x))
     return _moderate_expm1(-size * polynomial(size, form.erf)).with_sign_of(x)
+
+
+def normal_pdf(x: Value) -> Value:
+    """Like `normal_cdf`, it is accurate in ulps of 1 and not of a tiny result."""
+    height, square = (2 * math.pi) ** -0.5, x * x
+    if x.element != SINGLE:
+        return exp(-0.5 * square) * height
+    form, scale = _format(x), -0.5 / math.log(2)
+    square = _like(x, -form.bias / scale).at_most(square)  # where the power of two is a plain zero
+    rounded = _fma(square, scale, form.rounder + form.bias)
+    rest = _fma(square, scale, (form.rounder + form.bias) - rounded)
+    power = _power_of_two(x, rounded.reinterpret(form.integer))
+    return polynomial(rest, [height * each for each in _EXP2_SINGLE]) * power
+
+
+def normal_cdf(x: Value) -> Value:
+    """A formula that needs the density too, as GELU's derivative does, gets it for nothing."""
+    if x.element != SINGLE:
+        return 0.5 * (1 + erf(x * math.sqrt(0.5)))
+    t = 1 / _fma(abs(x), 0.285, 1)
+    tail = polynomial(t, _MILLS_SINGLE) * t * normal_pdf(x)
+    return (x > 0).choose(1 - tail, tail)
 
 
 def _rarely(condition: Value, slow: Callable[[], Value], usual: Value) -> Value:

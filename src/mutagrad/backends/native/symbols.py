@@ -218,9 +218,11 @@ _NUMPY: dict[Any, Callable] = {
 
 
 class Namespace:
-    """An `xp` whose functions are written in NumPy's, and `erf`, which NumPy lacks."""
+    """An `xp` whose functions are written in NumPy's, and three that NumPy lacks."""
 
     erf = staticmethod(_approximation(functions.erf))
+    normal_cdf = staticmethod(_approximation(functions.normal_cdf))
+    normal_pdf = staticmethod(_approximation(functions.normal_pdf))
 
     def __init__(self, xp: Any) -> None:
         self._xp = xp
