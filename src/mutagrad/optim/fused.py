@@ -142,7 +142,8 @@ class FusedOptimizer(Optimizer):
         forms = [*map(_FORM, chain(*arrays[:shaped]))]
         if forms != forms[: len(params)] * shaped or not _WHOLE.isdisjoint(map(_KIND, arrays[1])):
             _refuse(tensors, [*buffers])
-        keys = [*zip(map(bool, new or [_NO_STATE] * len(params)), *[map(np.ndarray.item, row) for row in arrays[shaped:]])]
+        firsts = map(bool, new or [_NO_STATE] * len(params))
+        keys = [*zip(firsts, *[map(np.ndarray.item, row) for row in arrays[shaped:]])]
         if keys.count(keys[0]) == len(keys):  # they nearly always agree
             return [_Batch(self._move(group, [*keys[0][1:]], keys[0][0]), tensors, arrays, new)]
         batches, start = [], 0
