@@ -52,3 +52,49 @@ def test_the_given_gradient_counts_as_it_was_when_backward_began(size, writer):
         early.register_hook(lambda grad: (seed.fill_(100), grad)[1])
     (early + late).backward(seed)
     assert (x.grad == 6).all() and (y.grad == 6).all()
+
+
+@pytest.mark.parametrize(
+    "then",
+    [
+        "seed.zero_()",
+        "seed[1].add_(1)",
+        "seed.data.mul_(2)",
+        "seed.numpy().fill(7)",
+        "exported.fill(7)",
+        "with mutagrad.strict(): seed.zero_()",
+        "row = seed[0]; del seed; x.grad; row.zero_()",
+        "x.grad.add_(1); assert (seed == 3).all(); x.grad.sub_(1)",
+        "del seed; y.grad.zero_(); y.grad += 3",
+        "seed.zero_(); y.grad.zero_(); y.grad += 3",
+        "x.view_as(seed).backward(-seed); x.view_as(seed).backward(seed)",
+        "x.grad = None; assert x.grad is None; x.view_as(seed).backward(seed); seed.zero_()",
+        "with mutagrad.inference_mode(): x.grad\nx.grad.mul_(1)",
+        "mutagrad.compile(lambda: x.grad.mul_(1))(); seed.zero_()",
+    ],
+)
+def test_a_grad_shares_no_memory_with_the_given_gradient(then):
+    x, y = (mutagrad.zeros(10_000, requires_grad=True) for _ in range(2))
+    names = {"mutagrad": mutagrad, "x": x, "y": y, "seed": mutagrad.full((100, 100), 3.0)}
+    if "exported" in then:
+        names["exported"] = names["seed"].numpy()
+    (x + y).view(100, 100).backward(names["seed"])
+    exec(then, names)
+    assert (x.grad == 3).all() and (y.grad == 3).all()
+    assert x.grad.data_ptr() != y.grad.data_ptr()
+
+
+def test_a_grad_takes_over_a_given_gradient_that_nothing_else_holds():
+    x, seed = mutagrad.zeros(10_000, requires_grad=True), mutagrad.ones(100, 100)
+    address = seed.data_ptr()
+    x.view(100, 100).backward(seed)
+    del seed
+    assert x.grad.data_ptr() == address
+
+
+def test_a_parameter_may_be_the_given_gradient():
+    x = mutagrad.ones(10_000, requires_grad=True)
+    x.view(-1).backward(x.detach())
+    with mutagrad.no_grad():
+        x.mul_(5)
+    assert (x.grad == 1).all()

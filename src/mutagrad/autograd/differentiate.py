@@ -18,7 +18,7 @@ from ..core.shapes import Size
 from ..core.state import thread
 from ..core.tensor import Tensor
 from ..core.views import SeveralViews
-from ..core.xp import ARRAYS, TENSORS, Namespace
+from ..core.xp import ARRAYS, TENSORS
 from .engine import Backward
 
 
@@ -57,8 +57,8 @@ def _describe(place: Place) -> str:
     return errors.describe(place) if isinstance(place, Tensor) else "a gradient edge"
 
 
-def _seed(xp: Namespace, edges: list[Any], given: Any, position: int) -> Any:
-    edge = edges[position]
+def _seed(run: Backward, edges: list[Any], given: Any, position: int) -> Any:
+    xp, edge = run.xp, edges[position]
     shape, dtype = edge._out_shape, edge._out_dtype
     if given is None:
         if shape and Size(shape).numel() != 1:
@@ -88,6 +88,7 @@ def _seed(xp: Namespace, edges: list[Any], given: Any, position: int) -> Any:
     if array.size < HANDED_OVER:
         return array.astype(dtype)
     if array.dtype is dtype and not any(_may_write(node, array) for node in reachable(filter(None, edges))):
+        run.given.append(given)
         return array
     return handed(thread.state.run(dtypes.cast, array, dtype))
 
@@ -102,7 +103,7 @@ def _may_write(node: Node, array: Array) -> bool:
 
 def _roots(run: Backward, outputs: Places, gradients: Gradients) -> list[tuple[Node, Any]]:
     if type(outputs) is Tensor and type(gradients) in _SINGLE and run.trail is None and (root := edge_of(outputs)):
-        return [(root, _seed(run.xp, [root], gradients, 0))]
+        return [(root, _seed(run, [root], gradients, 0))]
     places = _as_tuple(outputs)
     given = (None,) * len(places) if gradients is None else _as_tuple(gradients)
     if len(given) != len(places):
@@ -116,7 +117,7 @@ def _roots(run: Backward, outputs: Places, gradients: Gradients) -> list[tuple[N
                 "compute it from a tensor that requires grad, outside no_grad, and with no detach(), item() or "
                 "numpy() on the way.",
             )
-        roots.append((edge, _seed(run.xp, edges, given[position], position)))
+        roots.append((edge, _seed(run, edges, given[position], position)))
         if run.trail is not None and isinstance(place, Tensor) and not edge._out_shape:
             run.trail.start(place)
     return roots

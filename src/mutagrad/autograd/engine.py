@@ -46,6 +46,7 @@ class Backward:
         self.targets, self.capture = targets, capture
         self.captured: dict[Node, Tensor] = {}
         self.wanted: dict[Node, Edges] = {}
+        self.given: list[Tensor] = []  # the user's gradients that it reads where they lie
         self.callbacks: list[Callable[[], Any]] = []
         self.outer: Backward | None = state.backward
         self.depth: int = 1 if state.backward is None else state.backward.depth + 1
@@ -115,6 +116,8 @@ class Backward:
         ordinary = None if self.trail is None else ...  # what `_extras` is on a node that needs no care
         targets, wanted = self.targets, self.wanted
         schedule: Any = partial(_schedule_early, _earliest_turns(self._reached)) if HOOKED else heappush
+        in_order = schedule is heappush
+        grad: Any
         pending: dict[Node, Any] = {}
         heap: list[tuple[float, Node]] = []
         edges: Sequence[Any]
@@ -122,27 +125,30 @@ class Backward:
         edges, grads = zip(*roots) if roots else ((), ())
         turn: Any = None  # the order of the node that was made just before the last one visited
         while True:
-            node, position = None, -1
-            for grad in grads:
+            node = grad = None
+            position = -1
+            for part in grads:
                 position += 1  # quicker than `zip`
-                if grad is None or (edge := edges[position]) is None:
+                if part is None or (edge := edges[position]) is None:
                     continue
                 if edge in pending:
                     total = pending[edge]
-                    pending[edge] = add(total, grad) if type(total) is type(grad) is ndarray else total + grad
-                    del total  # or it would outlive its node
-                    continue
-                pending[edge], order = grad, edge._order
-                if order == turn and schedule is heappush:  # nothing can come between, so it needs no heap
-                    node = edge
+                    pending[edge] = add(total, part) if type(total) is type(part) is ndarray else total + part
+                    total = None  # or it would outlive its node
+                elif edge is node:
+                    grad = add(grad, part) if type(grad) is type(part) is ndarray else grad + part
+                elif edge._order == turn and in_order:  # nothing can come between, so it need not wait
+                    node, grad = edge, part
                 else:
-                    schedule(heap, (order, edge))
+                    pending[edge] = part
+                    schedule(heap, (edge._order, edge))
+            grads = part = ()
             if node is None:
                 if not heap:
                     return
                 turn, node = heappop(heap)
+                grad = pending.pop(node)
             turn += 1
-            grad, grads = pending.pop(node), ()
             if node._extras is ordinary and not (targets and node in targets):
                 if type(grad) is Partial and not node._takes_partial:
                     grad = grad.finish()

@@ -98,7 +98,7 @@ def converted(x: Array, dtype: np.dtype, order: Literal["C", "K"]) -> Array:
 def filled(out: Array, value: Array | float) -> Array:
     """`out`, with one value in every element."""
     if out.size < HUGE:
-        out[...] = value
+        out.fill(value)
         return out
     return store(out, np.asarray(value, out.dtype))
 

@@ -50,18 +50,14 @@ class CopySlices(AnyWrite):
         return edges[0] and grad, taken
 
 
-def fill(target: Tensor, region: Array, number: Any) -> bool:
-    """Store a number that fits in `region`, a part of `target`, if the write is an ordinary one and not recorded."""
+def announced(target: Tensor, region: Array) -> bool:
+    """Announce a write of new values to `region`, a part of `target`, if it is an ordinary one and not recorded."""
     state = thread.state
     if not state.plain or state.strict or target._saved is INFERENCE or not region.flags.writeable:
         return False
     if target._node is not None and state.recording and requires_grad(target):
         return False
-    announce_write(target, region, user_line(3))
-    if region.size < copies.HUGE:
-        region.fill(number)
-    else:
-        copies.filled(region, number)
+    announce_write(target, region, user_line(3), 1, state)
     return True
 
 
@@ -82,7 +78,7 @@ def assign(base: Tensor, path: Path, region: Array, value: Any) -> bool:
             return False
         edge = edge_of(value)
     line = user_line(3)
-    announce_write(base, region, line)
+    announce_write(base, region, line, 1, state)
     copies.store(region, source)
     if recorded:
         node = new(CopySlices)

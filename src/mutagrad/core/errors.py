@@ -13,7 +13,7 @@ from .node import Fork, Freed, Node
 from .shapes import Shape
 from .state import State, call_user
 from .storage import Saved, Write
-from .tensor import Tensor
+from .tensor import Tensor, view_lines
 
 AT_THE_WRITE = "It takes effect at the write, so it has to be active there, not at backward."
 
@@ -73,10 +73,6 @@ def _cite_views(label: str, lines: Sequence[Line], beside: Line | None) -> str:
     if len(places) > 1 and beside is not None:
         places.pop(locate(beside), None)
     return "".join(cite(label, line) for line in places.values())
-
-
-def _view_lines(tensor: Tensor) -> tuple[Line, ...]:
-    return () if tensor._view is None else (*tensor._view.earlier, tensor._view.line)
 
 
 def _cite_write(label: str, write: Write) -> str:
@@ -165,7 +161,7 @@ def refused_write(reason: str, target: Tensor, fix: str, leaf: Line | None = Non
     return RuntimeError(
         f"{reason} The target is {describe(target)}."
         + cite("written at", user_line())
-        + _cite_views("view made at", _view_lines(target), user_line())
+        + _cite_views("view made at", view_lines(target), user_line())
         + cite("leaf made at", leaf)
         + f"\nFix: {fix}"
     )
@@ -174,7 +170,7 @@ def refused_write(reason: str, target: Tensor, fix: str, leaf: Line | None = Non
 def outdated_view(reason: str, view: Tensor, write: Write | None, fix: str) -> RuntimeError:
     return RuntimeError(
         f"{reason} The view is {describe(view)}."
-        + _cite_views("view made at", _view_lines(view), user_line())
+        + _cite_views("view made at", view_lines(view), user_line())
         + cite("written at", write.line if write else None)
         + cite("used at", user_line())
         + f"\nFix: {fix}"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import weakref
+from typing import Any
 
 from .leaves import AccumulateGrad, meta_of, new_accumulator
 from .lines import user_line
@@ -20,7 +21,10 @@ def edge_of(tensor: Tensor) -> Node | None:
     meta = tensor._meta
     if meta is not None and meta.requires_grad:
         return meta.accumulator() or new_accumulator(tensor, meta)
-    return tensor._view.edge(tensor)  # type: ignore[union-attr]
+    view: Any = tensor._view
+    if view.version != tensor._counter.version:
+        view.follow_base(tensor)
+    return view.node
 
 
 def is_parameter(tensor: Tensor) -> bool:
@@ -32,9 +36,11 @@ def requires_grad(tensor: Tensor) -> bool:
     if tensor._node is not DERIVED:
         return tensor._node is not None
     view = tensor._view
-    if view is None or is_parameter(tensor):
+    if view is None or (tensor._meta is not None and tensor._meta.requires_grad):
         return True
-    return requires_grad(view.base) or (view.node is not None and view.version == tensor._counter.version)
+    if view.node is not None and view.version == tensor._counter.version:
+        return True
+    return view.base._node is not None and requires_grad(view.base)
 
 
 def grad_fn_of(tensor: Tensor) -> Node | None:

@@ -130,8 +130,8 @@ class Output(Node):
     _takes_partial = True
 
     def __init__(self, fork: Fork, position: int, shape: Shape, dtype: np.dtype) -> None:
-        super().__init__((fork,), shape, dtype, fork._line)
-        self._position = position
+        self._edges, self._out_shape, self._out_dtype, self._position = (fork,), shape, dtype, position
+        self._kept, self._extras, self._order, self._line = (), None, next_order(), fork._line
 
     def _backward(self, xp: Namespace, grad: Any, edges: Edges) -> Sequence[Any]:
         return (Bundle({self._position: grad}),)

@@ -75,7 +75,7 @@ class Pointwise(Op):
                 rule.formula = as_one_op(self, rule)
         self._dtypes: dict[Any, np.dtype] = {}  # what `result_dtype` has found
         # The kinds of dtype, besides single and double floats, that it computes in as they are.
-        self.integer_kinds = "" if floating else "".join([kind for kind in "biu" if kind not in refuses])
+        self.other_kinds = "".join([kind for kind in ("c" if floating else "biuc") if kind not in refuses])
 
     def result_dtype(self, values: Sequence[Any]) -> np.dtype:
         forms = [(value.dtype, not value.ndim) if type(value) is ndarray else type(value) for value in values]

@@ -9,22 +9,27 @@ from . import geometry
 from .dtypes import Array
 from .lines import Line, user_line
 from .state import State, thread
-from .storage import Counter, Saved, Write, note_write, rescue
-from .tensor import Tensor, storage_of
+from .storage import Counter, Saved, Write, rescue
+from .tensor import Tensor, storage_of, view_lines
 
 
-def announce_write(tensor: Tensor, region: Array = None, line: Line | None = None, count: int = 1) -> None:
+def announce_write(
+    tensor: Tensor, region: Array = None, line: Line | None = None, count: int = 1, state: State | None = None
+) -> None:
     """Call this after all checks and before changing `tensor`, or the part of it that `region` views."""
-    state = thread.state
+    state = state or thread.state
     storage = tensor._storage or storage_of(tensor)
     counter = tensor._counter
-    counter.version += count
-    write = storage.last_write = counter.last_write = note_write(tensor, line or user_line(), state)
+    write = Write()  # an `__init__` would take twice as long
+    write.version = counter.version = counter.version + count
+    write.line = line or user_line()
+    write.strict = refused = state.strict
+    write.view_lines = () if tensor._view is None else view_lines(tensor)
+    write.stale = False
+    storage.last_write = counter.last_write = write
     if counter.leaves is not None and counter.parameter() is not None:
         write.stale = not state.allow_stale
-        refused = write.stale or (state.strict and State.faults is not None)
-    else:
-        refused = state.strict
+        refused = write.stale or (refused and State.faults is not None)
     if refused:
         counter.refusal = write
     if storage.readers or storage.bounded:
@@ -61,7 +66,9 @@ def bump_version(tensor: Tensor) -> None:
 def announce_swap(tensor: Tensor) -> None:
     """The tensor is about to get other memory. Its saved values keep the old, where PyTorch's would not."""
     readers = storage_of(tensor).live_readers()
-    write = note_write(tensor, user_line(), thread.state)
+    write = Write()
+    write.version, write.line, write.view_lines = tensor._counter.version, user_line(), view_lines(tensor)
+    write.strict, write.stale = thread.state.strict, False
     for reader in readers:
         if reader.counter is tensor._counter:
             reader.array = None  # writes to the new memory will not find it, so it checks the version itself

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from functools import cache, lru_cache
+from inspect import CO_VARARGS
 from itertools import count
 from types import CodeType, FunctionType
 from typing import TYPE_CHECKING, Any
@@ -103,7 +104,7 @@ _LEADING = """if type(x{n}) not in PLAIN:
         return general({arguments})
     a{n}, e{n} = x{n}._array, x{n}._node
     dtype = a{n}.dtype
-    if {not_float} and dtype.kind not in op.integer_kinds:
+    if {not_float} and dtype.kind not in op.other_kinds:
         return general({arguments})"""
 
 _WRITE = """
@@ -120,9 +121,9 @@ def write({arguments}):
     try:
         if {pointwise} and a0.size < LARGE:
             out = state.fresh_context().run(forward, {values})
-            if out.dtype is not dtype or out.shape != a0.shape:
+            if out.dtype is not dtype {or_misshapen}:
                 return general({arguments})
-            announce_write(x0, a0, user_line(depth))
+            announce_write(x0, a0, user_line(depth), 1, state)
             a0[...] = out
             return x0
         context = state.fresh_context()
@@ -198,9 +199,17 @@ def _block(statements: Iterable[str]) -> str:
     return "\n    ".join(statements)
 
 
+def _counted(op: Op) -> bool:
+    """Whether every call gives exactly the declared options, so that the text can name them. A star is slower."""
+    if op.promoted:
+        return True
+    code = op.forward.__code__ if type(op.forward) is FunctionType and not op.forward.__defaults__ else None
+    return code is not None and code.co_argcount == op.arity + len(op.options) and not code.co_flags & CO_VARARGS
+
+
 def _signature(op: Op) -> dict[str, str]:
     """The parts that a call and a write have in common: the arguments, and how the operands become arrays."""
-    rest = _each(", o{n}", range(len(op.options)), "") if op.promoted else ", *options"
+    rest = _each(", o{n}", range(len(op.options)), "") if _counted(op) else ", *options"
     arguments, values = (_each(name, op.operand_slots) + rest for name in ("x{n}", "a{n}"))
     not_float = "True" if "f" in op.refuses else "dtype is not FLOAT32 and dtype is not FLOAT64"
     steps = []
@@ -258,7 +267,7 @@ def _keeping(op: Op) -> str:
 
 def _call_text(op: Op) -> str:
     parts = _signature(op) | {"returned": "results" if op.extras else "result"}
-    options = [f"o{n}" for n in range(len(op.options))] if op.promoted else ["*options"]
+    options = [f"o{n}" for n in range(len(op.options))] if _counted(op) else ["*options"]
     if op.reads_shapes:
         read = [f"{name}_shape" in op.reads for name in op.operands]
         options += [f"getattr(a{n}, 'shape', None)" if read[n] else "None" for n in op.operand_slots]
@@ -388,7 +397,7 @@ def write(op: Op, general: Callable[..., Tensor], may_repeat: bool) -> Callable[
 
     def text() -> str:
         tracked = _each("e{n} is not None and requires_grad(x{n})", op.differentiable, " or ") or "False"
-        parts = _signature(op)
+        parts = _signature(op) | {"or_misshapen": "or out.shape != a0.shape" if op.arity > 1 else ""}
         stage = f"op._stage, {parts['values']}" if hasattr(op, "_stage") else f"op.stage, a0, [{parts['values']}]"
         return _WRITE.format(tracked=tracked, may_repeat=may_repeat, pointwise=bool(op.promoted), stage=stage, **parts)
 

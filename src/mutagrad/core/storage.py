@@ -52,13 +52,6 @@ class Write:
     stale: bool  # it updated a parameter
 
 
-def note_write(target: Any, line: Line, state: Any) -> Write:
-    write, view = Write(), target._view  # an `__init__` would take twice as long
-    write.line, write.version, write.strict = line, target._counter.version, state.strict
-    write.view_lines, write.stale = () if view is None else (*view.earlier, view.line), False
-    return write
-
-
 class Counter:
     """The version of a tensor, shared with its views and `detach()` but not with `.data`."""
 
@@ -135,19 +128,21 @@ def constant(array: Array) -> Saved:
 
 # What `Tensor._saved` holds until the tensor is saved. An inference tensor never can be.
 BLANK, INFERENCE = constant(None), constant(None)
+FOR_GOOD = object  # the lease of memory that came from NumPy
 
 
 class _Lease:
     """Held by every array that was handed to NumPy."""
+
+    __slots__ = ("__weakref__",)
 
 
 class _Export:
     """Shows an array to NumPy. What is made from it keeps the lease alive through any view."""
 
     __slots__ = ("__array_struct__", "lease")
-
-    def __init__(self, array: Array, lease: object) -> None:
-        self.__array_struct__, self.lease = array.__array_struct__, lease
+    __array_struct__: object
+    lease: object
 
 
 class Storage:
@@ -155,13 +150,13 @@ class Storage:
 
     __slots__ = ("__weakref__", "block", "bounded", "bounds", "frame", "last_write", "lease", "readers", "start")
 
-    def __init__(self, block: Array) -> None:
+    def __init__(self, block: Array, lease: Callable[[], object] = gone) -> None:
         self.block = block
         self.readers: WeakList[Saved] = WeakList()
         # Readers move here when a partial write first needs to know what they cover.
         self.bounded: WeakList[Saved] | None = None
         self.last_write: Write | None = None
-        self.lease: Callable[[], object] = gone  # alive while NumPy can reach the memory
+        self.lease = lease  # gives an object while NumPy can reach the memory
 
     def _box(self, array: Array) -> geometry.Box:
         return geometry.box_of(array, self.start, self.frame)
@@ -200,21 +195,14 @@ class Storage:
 
     def export(self, array: Array) -> Array:
         """Give NumPy a view. Its writes cannot be seen, so what is already saved is copied first."""
+        shown = _Export()
         with LOCK:
-            token = self.lease()
-            if token is None:
+            if (token := self.lease()) is None:
                 if self.readers or self.bounded is not None:
                     rescue(self.take_readers())
-                token = _Lease()
-                self.lease = weakref.ref(token)
-        return np.asarray(_Export(array, token))
-
-
-def imported(array: Array) -> Storage:
-    """Storage for memory that NumPy can reach for good."""
-    storage = Storage(array)
-    storage.lease = object
-    return storage
+                self.lease = weakref.ref(token := _Lease())
+        shown.__array_struct__, shown.lease = array.__array_struct__, token
+        return np.asarray(shown)
 
 
 def rescue(readers: list[Saved]) -> None:

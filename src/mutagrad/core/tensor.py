@@ -15,6 +15,7 @@ from .storage import BLANK, INFERENCE, Counter, Saved, Storage
 
 if TYPE_CHECKING:
     from .leaves import Meta
+    from .lines import Line
     from .views import View
 
 # In `Tensor._node`: the edge has to be worked out, because this is a view or a leaf that requires grad.
@@ -162,6 +163,11 @@ def wrap(array: Array, cls: type[Tensor] = Tensor) -> Tensor:
 
 def result_class(tensor: Tensor) -> type[Tensor]:
     return Tensor if type(tensor) in PLAIN else type(tensor)
+
+
+def view_lines(tensor: Tensor) -> tuple[Line, ...]:
+    """Where the views were made that lead from its base to the tensor."""
+    return () if tensor._view is None else (*tensor._view.earlier, tensor._view.line)
 
 
 def storage_of(tensor: Tensor) -> Storage:

@@ -12,7 +12,7 @@ from .history import edge_of
 from .node import Edges, Node
 from .op import output_class, saved_option
 from .state import thread
-from .tensor import PLAIN, Tensor, wrap
+from .tensor import PLAIN, Tensor, new
 from .xp import Namespace, provide
 
 
@@ -30,21 +30,19 @@ class VariadicNode(Node):
 class Variadic:
     """A linear op on any number of tensors, such as `cat`. Its one rule gives all their gradients.
 
-    `forward(arrays, *options)` and `rule(xp, g, shapes, *options)`.
+    It has one option: `forward(arrays, option)` and `rule(xp, g, shapes, option)`.
     """
 
-    def __init__(
-        self, name: str, forward: Callable[..., Array], rule: Callable[..., Any], options: Sequence[str]
-    ) -> None:
+    def __init__(self, name: str, forward: Callable[..., Array], rule: Callable[..., Any], option: str) -> None:
         self.name, self.forward, self.rule = name, forward, rule
-        members = {f"_saved_{o}": property(partial(saved_option, n)) for n, o in enumerate(options)}
+        members = {f"_saved_{option}": property(partial(saved_option, 0))}
         self.node_class = type(f"{name.title()}Backward0", (VariadicNode,), {"__slots__": (), "_op": self, **members})
         provide(name, forward, self.__call__)
 
-    def __call__(self, tensors: tuple[Tensor, ...], *options: Any) -> Tensor:
+    def __call__(self, tensors: tuple[Tensor, ...], option: Any) -> Tensor:
         state = thread.state
         if state.intercepted:
-            return state.intercept(self, self.__call__, (tensors, *options))
+            return state.intercept(self, self.__call__, (tensors, option))
         arrays, plain, tracked = [], True, False
         for tensor in tensors:
             arrays.append(tensor._array)
@@ -52,9 +50,11 @@ class Variadic:
                 tracked = True
             if type(tensor) not in PLAIN:
                 plain = False
-        out = state.fresh_context().run(self.forward, arrays, *options)
-        result = wrap(out, Tensor if plain else output_class(tensors))
+        result = new(Tensor if plain else output_class(tensors))  # `wrap`, written out
+        result._array = out = state.fresh_context().run(self.forward, arrays, option)
+        result._saved = state.blank
+        result._node = result._storage = result._view = result._meta = None
         if tracked and state.recording and any(edges := tuple(map(edge_of, tensors))):
             result._node = node = self.node_class(edges, out.shape, out.dtype)
-            node._options, node._shapes = options, [array.shape for array in arrays]
+            node._options, node._shapes = (option,), [array.shape for array in arrays]
         return result

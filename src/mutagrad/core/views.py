@@ -59,12 +59,7 @@ class View:
     def path(self) -> Path:
         return tuple([(op, options, source.shape, array.shape) for op, options, source, array in self.steps])
 
-    def edge(self, tensor: Tensor) -> Node | None:
-        if self.version != tensor._counter.version:
-            self._follow_base(tensor)
-        return self.node
-
-    def _follow_base(self, tensor: Tensor) -> None:
+    def follow_base(self, tensor: Tensor) -> None:
         """The memory was written, so the view's history now starts from the base's."""
         if not self.locate(tensor):
             self.version = tensor._counter.version
@@ -188,34 +183,42 @@ class ViewOp:
         state = thread.state
         if state.intercepted:
             return state.intercept(self, self.__call__, (source, *options))
-        whole = source._array
-        array = self.forward(whole, options[0]) if len(options) == 1 else self.forward(whole, *options)  # for speed
+        whole, forward = source._array, self.forward
+        if (count := len(options)) == 1:  # a call with a star takes longer than these tests
+            array = forward(whole, options[0])
+        else:
+            array = forward(whole, options[0], options[1]) if count == 2 else forward(whole, *options)
         edge = source._node if state.recording else None
         if edge is DERIVED:
             edge = edge_of(source)
-        steps = ((self, options, whole, array),)
         result = new(Tensor if type(source) in PLAIN else type(source))  # `alias`, written out
         result._storage = source._storage or storage_of(source)
         result._counter = counter = source._counter
-        result._array, result._saved = array, source._saved
-        result._node, result._meta = DERIVED, None
+        result._array = array
+        result._saved = source._saved
+        result._node = DERIVED
         result._view = view = View()
-        view.version, view.line, view.node = counter.version, line or user_line(3), None
-        parent = source._view
-        view.earlier = () if parent is None else (*parent.earlier[:LONGEST_PATH], parent.line)
-        if parent is None or (source._meta is not None and source._meta.requires_grad):
-            view.base, view.block = source, whole
-            view.steps, view.origin = steps, None
-        elif len(parent.steps) < LONGEST_PATH or array.dtype != parent.base._array.dtype:
-            view.base, view.block = parent.base, parent.block
-            view.steps, view.origin = parent.steps + steps, parent.origin
+        result._meta = view.node = view.origin = None
+        view.version = counter.version
+        view.line = line or user_line(3)
+        if (parent := source._view) is None:
+            view.base = source
+            view.block = whole
+            view.steps = ((self, options, whole, array),)
+            view.earlier = ()
         else:
-            view.base, view.block, view.steps, view.origin = parent.base, None, (), parent.origin
+            view.earlier = parent.earlier[:LONGEST_PATH] + (parent.line,)  # noqa: RUF005
+            if source._meta is not None and source._meta.requires_grad:
+                view.base, view.block, view.steps = source, whole, ((self, options, whole, array),)
+            elif len(parent.steps) < LONGEST_PATH or array.dtype != parent.base._array.dtype:
+                view.base, view.block, view.origin = parent.base, parent.block, parent.origin
+                view.steps = parent.steps + ((self, options, whole, array),)  # noqa: RUF005
+            else:
+                view.base, view.block, view.steps, view.origin = parent.base, None, (), parent.origin
         if edge is not None:
-            node: ViewNode = new(self.node_class)
-            view.node = node
-            node._edges, node._out_shape, node._out_dtype = (edge,), array.shape, array.dtype
-            node._kept, node._extras, node._path = (), None, ((self, options, whole.shape, node._out_shape),)
+            view.node = node = new(self.node_class)
+            node._edges, node._out_shape, node._out_dtype = (edge,), (shape := array.shape), array.dtype
+            node._kept, node._extras, node._path = (), None, ((self, options, whole.shape, shape),)
             node._order, node._line = next_order(), view.line
         elif not state.recording:
             view.origin = _INFERENCE if state.inference else _NO_GRAD
@@ -257,20 +260,45 @@ def several_views(
     node_class: type[SeveralViews], op: ViewOp, source: Tensor, choices: Sequence[tuple[Any, ...]]
 ) -> tuple[Tensor, ...]:
     """One view of `source` for each choice of options, all from a single node."""
-    made, recording, line = [], thread.state.recording, user_line(3)
-    for options in choices:
-        made.append(result := op.apply(source, options, line))
-        view: Any = result._view
-        if view.origin is None and recording:
-            view.origin = _SEVERAL
-    results = tuple(made)
-    if made and recording and view.node is not None:
-        views: list[Any] = [result._view for result in results]
-        fork = node_class(view.node._edges, source._array.shape, source._array.dtype, line)
-        fork._outputs = [view.node._path[0] for view in views]
-        for position, view in enumerate(views):
-            view.node = Output(fork, position, view.node._out_shape, view.node._out_dtype)
+    if not choices:
+        return ()
+    state, line = thread.state, user_line(3)
+    first = op.apply(source, choices[0], line)
+    view: Any = first._view
+    if state.intercepted:
+        results = (first, *[op.apply(source, options, line) for options in choices[1:]])
+    else:
+        results = _with_siblings(first, op, source._array, choices[1:])
+    if not state.recording:
+        return results
+    fork = view.node and node_class(view.node._edges, source._array.shape, source._array.dtype, line)
+    if fork is not None:
+        fork._outputs = [(op, options, fork._out_shape, each._array.shape) for options, each in zip(choices, results)]
+    origin = view.origin or _SEVERAL
+    for position, result in enumerate(results):
+        view = result._view
+        view.origin = origin
+        if fork is not None:
+            view.node = Output(fork, position, result._array.shape, result._array.dtype)
     return results
+
+
+def _with_siblings(first: Tensor, op: ViewOp, whole: Array, choices: Sequence[tuple[Any, ...]]) -> tuple[Tensor, ...]:
+    """A new view, and others of its source that differ only in their last step. They have no history."""
+    model: Any = first._view
+    made, forward, cls, before = [first], op.forward, type(first), model.steps[:-1]
+    dead_end = type(model.node) is DeadEnd
+    for options in choices:
+        made.append(result := new(cls))
+        result._array = array = forward(whole, *options)
+        result._storage, result._counter, result._saved = first._storage, first._counter, first._saved
+        result._node, result._meta = DERIVED, None
+        result._view = view = View()
+        view.base, view.block, view.origin = model.base, model.block, model.origin
+        view.version, view.line, view.earlier = model.version, model.line, model.earlier
+        view.steps = model.steps and before + ((op, options, whole, array),)  # noqa: RUF005
+        view.node = DeadEnd((), array.shape, array.dtype, model.line) if dead_end else None
+    return tuple(made)
 
 
 class Detour(Output):

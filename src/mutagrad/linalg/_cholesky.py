@@ -26,7 +26,7 @@ _cholesky = Op("linalg_cholesky_ex", _lapack.cholesky, a=_rule, options=["upper"
 
 def _factorised(function: str, A: Tensor, upper: bool, check_errors: bool) -> tuple[Tensor, Tensor]:
     check_factorable(function, A, square=True)
-    factor, info = _cholesky(A, bool(upper))
+    factor, info = _cholesky.call(A, bool(upper))
     if check_errors:
         check_status(
             function,

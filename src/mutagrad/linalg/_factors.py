@@ -16,9 +16,11 @@ import numpy as np
 
 from .. import backends
 from ..core.dtypes import Array
+from ..core.history import requires_grad
 from ..core.op import Op
 from ..core.shapes import Shape
-from ..core.tensor import Tensor
+from ..core.state import thread
+from ..core.tensor import PLAIN, Tensor, wrap
 from ..core.xp import ARRAYS, Namespace, Value
 from ..ops.declare import renamed
 
@@ -80,12 +82,25 @@ class Factorisation:
         def packed(a: Array, shapes: Shapes, *options: Any) -> Array:
             return _pack(forward(a, *options), a.shape[:-2], shapes)
 
+        self.forward = forward
         self.op = Op(name, packed, a=rule, options=["shapes", *options], holomorphic=False)
         self.factor, self.real = renamed(_factor, self.op.node_class.__name__), real
 
     def __call__(self, a: Tensor, shapes: Shapes, *options: Any) -> list[Tensor]:
+        state = thread.state
+        if state.plain and type(a) in PLAIN and not (state.recording and requires_grad(a)):
+            return state.run(self._unpacked, a._array, shapes, options)
         packed = self.op(a, shapes, *options)
         return [self.factor(packed, shapes, position, position == self.real) for position in range(len(shapes))]
+
+    def _unpacked(self, a: Array, shapes: Shapes, options: Sequence[Any]) -> list[Tensor]:
+        """The same results where no gradient is wanted, and so they need not lie side by side."""
+        parts, batch, results = self.forward(a, *options), a.shape[:-2], []
+        dtype = np.result_type(*parts)
+        for position, part in enumerate(parts):
+            typed = np.asarray(part, dtype).reshape(batch + shapes[position])
+            results.append(wrap((typed.real if position == self.real else typed).copy()))
+        return results
 
 
 def is_complex(value: Value) -> bool:

@@ -147,7 +147,7 @@ def inverse(a: Array) -> tuple[Array, Array]:
 def cholesky(a: Array, upper: bool) -> tuple[Array, Array]:
     """The factor, and for each matrix the order of the first leading minor that is not positive definite."""
     factor, info = None, _no_errors(a)
-    if a.shape[-1] < LARGE:
+    if a.shape[-1] < LARGE and not _is_one_of(a, 1):
         try:
             factor = np.linalg.cholesky(a, upper=upper)
         except np.linalg.LinAlgError:

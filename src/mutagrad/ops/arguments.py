@@ -47,7 +47,8 @@ def reduced_dims(dim: Dims, ndim: int) -> Shape:
     """`wrap_dims`, with a quick answer for all the dimensions or a single one."""
     if dim is None:
         return _EVERY[ndim]
-    return (dim % ndim,) if type(dim) is int and -ndim <= dim < ndim else wrap_dims(dim, ndim)
+    only = dim[0] if type(dim) is tuple and len(dim) == 1 else dim
+    return (only % ndim,) if type(only) is int and -ndim <= only < ndim else wrap_dims(dim, ndim)
 
 
 def number(value: Any, name: str) -> Number:

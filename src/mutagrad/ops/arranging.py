@@ -174,7 +174,7 @@ def roll(input: Tensor, shifts: Sizes, dims: Sizes | None = None) -> Tensor:
         raise RuntimeError("`shifts` required")
     if len(steps) != (len(axes) or 1):
         raise RuntimeError(f"shifts and dimensions must align. shifts: {len(steps)}, dims:{len(axes)}")
-    return _roll(input, steps, tuple(map(input._own_dim, axes)) or None)
+    return _roll.call(input, steps, tuple(map(input._own_dim, axes)) or None)
 
 
 @function_and_method()

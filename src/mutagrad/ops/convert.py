@@ -44,7 +44,7 @@ def clone(input: Tensor, *, memory_format: Format | None = None) -> Tensor:
     return (
         _clone(input)
         if memory_format is None or memory_format is Format.preserve_format
-        else _relayout(input, memory_format)
+        else _relayout.call(input, memory_format)
     )
 
 
@@ -63,7 +63,7 @@ def is_contiguous(input: Tensor, memory_format: Format = Format.contiguous_forma
 @method()
 def contiguous(input: Tensor, memory_format: Format = Format.contiguous_format) -> Tensor:
     """The tensor itself if it is contiguous, and else a copy that is."""
-    return input if is_contiguous(input, memory_format) else _relayout(input, memory_format)
+    return input if is_contiguous(input, memory_format) else _relayout.call(input, memory_format)
 
 
 def parse_to(args: tuple[Any, ...], device: DeviceLike, dtype: Any) -> tuple[Any, tuple[bool, ...]]:
@@ -98,16 +98,16 @@ def to(
         if args[0] is devices.CPU or (type(args[0]) is str and args[0] == "cpu") or args[0] is input.dtype:
             return input
         if type(args[0]) is dtypes.dtype and input._array.dtype.kind != "c":
-            return _cast(input, args[0].numpy)
+            return _cast.call(input, args[0].numpy)
     dtype, flags = parse_to(args, device, dtype)
     result = input
     if dtype is not None and dtype is not input.dtype:
         if input.dtype.is_complex and dtype.numpy.kind not in "cb":
             warn(DISCARDS_IMAGINARY)
-        result = _cast(input, dtype.numpy)
+        result = _cast.call(input, dtype.numpy)
     if memory_format is not None and memory_format is not Format.preserve_format:
         result = contiguous(result, memory_format)
-    return _cast(input, input._array.dtype) if result is input and (copy or flags[1:] == (True,)) else result
+    return _cast.call(input, input._array.dtype) if result is input and (copy or flags[1:] == (True,)) else result
 
 
 def _converter(name: str, dtype: dtypes.dtype) -> None:

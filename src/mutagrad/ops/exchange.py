@@ -19,7 +19,7 @@ from ..core.lines import warn
 from ..core.literals import as_seen
 from ..core.registry import function, method
 from ..core.state import thread
-from ..core.storage import imported
+from ..core.storage import FOR_GOOD, Storage
 from ..core.tensor import Tensor, on_storage, storage_of
 
 
@@ -29,17 +29,18 @@ def from_numpy(ndarray: np.ndarray) -> Tensor:
     if not isinstance(ndarray, np.ndarray):
         refuse_pytorchs(ndarray)
         raise TypeError(f"expected np.ndarray (got {type(ndarray).__name__})")
-    refuse("it shares memory with NumPy")
-    if not (given := ndarray.dtype).isnative:
+    if thread.state.capture is not None:
+        refuse("it shares memory with NumPy")
+    if (known := dtypes.BY_NUMPY.get(given := ndarray.dtype)) is None and not given.isnative:
         raise ValueError(
             "given numpy array has byte order different from the native byte order. "
             "Convert it with array.astype(array.dtype.newbyteorder('='))."
         )
-    dtype = (dtypes.BY_NUMPY.get(given) or dtypes.from_numpy(given)).numpy
+    dtype = (known or dtypes.from_numpy(given)).numpy
     if ndarray.flags.c_contiguous and 0 not in (shape := ndarray.shape) and 1 not in shape:  # so the strides are usual
         owns = type(ndarray) is np.ndarray and ndarray.base is None and given is dtype
         array = ndarray.view() if owns else np.ndarray(shape, dtype, ndarray)  # a view of a view would skip theirs
-        return on_storage(array, imported(array))
+        return on_storage(array, Storage(array, FOR_GOOD))
     if any(step < 0 and size > 1 for step, size in zip(ndarray.strides, ndarray.shape)):
         raise ValueError(
             "At least one stride in the given numpy array is negative, and tensors with negative strides are "
@@ -52,7 +53,7 @@ def from_numpy(ndarray: np.ndarray) -> Tensor:
         )
     # A view of our own, so that the caller may reshape theirs. It keeps theirs alive, as PyTorch does.
     array = np.asarray(geometry.Window(ndarray, strides=tuple(map(abs, ndarray.strides)))).view(dtype)
-    return on_storage(array, imported(array))
+    return on_storage(array, Storage(array, FOR_GOOD))
 
 
 class _Capsule:
@@ -95,12 +96,14 @@ def frombuffer(
 @method()
 def numpy(input: Tensor, *, force: bool = False) -> np.ndarray:
     """An array that shares the tensor's memory. With `force`, also if it requires grad."""
-    if not force and thread.state.recording and requires_grad(input):
+    array, state = input._array, thread.state
+    if input._node is not None and not force and state.recording and requires_grad(input):
         raise RuntimeError("Can't call numpy() on Tensor that requires grad. Use tensor.detach().numpy() instead.")
-    if input.dtype is dtypes.bfloat16:
+    if array.dtype.kind == "V":
         raise TypeError("Got unsupported ScalarType BFloat16. Use tensor.float().numpy() instead.")
-    refuse("it hands a tensor to NumPy")
-    return storage_of(input).export(input._array)
+    if state.capture is not None:
+        refuse("it hands a tensor to NumPy")
+    return (input._storage or storage_of(input)).export(array)
 
 
 @method()

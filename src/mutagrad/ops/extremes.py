@@ -109,14 +109,14 @@ def _declare(name: str, locate: Any, pairwise: str, superlative: str) -> None:
     def either(
         input: Tensor, dim: int | Tensor | None = None, keepdim: bool = False, *, other: Tensor | None = None
     ) -> Any:
+        if dim is other is None and (a := input._array).size and a.dtype.kind != "c":
+            return over_all.call(input, reduced_dims(None, a.ndim), keepdim)
         if other is not None or (dim is not None and isinstance(dim, Tensor)):
             if keepdim is not False or (other is not None and dim is not None):
                 raise TypeError(f"{name}(): give either another tensor, or dim and keepdim")
             return getattr(input, pairwise)(dim if other is None else other)
-        dims = _checked_dims(name, input, dim)
-        if dim is None:
-            return over_all(input, dims, keepdim)
-        return results(picked(input, wrap_dim(dim, input._array.ndim), keepdim))
+        _checked_dims(name, input, dim)  # which refuses what is left without a `dim`
+        return results(picked.call(input, wrap_dim(dim, input._array.ndim), keepdim))  # type: ignore[arg-type]
 
     def values(input: Tensor, dim: Dims = None, keepdim: bool = False) -> Tensor:
         return over_dims(input, _checked_dims(f"a{name}", input, dim), keepdim)

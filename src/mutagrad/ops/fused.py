@@ -105,4 +105,4 @@ class Fused(Joint):
         """The op's result, without its by-products."""
         if thread.state.intercepted and levels():
             return arguments[-1](*arguments[:-1])
-        return self(*arguments)[0] if self.extras else self(*arguments)
+        return self.call(*arguments)[0] if self.extras else self.call(*arguments)

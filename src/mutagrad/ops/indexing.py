@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from ..backends.copies import filled
 from ..core import dtypes
-from ..core.assignment import assign, fill
+from ..core.assignment import announced, assign
 from ..core.dtypes import Array
 from ..core.foreign import refuse_pytorchs
 from ..core.gradients import Path
@@ -151,6 +152,8 @@ def _basic(input: Tensor, key: tuple[Any, ...]) -> Tensor | None:
 @method()
 def __getitem__(input: Tensor, key: Any) -> Tensor:
     array = input._array
+    if key is None:
+        return unsqueeze_op.apply(input, (0,))
     if array.ndim:
         if type(key) is int:
             return select_op.apply(input, (0, key))
@@ -163,8 +166,6 @@ def __getitem__(input: Tensor, key: Any) -> Tensor:
                 return index_op.call(input, key)
         elif _lists_places(key):
             return index_op.call(input, (key,))
-    if key is None:
-        return unsqueeze_op.apply(input, (0,))
     path, _, indices = _resolve(array, key)
     view = _follow(input, path)
     if indices:
@@ -177,9 +178,11 @@ def __setitem__(input: Tensor, key: Any, value: Tensor | dtypes.Number) -> None:
     array = input._array
     if not isinstance(value, Tensor):
         plain = (type(value) is float or type(value) is int) and fits(value, array.dtype)
-        if plain and (region := _region(array, key)) is not None and fill(input, region, value):
+        region = _region(array, key) if plain and type(key) is not Tensor else None
+        if region is not None and announced(input, region):
+            filled(region, value)
             return
-        if (operand := as_operand(value)) is None:
+        if (operand := value if plain else as_operand(value)) is None:
             refuse_pytorchs(value)
             raise TypeError(f"can't assign a {type(value).__name__} to a {input.type()}")
         value = as_element(operand, array.dtype)

@@ -16,12 +16,12 @@ from ..core.dtypes import Array
 from ..core.foreign import refuse_pytorchs
 from ..core.op import Op
 from ..core.registry import function, function_and_method, method, named
-from ..core.shapes import Shape, new_shape, wrap_dim, wrap_dims
-from ..core.tensor import Tensor
+from ..core.shapes import Shape, new_shape, wrap_dim
+from ..core.tensor import PLAIN, Tensor
 from ..core.variadic import Variadic
 from ..core.writes import InPlace
 from ..core.xp import ARRAYS, Namespace, Value
-from .arguments import given_once, ints_given
+from .arguments import given_once, ints_given, reduced_dims
 from .declare import RowMajor
 
 _shape_of = operator.attrgetter("_array.shape")
@@ -36,14 +36,18 @@ def _common(arrays: Sequence[Array]) -> np.dtype:
 
 
 def joined(arrays: Sequence[Array], dim: int) -> Array:
-    """A contiguous array of these, in their common dtype."""
+    """A contiguous array of these, in their common dtype. `dim` is not negative."""
     dtype = arrays[0].dtype
     for array in arrays:
         size = array.size
         if array.dtype is not dtype or not size or (size >= LARGE and (size >= HUGE or not array.flags.c_contiguous)):
             break
     else:
-        return np.ascontiguousarray(np.concatenate(arrays, dim))
+        try:
+            return np.ascontiguousarray(np.concatenate(arrays, dim))
+        except (ValueError, OverflowError):
+            pass  # `_joinable` has the words for it
+    dim = _joinable(tuple([array.shape for array in arrays]), dim)
     kept = [array for array in arrays if array.shape != (0,)] or arrays[:1]
     shape, ends = list(kept[0].shape), list(accumulate([array.shape[dim] for array in kept]))
     shape[dim] = ends[-1]
@@ -76,8 +80,8 @@ def _stack_rule(xp: Namespace, g: Value, shapes: Sequence[Shape], dim: int) -> l
     return [xp.select(g, dim, i) for i in range(len(shapes))]
 
 
-_cat = Variadic("cat", joined, _cat_rule, ["dim"]).__call__  # a bound method is quicker to call than its object
-_stack = Variadic("stack", _stacked, _stack_rule, ["dim"]).__call__
+_cat = Variadic("cat", joined, _cat_rule, "dim").__call__  # a bound method is quicker to call than its object
+_stack = Variadic("stack", _stacked, _stack_rule, "dim").__call__
 
 
 def tensor_list(name: str, tensors: Sequence[Tensor]) -> tuple[Tensor, ...]:
@@ -105,8 +109,15 @@ def _shapes(name: str, tensors: Sequence[Tensor]) -> tuple[Shape, ...]:
 @function("concat", "concatenate", out=True)
 def cat(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
     """The tensors joined along a dimension. One of shape (0,) is skipped, whatever the others' shape."""
+    if type(dim) is int and (type(tensors) is list or type(tensors) is tuple) and tensors:
+        for tensor in tensors:
+            if type(tensor) not in PLAIN:
+                break
+        else:  # `joined` checks the shapes
+            if dim >= 0 or 1 < tensor._array.ndim >= -dim:
+                return _cat(tuple(tensors), dim if dim >= 0 else dim + tensor._array.ndim)
     shapes = _shapes("cat", tensors)
-    return _cat(tuple(tensors), _joinable(shapes, dim if type(dim) is int else operator.index(dim)))
+    return _cat(tuple(tensors), _joinable(shapes, operator.index(dim)))
 
 
 @lru_cache(maxsize=256)
@@ -181,14 +192,14 @@ def repeat(input: Tensor, *sizes: int | Sequence[int], repeats: Sequence[int] | 
     counts = new_shape(given_once(sizes, repeats))
     if len(counts) < input.ndim:
         raise RuntimeError("Number of dimensions of repeat dims can not be smaller than number of dimensions of tensor")
-    return _repeat(input, counts)
+    return _repeat.call(input, counts)
 
 
 @function_and_method()
 def flip(input: Tensor, *order: int | Sequence[int], dims: Sequence[int] | None = None) -> Tensor:
     """A copy with the order along the given dimensions reversed."""
     given = ints_given(order, dims, "dims")
-    return _flip(input, wrap_dims(given, input._array.ndim) if given else ())
+    return _flip.call(input, given and reduced_dims(given, input._array.ndim))
 
 
 @lru_cache(maxsize=64)
@@ -196,7 +207,8 @@ def _outside(rows: int, columns: int, diagonal: int, side: str) -> Array:
     """Where a matrix lies above or below a diagonal. The rows are windows on one line."""
     offsets = np.arange(1 - rows, columns)
     line = offsets > diagonal if side == "above" else offsets < diagonal
-    return np.ndarray((rows, columns), bool, line, rows - 1, (-1, 1))
+    windows = np.ndarray((rows, columns), bool, line, rows - 1, (-1, 1))
+    return windows.copy() if windows.size < LARGE else windows  # a small one suits the quickest loop
 
 
 def _triangle(name: str, side: str) -> None:
@@ -214,7 +226,7 @@ def _triangle(name: str, side: str) -> None:
     write = InPlace(op)
 
     def triangle(input: Tensor, diagonal: int = 0) -> Tensor:
-        return op(input, operator.index(diagonal))
+        return op.call(input, operator.index(diagonal))
 
     def triangle_(input: Tensor, diagonal: int = 0) -> Tensor:
         return write(input, operator.index(diagonal))

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..core import devices, geometry
 from ..core.registry import attribute, method, publish
-from ..core.storage import Storage, imported
+from ..core.storage import FOR_GOOD, Storage
 from ..core.tensor import Tensor, on_storage, storage_of
 from .pickling import bytes_of
 
@@ -28,7 +28,7 @@ class UntypedStorage:
         """The first `nbytes` of a file, read as they are used. Writes reach the file only if it is `shared`."""
         mode = ("r+" if os.path.exists(filename) else "w+") if shared else "c"
         memory = np.memmap(filename, np.uint8, mode, shape=nbytes) if nbytes else np.zeros(0, np.uint8)  # type: ignore[call-overload]
-        return cls(imported(np.asarray(memory)))
+        return cls(Storage(np.asarray(memory), FOR_GOOD))
 
     def _bytes(self) -> Tensor:
         """All of it, as a tensor."""
@@ -39,7 +39,7 @@ class UntypedStorage:
             return int(self._bytes()[index])
         if index.step not in (None, 1):
             raise RuntimeError(f"Trying to slice with a step of {index.step}, but only a step of 1 is supported")
-        return UntypedStorage(imported(self._bytes().numpy()[index]))
+        return UntypedStorage(Storage(self._bytes().numpy()[index], FOR_GOOD))
 
     def untyped(self) -> UntypedStorage:
         """This storage."""

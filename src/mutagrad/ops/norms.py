@@ -99,4 +99,4 @@ def norm(
     ord = 2 if p is None or isinstance(p, str) else float(p)
     if dtype is not None or input._array.dtype.kind != "f":
         input = checked_input("linalg.vector_norm", input, dtype)
-    return _norm(input, reduced_dims(dim, input._array.ndim), keepdim, ord)
+    return _norm.call(input, reduced_dims(dim, input._array.ndim), keepdim, ord)

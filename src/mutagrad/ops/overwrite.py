@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from ..autograd.duals import refuse_dual
-from ..backends.copies import store
+from ..backends.copies import filled, store
 from ..core import dtypes, errors, geometry
-from ..core.assignment import assign, fill
+from ..core.assignment import announced, assign
 from ..core.capture import refuse
 from ..core.devices import dimension_order, memory_format
 from ..core.dtypes import Array
@@ -75,7 +75,8 @@ def copy_(input: Tensor, other: Operand, non_blocking: bool = False) -> Tensor:
 def fill_(input: Tensor, value: Operand) -> Tensor:
     """Store one value in every element."""
     array = input._array
-    if (type(value) is float or type(value) is int) and fits(value, array.dtype) and fill(input, array, value):
+    if (type(value) is float or type(value) is int) and fits(value, array.dtype) and announced(input, array):
+        filled(array, value)
         return input
     stored = fill_value(input, value, "fill_")
     return _fill_with_tensor_(input, stored) if isinstance(value, Tensor) else _fill_(input, stored._array)
@@ -84,7 +85,10 @@ def fill_(input: Tensor, value: Operand) -> Tensor:
 @function_and_method()
 def zero_(input: Tensor) -> Tensor:
     """Store 0 in every element."""
-    return input if fill(input, input._array, 0) else _zero_(input)
+    if not announced(input, array := input._array):
+        return _zero_(input)
+    filled(array, 0)
+    return input
 
 
 @method()

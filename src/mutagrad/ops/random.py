@@ -5,13 +5,14 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import Any, Unpack
 
 import numpy as np
 
-from ..backends.copies import store
+from ..backends import fused
+from ..backends.copies import contiguous
 from ..core import dtypes, shapes
+from ..core.assignment import announced
 from ..core.devices import memory_format
 from ..core.dtypes import Array
 from ..core.op import Op, Staged
@@ -23,9 +24,11 @@ from . import samplers
 from .arithmetic import number
 from .creation import Options, like, make, shape_of
 from .declare import renamed, zero
-from .generator import Generator, resolve
+from .generator import Generator
 from .overwrite import replacing
 from .samplers import Sampler, draw, filler, pour
+
+_PLAIN_REALS, _GENERATORS = {int, float}, {Generator, type(None)}
 
 
 def _fill(sampler: Sampler, target: Array, generator: Generator | None, *parameters: Any) -> Array:
@@ -54,15 +57,21 @@ def _write(name: str, sampler: Sampler, options: Sequence[str], **declaration: A
     return replacing(name, lambda *args: _fill(sampler, *args), options=["generator", *options], **declaration)
 
 
-def _poured(name: str, sampler: Sampler, options: Sequence[str]) -> InPlace:
-    """`_write`, for a sampler that can often draw straight into the target."""
+def _poured(name: str, sampler: Sampler, options: Sequence[str]) -> Callable[..., Tensor]:
+    """`_write`, for a sampler of two numbers that can often draw straight into the target."""
+    general = _write(name, sampler, options)
 
-    def stage(target: Array, generator: Generator | None, first: float, second: float) -> Staged:
-        if fill := filler(sampler, target, first, second):
-            return target, partial(pour, fill, resolve(generator), target, first, second)
-        return target, partial(store, target, _fill(sampler, target, generator, first, second))
+    def write(target: Tensor, generator: Generator | None, first: Any, second: Any) -> Tensor:
+        if type(first) not in _PLAIN_REALS or type(second) not in _PLAIN_REALS:
+            first, second = _real(first, options[0]), _real(second, options[1])
+        array = target._array
+        fill = filler(sampler, array.dtype, array.size, first, second)
+        if fill and array.flags.c_contiguous and type(generator) in _GENERATORS and announced(target, array):
+            pour(fill, generator, array)
+            return target
+        return general(target, generator, float(first), float(second))
 
-    return InPlace(Edit(name, stage, a=zero, overwrites=True, options=["generator", *options]))
+    return write
 
 
 def _real(value: Any, name: str) -> float:
@@ -98,7 +107,7 @@ def uniform_(
     input: Tensor, a: float = 0, to: float = 1, *, generator: Generator | None = None, **start: float
 ) -> Tensor:
     """Fill with values that are uniform on [a, to). The start may also be named `from`."""
-    return _uniform_(input, generator, _real(_from(a, start) if start else a, "from"), _real(to, "to"))
+    return _uniform_(input, generator, _from(a, start) if start else a, to)
 
 
 def _from(default: Any, keywords: dict[str, Any]) -> Any:
@@ -111,7 +120,7 @@ def _from(default: Any, keywords: dict[str, Any]) -> Any:
 @method()
 def normal_(input: Tensor, mean: float = 0, std: float = 1, *, generator: Generator | None = None) -> Tensor:
     """Fill with normally distributed values."""
-    return _normal_(input, generator, _real(mean, "mean"), _real(std, "std"))
+    return _normal_(input, generator, mean, std)
 
 
 @method()
@@ -142,7 +151,7 @@ def cauchy_(input: Tensor, median: float = 0, sigma: float = 1, *, generator: Ge
 @method()
 def log_normal_(input: Tensor, mean: float = 1, std: float = 2, *, generator: Generator | None = None) -> Tensor:
     """Fill with values whose logarithm is normal, with this mean and deviation."""
-    return _log_normal_(input, generator, _real(mean, "mean"), _real(std, "std"))
+    return _log_normal_(input, generator, mean, std)
 
 
 @method()
@@ -161,8 +170,8 @@ def bernoulli_(input: Tensor, p: float | Tensor = 0.5, *, generator: Generator |
 
 def _factories(name: str, sampler: Sampler, what: str) -> None:
     def standard(generator: Generator | None, blank: Array) -> Array:
-        fill = filler(sampler, blank)
-        return pour(fill, generator, blank, 0.0, 1.0) if fill else _fill(sampler, blank, generator, 0, 1)
+        fill = blank.flags.c_contiguous and filler(sampler, blank.dtype, blank.size, 0, 1)
+        return pour(fill, generator, blank) if fill else _fill(sampler, blank, generator, 0, 1)
 
     def factory(
         *sizes: int | Sequence[int],
@@ -180,7 +189,7 @@ def _factories(name: str, sampler: Sampler, what: str) -> None:
         memory_format: memory_format | None = None,
         **options: Unpack[Options],
     ) -> Tensor:
-        return like(input, memory_format, partial(standard, generator), options)
+        return like(input, memory_format, lambda blank: standard(generator, blank), options)
 
     function()(named(factory, name, f"A tensor of {what}."))
     function()(named(factory_like, f"{name}_like", f"A tensor of {what}, shaped and laid out like `input`."))
@@ -281,12 +290,14 @@ def normal(
     return result if out is None else Tensor._store_result(out, result, "normal")
 
 
+_falls_below = fused(lambda xp, points, chances: (points < chances).astype(chances.dtype), np)
+
+
 def _coin_flips(a: Array, generator: Generator | None, p: float | None) -> Array:
     out = np.empty(a.shape, a.dtype)
-    if p is None and (fill := filler(samplers.uniform, out)):
+    if p is None and a.ndim and (fill := filler(samplers.uniform, a.dtype, a.size, 0, 1)):
         samplers.check_chances(a)
-        out[...] = pour(fill, generator, out, 0.0, 1.0) < a
-        return out
+        return _falls_below(pour(fill, generator, out), contiguous(a))
     return _fill(samplers.bernoulli, out, generator, a if p is None else p)
 
 
@@ -296,7 +307,7 @@ _bernoulli = Op("coin_flips", _coin_flips, a=zero, options=["generator", "p"], n
 @function_and_method(out=True)
 def bernoulli(input: Tensor, p: float | None = None, *, generator: Generator | None = None) -> Tensor:
     """1 with the probability that each element gives, or with probability `p`, and else 0."""
-    return _bernoulli(input, generator, p if p is None else _real(p, "p"))
+    return _bernoulli.call(input, generator, p if p is None else _real(p, "p"))
 
 
 def dropout_noise(input: Tensor, keep: float) -> Tensor:
@@ -347,4 +358,4 @@ def multinomial(
     input: Tensor, num_samples: int, replacement: bool = False, *, generator: Generator | None = None
 ) -> Tensor:
     """Indices into each row of `input`, drawn with probabilities in proportion to its elements."""
-    return _multinomial(input, operator.index(num_samples), replacement, generator)
+    return _multinomial.call(input, operator.index(num_samples), replacement, generator)

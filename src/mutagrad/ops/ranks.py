@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -24,29 +23,35 @@ from .sorting import ordered_dim, sort
 
 
 def _at_rank(rows: Array, at: Array | int) -> Array:
-    """One rank for all the rows, or one for each."""
-    return taken(rows, at[..., None], rows.ndim - 1)[..., 0] if getattr(at, "ndim", 0) else rows[..., at]  # type: ignore[index]
+    """A new array of the elements at one rank for all the rows, or at one for each."""
+    if type(at) is int or not at.ndim:  # type: ignore[union-attr]
+        return rows[..., at].copy()
+    return taken(rows, at[..., None], rows.ndim - 1)[..., 0].copy()  # type: ignore[index]
 
 
 def _ranking(name: str, rank: Callable[..., Array], *options: str) -> Callable[..., Results]:
     """Declare an op that picks from each sorted row the element at `rank(rows, *options)`."""
 
-    def forward(a: Array, dim: int, keepdim: bool, *options: Any) -> tuple[Array, ...]:
-        rows = a if a.ndim else a[None]
-        rows = rows if dim == rows.ndim - 1 else np.moveaxis(rows, dim, -1)
-        shape = a.shape and a.shape[:dim] + (1,) * keepdim + a.shape[dim + 1 :]
-        if rows.shape[-1] <= LONG_ROW:
-            ordered, order = lines.top(rows, rows.shape[-1], False)
+    def picked(rows: Array, options: tuple[Any, ...]) -> tuple[Array, Array]:
+        if (length := rows.shape[-1]) <= LONG_ROW:
+            ordered, order = lines.top(rows, length, False)
             at = rank(ordered, *options)
-            return _at_rank(ordered, at).reshape(shape).copy(), _at_rank(order, at).reshape(shape).copy()
+            return _at_rank(ordered, at), _at_rank(order, at)
         ordered = np.sort(rows)
         at = rank(ordered, *options)
         values = _at_rank(ordered, at)
         # Sorting without indices is much the quicker, and they are easily found unless there are ties or NaNs.
         matches = rows == values[..., None]
         if np.count_nonzero(matches) == values.size == np.count_nonzero(values == values):
-            return values.reshape(shape).copy(), matches.argmax(-1).reshape(shape).copy()
-        return tuple([_at_rank(part, at).reshape(shape).copy() for part in in_order(rows)])
+            return values, np.asarray(matches.argmax(-1), order="C")
+        ordered, order = in_order(rows)
+        return _at_rank(ordered, at), _at_rank(order, at)
+
+    def forward(a: Array, dim: int, keepdim: bool, *options: Any) -> tuple[Array, ...]:
+        parts = picked(a if dim == a.ndim - 1 else np.moveaxis(a, dim, -1) if a.ndim else a[None], options)
+        if keepdim and a.ndim:
+            return tuple([part.reshape(*a.shape[:dim], 1, *a.shape[dim + 1 :]) for part in parts])
+        return parts
 
     node = f"{name.title()}Backward{int(name.endswith('median'))}"
     op = Op(name, forward, a=picked_rule, options=(*OVER_DIMS, *options), extras=["indices"], node=node)
@@ -54,9 +59,9 @@ def _ranking(name: str, rank: Callable[..., Array], *options: str) -> Callable[.
 
     def pick(input: Tensor, dim: int, keepdim: bool, *options: Any) -> Results:
         dim = ordered_dim(name, input, dim)
-        if input._array.ndim and not input._array.shape[dim]:
+        if not input._array.size and not input._array.shape[dim]:
             raise IndexError(f"{name}(): Expected reduction dim {dim} to have non-zero size.")
-        return results(op(input, dim, bool(keepdim), *options))
+        return results(op.call(input, dim, bool(keepdim), *options))
 
     return pick
 
@@ -113,7 +118,7 @@ def _declare_median(name: str, skip_nan: bool, doc: str) -> None:
         return np.partition(a, rank, None)[rank]
 
     overall = Op(f"{name}_all", forward, a=_overall_rule, node=f"{name.title()}Backward0")
-    along = _ranking(name, partial(_middle, skip_nan=skip_nan))
+    along = _ranking(name, lambda rows: _middle(rows, skip_nan))
 
     def median(input: Tensor, dim: int | None = None, keepdim: bool = False) -> Any:
         if dim is not None:

@@ -14,12 +14,14 @@ import numpy as np
 
 from ..backends.portable.twister import BLOCK
 from ..backends.randomness import twister
+from ..backends.settings import fitted
 from ..core import dtypes
 from ..core.dtypes import FLOAT32, FLOAT64, Array
 from ..core.lock import LOCK
 from .generator import Generator, resolve
 
 Sampler = Callable[..., Array]  # (generator, count, dtype, *parameters)
+Fill = tuple[Callable[..., Any], Any]  # `launch(state, out, parameters)`, and those parameters
 _LARGEST = {dtype: float(np.finfo(dtype).max) for dtype in (FLOAT32, FLOAT64)}  # the twister fills these dtypes itself
 
 
@@ -30,20 +32,24 @@ def draw(sampler: Sampler, generator: Generator | None, count: int, dtype: np.dt
         return sampler(generator, count, dtype, *parameters).astype(dtype, copy=False)
 
 
-def filler(sampler: Sampler, out: Array, first: float = 0, second: float = 1) -> Callable[..., Array] | None:
-    """For `uniform` or `normal`: the twister's function, if `pour` can use that to do all the work in `out`."""
-    if (largest := _LARGEST.get(out.dtype)) is None or not out.flags.c_contiguous:
+@fitted
+def filler(sampler: Sampler, dtype: np.dtype, size: int, first: float, second: float) -> Fill | None:
+    """For `uniform` or `normal`: what `pour` fills a contiguous array with, if the twister can do all the work."""
+    if (largest := _LARGEST.get(dtype)) is None:
         return None
     if sampler is uniform:
-        return twister().uniform if -largest <= first <= second <= largest and second - first <= largest else None
-    return twister().normal if second >= 0 and not out.size % BLOCK else None
+        possible = -largest <= first <= second <= largest and second - first <= largest
+    else:
+        possible = second >= 0 and not size % BLOCK
+    return twister().prepared(sampler.__name__, dtype, size, first, second) if possible else None
 
 
-def pour(fill: Callable[..., Array], generator: Generator | None, out: Array, first: float, second: float) -> Array:
+def pour(fill: Fill, generator: Generator | None, out: Array) -> Array:
     """Fill `out`. No other thread draws from the generator meanwhile."""
-    generator = resolve(generator)
+    (launch, parameters), generator = fill, resolve(generator)
     with LOCK:
-        return fill(generator._state, out, first, second)
+        launch(generator._state, out, parameters)
+    return out
 
 
 def check_dtype(dtype: np.dtype, kinds: str, name: str) -> None:
@@ -57,8 +63,8 @@ def unit(generator: Generator, count: int, dtype: np.dtype = FLOAT64) -> Array:
 
 
 def uniform(generator: Generator, count: int, dtype: np.dtype, low: float = 0, high: float = 1) -> Array:
-    if fill := filler(uniform, out := np.empty(count, dtype), low, high):
-        return fill(generator._state, out, low, high)
+    if fill := filler(uniform, dtype, count, low, high):
+        return pour(fill, generator, np.empty(count, dtype))
     check_dtype(dtype, "fc", "check_uniform_bounds")
     limits = dtypes.float_limits(dtype)
     if dtype.kind == "c":

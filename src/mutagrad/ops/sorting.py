@@ -44,9 +44,9 @@ _topk = Op("topk", _first, a=chosen_rule, options=["k", "dim", "largest"], extra
 
 def ordered_dim(function: str, input: Tensor, dim: int) -> int:
     """A dimension counted from the front, of a tensor whose elements have an order."""
-    if input._array.dtype.kind == "c":
+    if (array := input._array).dtype.kind == "c":
         raise RuntimeError(f"{function}(): does not support complex dtypes on CPU")
-    return wrap_dim(dim, input._array.ndim)
+    return dim if type(dim) is int and 0 <= dim < array.ndim else wrap_dim(dim, array.ndim)
 
 
 @function_and_method(out=True)

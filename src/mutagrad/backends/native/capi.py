@@ -12,8 +12,8 @@ from .jit import immortal
 from .values import BYTE, INT32, Pointer, Value
 
 HEADER = object.__basicsize__
-C_CONTIGUOUS, WRITEABLE = 0x1, 0x400
-C_ORDER = 0
+C_CONTIGUOUS, F_CONTIGUOUS, WRITEABLE = 0x1, 0x2, 0x400
+C_ORDER, F_ORDER = 0, 1
 NEW_FROM_DESCR, NEW_LIKE_ARRAY, SET_HANDLER, DEFAULT_HANDLER = 94, 277, 304, 306  # places in NumPy's table of functions
 _FASTCALL, _KEYWORDS = 0x80, 0x2
 
@@ -102,7 +102,7 @@ class Array(Object):
     def dtype(self) -> Value:
         return self.body[5]
 
-    def has_flag(self, flag: int) -> Value:
+    def has_flag(self, flag: Value | int) -> Value:
         return (self.body + 6).cast(INT32).load() & flag != 0
 
     def holds(self, scalar_type: Value) -> Value:

@@ -27,7 +27,7 @@ Formula = tuple[Callable, Any]  # a function of `xp` and the operands, and that 
 
 
 class Kind(IntEnum):
-    DENSE = 0  # a C-contiguous array
+    DENSE = 0  # a contiguous array: all in C's order, or all in Fortran's
     UPDATED = 1  # the same, and overwritten
     MASK = 2  # the same, of booleans
     BROADCAST = 3  # an array of the same shape, with all strides 0
@@ -68,17 +68,18 @@ def signature(operands: Sequence[Any], updated: range) -> Signature | None:
     model = floats[0] if floats else 0
     dtype, shape = operands[model].dtype if floats else np.dtype(np.float32), operands[model].shape
     numbers = {float: Kind.FLOAT, int: Kind.INT, dtype.type: Kind.SCALAR}
+    order = "F" if operands[model].flags.fnc else "C"
 
     def kind(index: int, operand: Any) -> Kind | None:
         if type(operand) is not np.ndarray:
             return numbers.get(type(operand))
         if operand.dtype == bool and operand.shape == shape and index not in updated:
-            return Kind.MASK if operand.flags.c_contiguous else None
+            return Kind.MASK if operand.flags[order] else None
         if operand.dtype != dtype or operand.shape not in (shape, ()):
             return None
         if not operand.ndim:
             return None if index in updated else Kind.SCALAR
-        if operand.flags.c_contiguous:
+        if operand.flags[order]:
             return Kind.UPDATED if index in updated else Kind.DENSE
         broadcast = all(stride == 0 or size == 1 for size, stride in zip(operand.shape, operand.strides))
         return Kind.BROADCAST if broadcast and index not in updated else None
@@ -168,10 +169,10 @@ def refuse_unless(code: Code, condition: Value) -> None:
         code.leave(launch.new_reference(code, id(None)))
 
 
-def _array_data(code: Code, loop: _Loop, kind: Value, array: capi.Array, model: capi.Array) -> Value:
+def _array_data(code: Code, loop: _Loop, kind: Value, array: capi.Array, model: capi.Array, order: Value) -> Value:
     refuse_unless(code, array.holds((kind == Kind.MASK).choose(id(np.bool), loop.scalar_type)))
     refuse_unless(code, array.ndim == (kind == Kind.SCALAR).choose(0, model.ndim))
-    refuse_unless(code, (kind > Kind.MASK) | array.has_flag(capi.C_CONTIGUOUS))
+    refuse_unless(code, (kind > Kind.MASK) | array.has_flag(order))
     refuse_unless(code, (kind != Kind.UPDATED) | array.has_flag(capi.WRITEABLE))
     with code.loop(0, array.ndim) as dim:
         size = array.shape[dim]
@@ -201,12 +202,14 @@ def _entry(code: Code, packed: Value, arguments: Value, count: Value) -> Value:
     with code.loop(0, model.ndim) as dim:
         size[0] *= model.shape[dim]
     refuse_unless(code, (model.ndim > 0) & (size[0] >= loop.least) & (size[0] < loop.limit))
+    turned = model.has_flag(capi.F_CONTIGUOUS) & ~model.has_flag(capi.C_CONTIGUOUS)
+    order = turned.choose(capi.F_CONTIGUOUS, capi.C_CONTIGUOUS).to(INT32)
     operands, numbers = code.stack(WORD, launch.MAX_OPERANDS), code.stack(DOUBLE, launch.MAX_OPERANDS)
     with code.loop(0, count) as index:
         kind, operand = loop.kinds[index], capi.Array(objects[index])
         with code.either((kind <= Kind.SCALAR) & (operand.type == id(np.ndarray))) as (array, number):
             with array:
-                operands[index] = _array_data(code, loop, kind, operand, model)
+                operands[index] = _array_data(code, loop, kind, operand, model, order)
             with number:
                 others = (kind == Kind.FLOAT).choose(id(float), (kind == Kind.INT).choose(id(int), 0))
                 refuse_unless(code, operand.type == (kind == Kind.SCALAR).choose(loop.scalar_type, others))
@@ -215,7 +218,8 @@ def _entry(code: Code, packed: Value, arguments: Value, count: Value) -> Value:
     with code.either(loop.result_dtype != 0) as (fresh, in_place):
         with fresh:
             dtype = launch.new_reference(code, loop.result_dtype)  # which NumPy takes over
-            result.value = code.call(capi.numpy_api(capi.NEW_LIKE_ARRAY), model.address, capi.C_ORDER, dtype, 0)
+            layout = turned.choose(capi.F_ORDER, capi.C_ORDER)
+            result.value = code.call(capi.numpy_api(capi.NEW_LIKE_ARRAY), model.address, layout, dtype, 0)
             with code.when(result.value == 0):
                 code.leave(0)
             operands[count] = capi.Array(result.value).data

@@ -112,7 +112,7 @@ def _along(
         top, left = item // across % down * outer.block, item % across * inner.block
         with code.loop(top, (top + outer.block).at_most(outer.count)) as row:
             lines = [arrays[each] + starts[each] + row * outer[2 + each] for each in range(3)]
-            with code.loop(left, (left + inner.block).at_most(inner.count)) as column:
+            with code.loop(left, (left + inner.block).at_most(inner.count), tight=True) as column:
                 listed, table, entry = (line + column * along for line, along in zip(lines, inner[2:]))
                 at = entry.pointer().load()
                 with code.either(at ^ _SIGN < size ^ _SIGN) as (inside, outside):

@@ -172,6 +172,11 @@ words, uniform, normal = _filling(_words), _filling(_uniform), _filling(_normal)
 coins, exponential, below = _filling(_coins), _filling(_exponential), _filling(_below)
 
 
+def prepared(name: str, dtype: np.dtype, size: int, first: float, second: float) -> tuple[Callable, np.ndarray]:
+    """`uniform` or `normal` as `launch(state, out, parameters)`, and the parameters."""
+    return _plan({"uniform": _uniform, "normal": _normal}[name], dtype, size), _pair(first, second)
+
+
 def permutation(state: np.ndarray, out: np.ndarray) -> np.ndarray:
     _plan(None, out.dtype, out.size)(out, words(state, np.empty(max(out.size - 1, 0), np.uint32)))
     return out

@@ -5,9 +5,10 @@ A state is 624 words and then the position of the next one. Each function advanc
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -71,6 +72,12 @@ def normal(state: np.ndarray, out: np.ndarray, mean: float, std: float) -> np.nd
     radius, angle = np.sqrt(-2 * np.log(1 - halves[:, 0])), math.tau * halves[:, 1]
     out.reshape(-1)[:whole] = np.stack([radius * np.cos(angle), radius * np.sin(angle)], 1).ravel() * std + mean
     return out
+
+
+def prepared(name: str, dtype: np.dtype, size: int, first: float, second: float) -> tuple[Callable, Any]:
+    """`uniform` or `normal` as `launch(state, out, parameters)`, and the parameters."""
+    fill: Callable = {"uniform": uniform, "normal": normal}[name]
+    return lambda state, out, parameters: fill(state, out, *parameters), (first, second)
 
 
 def coins(state: np.ndarray, out: np.ndarray, chance: float, prize: float) -> np.ndarray:
