@@ -95,7 +95,7 @@ def converted(x: Array, dtype: np.dtype, order: Literal["C", "K"]) -> Array:
     return x.astype(dtype, order) if x.size < HUGE else store(np.empty_like(x, dtype, order), x)
 
 
-def filled(out: Array, value: Array | float) -> Array:
+def filled(out: Array, value: Array | complex) -> Array:
     """`out`, with one value in every element."""
     if out.size < HUGE:
         out.fill(value)

@@ -216,7 +216,8 @@ class ViewOp:
             else:
                 view.base, view.block, view.steps, view.origin = parent.base, None, (), parent.origin
         if edge is not None:
-            view.node = node = new(self.node_class)
+            node: ViewNode = new(self.node_class)
+            view.node = node
             node._edges, node._out_shape, node._out_dtype = (edge,), (shape := array.shape), array.dtype
             node._kept, node._extras, node._path = (), None, ((self, options, whole.shape, shape),)
             node._order, node._line = next_order(), view.line

@@ -68,7 +68,7 @@ def signature(operands: Sequence[Any], updated: range) -> Signature | None:
     model = floats[0] if floats else 0
     dtype, shape = operands[model].dtype if floats else np.dtype(np.float32), operands[model].shape
     numbers = {float: Kind.FLOAT, int: Kind.INT, dtype.type: Kind.SCALAR}
-    order = "F" if operands[model].flags.fnc else "C"
+    order: Any = "F" if operands[model].flags.fnc else "C"
 
     def kind(index: int, operand: Any) -> Kind | None:
         if type(operand) is not np.ndarray:
