@@ -89,7 +89,7 @@ def test_tensorboard_reads_what_is_written(tmp_path):
         writer.add_graph(model, mutagrad.ones(4, 2))
         writer.add_hparams({"lr": mutagrad.tensor(0.5)}, {"score": mutagrad.tensor(3)}, run_name="run")
         writer.add_embedding(model[0].weight, metadata=mutagrad.arange(3), label_img=mutagrad.rand(3, 3, 4, 4))
-    events, both, run = (EventAccumulator(str(tmp_path / name)).Reload() for name in ("", "both/a", "run"))
+    events, both, run = (EventAccumulator(str(tmp_path / name)).Reload() for name in ("", "both_a", "run"))
     assert [(event.step, event.value) for event in events.Scalars("loss")] == [(7, 1.5)]
     assert both.Scalars("both")[0].value == 2 and run.Scalars("score")[0].value == 3
     assert run.PluginTagToContent("hparams") and events.Histograms("weight")[0].histogram_value.num == 6
@@ -99,3 +99,25 @@ def test_tensorboard_reads_what_is_written(tmp_path):
     assert {"0/weight", "1/bias"} < set(nodes) and all(set(node.input) < set(nodes) for node in nodes.values())
     assert model.training and model[1].num_batches_tracked == 0
     assert (tmp_path / "00000/default/metadata.tsv").read_text().split() == ["0", "1", "2"]
+
+
+def test_no_event_is_lost_and_no_tag_is_changed(tmp_path):
+    first, second = SummaryWriter(tmp_path), SummaryWriter(tmp_path)
+    for step in range(200):
+        first.add_scalar("loss (+)", step, step)
+    second.add_scalar(tag="loss (-)", scalar_value=1)
+    second.close()
+    second.add_histogram("a b", mutagrad.ones(2))
+    second.add_images("c d", mutagrad.ones(1, 3, 2, 2))
+    first.flush()
+    events = EventAccumulator(str(tmp_path)).Reload()
+    assert len(events.Scalars("loss (+)")) == 200 and len(events.Scalars("loss (-)")) == 1
+    assert (events.Tags()["histograms"], events.Tags()["images"]) == (["a b"], ["c d"])
+
+
+def test_a_resumed_run_purges_later_steps(tmp_path):
+    for steps, purge_step in (range(5), None), ([3], 3):
+        with SummaryWriter(tmp_path / "run", purge_step=purge_step) as writer:
+            for step in steps:
+                writer.add_scalar("loss", step, step)
+    assert [event.step for event in EventAccumulator(str(tmp_path / "run")).Reload().Scalars("loss")] == [0, 1, 2, 3]

@@ -4,10 +4,10 @@ from typing import Any
 
 from tensorboardX import summary
 
-from .._pytree import tree_map
-from .writer import plain
+from ...core.tensor import Tensor
 
 
 def hparams(hparam_dict: dict[str, Any], metric_dict: dict[str, Any]) -> tuple[Any, Any, Any]:
     """The three records that describe a run's hyperparameters and name its metrics."""
-    return summary.hparams(tree_map(plain, hparam_dict), metric_dict)
+    numbers = {name: value.item() if isinstance(value, Tensor) else value for name, value in hparam_dict.items()}
+    return summary.hparams(numbers, metric_dict)
