@@ -84,6 +84,7 @@ if _typing.TYPE_CHECKING:
         distributions,
         fft,
         func,
+        futures,
         hub,
         jit,
         linalg,

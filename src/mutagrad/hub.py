@@ -10,8 +10,8 @@ from typing import Any
 from urllib.parse import urlparse
 from urllib.request import Request, urlopen
 
+from . import serialization
 from .core.files import FilePath, replacing
-from .serialization import MapLocation, load
 
 __all__ = ["download_url_to_file", "get_dir", "load_state_dict_from_url", "set_dir"]
 
@@ -55,7 +55,7 @@ def download_url_to_file(url: str, dst: FilePath, hash_prefix: str | None = None
 def load_state_dict_from_url(
     url: str,
     model_dir: FilePath | None = None,
-    map_location: MapLocation = None,
+    map_location: serialization.MapLocation = None,
     progress: bool = True,
     check_hash: bool = False,
     file_name: str | None = None,
@@ -78,5 +78,5 @@ def load_state_dict_from_url(
         with zipfile.ZipFile(path) as archive:
             if len(members := archive.infolist()) == 1:  # a file that was zipped by hand; `save` writes several
                 with archive.open(members[0]) as file:
-                    return load(file, map_location, weights_only=weights_only)
-    return load(path, map_location, weights_only=weights_only)
+                    return serialization.load(file, map_location, weights_only=weights_only)
+    return serialization.load(path, map_location, weights_only=weights_only)

@@ -81,6 +81,36 @@ def test_what_torch_means(command, python):
     command("run", "script.py", pytorch.__version__.partition("+")[0], script=MEANING, python=python)
 
 
+def test_what_scripts_say_to_the_compiler_and_to_torchrun(command):
+    script = """
+import torch, torch._dynamo, torch._inductor.config, mutagrad
+from torch.distributed.distributed_c10d import ReduceOp
+from torch.distributed.elastic.multiprocessing.errors import record
+from torchvision.transforms.functional import normalize
+torch._dynamo.config.suppress_errors = torch._inductor.config.coordinate_descent_tuning = True
+
+def step(x):
+    model.zero_grad()
+    torch.nn.functional.gelu(model(x)).square().sum().backward()
+    return model.weight.grad.clone()
+
+@record
+def main():
+    compiled = torch.compile(step, fullgraph=True)
+    for x in normalize(torch.rand(5, 1, 4, 3), 0.5, 2):
+        torch.testing.assert_close(compiled(x), step(x))
+    assert compiled.plans and not compiled.eager_calls
+    torch._dynamo.reset()
+    assert not compiled.plans and isinstance(torch.compile(model), torch._dynamo.eval_frame.OptimizedModule)
+    print(ReduceOp.SUM.name, hasattr(torch.hub, "load"))
+
+model = torch.nn.Linear(3, 2)
+main()
+"""
+    done = command("run", "script.py", script=script)
+    assert (done.stdout, done.stderr) == ("SUM False\n", "")
+
+
 def test_child_processes(command, python):
     assert command("run", "script.py", script=CHILDREN.format(first=""), python=python).stdout == "mutagrad.nn\n"
 

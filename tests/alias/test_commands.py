@@ -14,35 +14,39 @@ import torch as pytorch
 import mutagrad
 from mutagrad.cli import main
 from mutagrad.core import lines
-from mutagrad.core.audit import auditing
+from mutagrad.core.audit import begin_audit
+from mutagrad.core.state import State, modes
 
 PAGE = (Path(__file__).parents[2] / "docs/alias.md").read_text()
 SURROUNDINGS = """
-import os, sys, sibling
+import atexit, os, pickle, sys, sibling
 print(sys.argv, __name__, __file__, sys.path[0], vars(sys.modules["__main__"]) is globals(), flush=True)
 os.chdir("/")
+atexit.register(lambda: print(pickle.loads(pickle.dumps(fail)) is fail, sys.argv[0]))
 def fail():
     raise ValueError(sibling.NAME)
 fail()
 """
 
 
-@pytest.mark.parametrize("name", ["run", "check"])
-@pytest.mark.parametrize("program", [["my project/app.py"], ["-m", "app"]], ids=["script", "module"])
+@pytest.mark.parametrize("name", ["run", "check", "run --standalone --nnodes=1 --nproc_per_node=1"])
+@pytest.mark.parametrize("program", [["my project/app.py"], ["-m", "app"], ["my project"]], ids=" ".join)
 def test_a_program_runs_as_with_python(command, tmp_path, name, program):
     (tmp_path / "my project").mkdir()
     for folder in tmp_path, tmp_path / "my project":
         (folder / "app.py").write_text(SURROUNDINGS)
+        (folder / "__main__.py").write_text(SURROUNDINGS)
         (folder / "sibling.py").write_text(f"NAME = {folder.name!r}")
     program = [*program, "--", "--help", "-m", "--version", "two words", ""]
     expected = subprocess.run([sys.executable, *program], cwd=tmp_path, capture_output=True, text=True)
-    done = command(name, *program, status=1)
-    assert done.stdout.splitlines()[0] == expected.stdout.strip()
+    done = command(*name.split(), *program, status=1)
+    assert done.stdout.splitlines()[:: done.stdout.count("\n") - 1] == expected.stdout.splitlines()
     if name == "run":
         assert done.stderr == expected.stderr
     else:
-        assert done.stderr.splitlines()[-3:] == expected.stderr.splitlines()[-3:] and "cli/" not in done.stderr
-        assert "app.py:6: the program stopped, so what follows was not checked\n    ValueError" in done.stdout
+        assert done.stderr.startswith(re.sub(r".*<frozen runpy>.*\n", "", expected.stderr))
+    if name == "check":
+        assert ".py:7: the program stopped, so what follows was not checked\n    ValueError" in done.stdout
 
 
 @pytest.mark.parametrize("name", ["run", "check"])
@@ -137,6 +141,27 @@ threading.Thread(target=work).start()
     assert "script.py:5: PyTorch would refuse" in command("check", "script.py", script=script, status=1).stdout
 
 
+def test_check_sees_children_and_compiled_steps_whatever_becomes_of_the_output(command):
+    script = """
+import sys, torch, torch.multiprocessing as mp
+@torch.compile(fullgraph=True)
+def step(rank):
+    y = torch.ones(2, requires_grad=True).exp()
+    if rank == 0: y.add_(1)
+    if rank == 1: y.mul_(2)
+    if rank == 2: y.sub_(3)
+    y.sum().backward()
+def work(_, rank): step(rank)
+if __name__ == "__main__":
+    step(0)
+    mp.spawn(work, (1,))
+    mp.spawn(work, (2,), start_method="fork")
+    with open("log", "w") as sys.stdout: sys.exit(256)
+"""
+    done = command("check", "script.py", script=script, status=1)
+    assert re.findall(r"script.py:(\d+): PyTorch would refuse", done.stdout) == ["6", "7", "8"] and not done.stderr
+
+
 # Each makes `y` from the leaf `x`. The line at fault, if there is one, is marked.
 CASES = [
     "y = x.exp() \n y += 1 #",
@@ -160,7 +185,7 @@ CASES = [
 
 
 @pytest.mark.parametrize("case", CASES)
-def test_an_audit_agrees_with_pytorch_and_keeps_the_gradient(case):
+def test_an_audit_agrees_with_pytorch_and_keeps_the_gradient(case, monkeypatch):
     source = case.replace(" \n ", "\n")
 
     def gradient(torch):
@@ -168,7 +193,9 @@ def test_an_audit_agrees_with_pytorch_and_keeps_the_gradient(case):
         exec(compile(source, "case", "exec"), names)
         return torch.autograd.grad(names["y"].sum(), names["x"])[0].tolist()
 
-    with auditing() as faults:
+    with modes(strict=False), monkeypatch.context() as patch:
+        patch.setattr(State, "faults", None)
+        begin_audit(faults := {})
         audited = gradient(mutagrad)
     with mutagrad.allow_stale_parameters(), warnings.catch_warnings(action="ignore"):
         assert audited == gradient(mutagrad)

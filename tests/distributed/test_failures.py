@@ -36,6 +36,7 @@ def test_under_nproc(failure, pastime, status, message):
     [
         ("raises", "sleeps", RAISED),
         ("raises_early", "trains", RAISED),
+        ("exits_early", "trains", "a rank has ended, but rank 0 is waiting in init_process_group"),
         ("is_killed", "trains", "because another rank has died"),
         ("exits_with_1", "trains", ENDED),
         ("differs", "trains", DIFFER),

@@ -15,6 +15,7 @@ from types import ModuleType
 from typing import Any
 
 from ..core.tensor import OVERRIDERS
+from .journal import audit_if_asked
 from .placeholders import PLACEHOLDERS, lacks
 from .private import PRIVATE
 from .subclasses import dispatch_methods
@@ -111,5 +112,7 @@ def install(torch: ModuleType) -> None:
     names.update(__mutagrad__=True, __all__=sorted(public), __dir__=lambda: sorted({*names, *public}))
     _complete(torch, "torch", lookup)
     OVERRIDERS["torchvision"] = dispatch_methods
-    sys.meta_path.insert(0, Finder())
+    if not any(isinstance(finder, Finder) for finder in sys.meta_path):  # as it is when `torch` is reloaded
+        sys.meta_path.insert(0, Finder())
     _adopt_loaded()
+    audit_if_asked()

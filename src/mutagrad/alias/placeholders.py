@@ -50,7 +50,6 @@ PLACEHOLDERS: dict[str, dict[str, Any]] = {
         "_log_api_usage_once": _nothing,
     },
     "torch._custom_ops": {},
-    "torch._dynamo": {},
     "torch._dynamo.utils": _unusable("torch._dynamo.utils", "is_compile_supported"),
     "torch.ao": {},
     "torch.ao.quantization": _unusable("torch.ao.quantization", "DeQuantStub", "QuantStub"),

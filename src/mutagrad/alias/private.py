@@ -34,6 +34,18 @@ def _load_from_bytes(data: bytes) -> Any:
     return load(io.BytesIO(data), weights_only=False)
 
 
+def _record(fn: Callable[..., Any]) -> Callable[..., Any]:
+    """It asks for a failed rank's traceback to be reported, which it always is."""
+    return fn
+
+
+def _c10d() -> Names:
+    from .. import distributed
+
+    public = {name: value for name, value in vars(distributed).items() if not name.startswith("_")}
+    return public | {"_get_default_group": lambda: distributed.groups.own(None)}
+
+
 def _from(module: str, names: str) -> Callable[[], Names]:
     return lambda: {name: getattr(import_module(module), name) for name in names.split()}
 
@@ -58,11 +70,22 @@ def _common_types() -> Names:
 PRIVATE: dict[str, Callable[[], Names]] = {
     "torch": lambda: {"__version__": __version__, "_assert": _assert, "_sample_dirichlet": _sample_dirichlet},
     "torch._C": lambda: {"DisableTorchFunctionSubclass": DisableTorchFunctionSubclass},
+    "torch._dynamo": _from(
+        "mutagrad.compiler", "OptimizedModule allow_in_graph disable is_compiling list_backends reset"
+    ),
+    "torch._dynamo.config": dict,  # this and `_inductor.config` are for scripts to write hints into
+    "torch._dynamo.eval_frame": _from("mutagrad.compiler", "OptimizedModule"),
+    "torch._inductor": dict,
+    "torch._inductor.config": dict,
     "torch._tensor": lambda: {"Tensor": Tensor, **_rebuilders("torch._tensor")()},
     "torch._utils": _rebuilders("torch._utils"),
     "torch.autograd.variable": _from("mutagrad.autograd", "Variable"),
     "torch.cuda.amp.autocast_mode": _from("mutagrad.cuda.amp", "autocast custom_bwd custom_fwd"),
     "torch.cuda.amp.grad_scaler": _from("mutagrad.cuda.amp", "GradScaler"),
+    "torch.distributed.distributed_c10d": _c10d,
+    "torch.distributed.elastic": dict,
+    "torch.distributed.elastic.multiprocessing": dict,
+    "torch.distributed.elastic.multiprocessing.errors": lambda: {"record": _record},
     "torch.nn.common_types": _common_types,
     "torch.nn.modules.channelshuffle": _from("mutagrad.nn", "ChannelShuffle"),
     "torch.nn.modules.fold": _from("mutagrad.nn", "Fold Unfold"),

@@ -1,12 +1,13 @@
 """The `mutagrad` command."""
 
 import argparse
+import os
 from collections.abc import Callable, Sequence
 
 from .. import __version__
 from .check import check
 from .explain import explain
-from .run import run
+from .run import add_options, run
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -25,9 +26,7 @@ def _parser() -> argparse.ArgumentParser:
         sub.set_defaults(action=action, error=sub.error)
         return sub
 
-    command(run).add_argument(
-        "--nproc", "--nproc-per-node", "--nproc_per_node", type=int, metavar="N", help="run N ranks, as torchrun does"
-    )
+    add_options(command(run))
     command(explain).add_argument("--keep-going", action="store_true", help="run the rest of the program too")
     command(check)
     return parser
@@ -40,4 +39,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         del options.program[0]
     if not options.program:
         options.error(f"name the {'module' if options.module else 'script'} to run")
+    if not options.module and not os.path.exists(options.program[0]):
+        options.error(f"there is no file {options.program[0]!r}")
     return options.action(options)

@@ -2,42 +2,24 @@
 
 import os
 import re
-import runpy
 import sys
 import threading
-import traceback
 from argparse import Namespace
-from pathlib import Path
-from types import ModuleType
+from contextlib import suppress
 
 from ..alias import switch_on
+from .as_main import print_traceback, run_as_main
 
 _START = os.path.abspath(os.curdir)
 
 
-def _run_script(path: str) -> None:
-    """Unlike with `runpy.run_path`, `sys.argv` is left alone, and the script stays `__main__` after it ends."""
-    main = sys.modules["__main__"] = ModuleType("__main__")
-    main.__file__ = path = os.path.abspath(path)
-    exec(compile(Path(path).read_bytes(), path, "exec", dont_inherit=True), vars(main))
-
-
 def execute(options: Namespace) -> BaseException | None:
     """Run the program under the alias. Return what it raised, unless that is a successful exit."""
-    name = options.program[0]
-    if not options.module and not os.path.isfile(name):
-        options.error(f"there is no file {name!r}")
+    del sys.path[: not sys.flags.safe_path]  # the command's own folder
     switch_on()
-    sys.argv = list(options.program)
-    if not sys.flags.safe_path:  # in place of the command's own folder, which the alias has pushed back
-        del sys.path[1]
-        sys.path.insert(0, os.getcwd() if options.module else os.path.dirname(os.path.realpath(name)))
     process = os.getpid()
     try:
-        if options.module:
-            runpy.run_module(name, run_name="__main__", alter_sys=True)
-        else:
-            _run_script(name)
+        run_as_main(options.program, options.module)
         threading._shutdown()  # type: ignore[attr-defined]  # waits for its threads, as Python does at exit
     except BaseException as error:
         if os.getpid() != process:  # a fork of the program is ending
@@ -46,21 +28,24 @@ def execute(options: Namespace) -> BaseException | None:
     return None
 
 
+def _flush() -> None:
+    with suppress(AttributeError, ValueError):  # the program has replaced it, or closed its file
+        sys.stdout.flush()
+
+
 def print_report(text: str) -> None:
-    """Print with the paths inside the starting folder made relative."""
-    print(re.sub(rf"(?<!\S){re.escape(_START + os.sep)}", "", text), flush=True)
+    """Print with the paths inside the starting folder made relative, wherever the program has pointed `sys.stdout`."""
+    _flush()
+    print(re.sub(rf"(?<!\S){re.escape(_START + os.sep)}", "", text), file=sys.__stdout__, flush=True)
 
 
 def show(error: BaseException) -> int:
     """Print what Python would for a program that ended so, and return its exit status."""
-    sys.stdout.flush()
+    _flush()
     if isinstance(error, SystemExit):
         if isinstance(error.code, int):
-            return error.code
+            return error.code % 256
         print(error.code, file=sys.stderr)
         return 1
-    frames = error.__traceback__
-    while frames and frames.tb_frame.f_globals.get("__name__") in (__name__, "runpy"):
-        frames = frames.tb_next
-    traceback.print_exception(type(error), error, frames)
+    print_traceback(error)
     return 130 if isinstance(error, KeyboardInterrupt) else 1

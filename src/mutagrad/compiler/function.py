@@ -79,7 +79,9 @@ class Compiled:
         state = thread.state
         if state.capture is not None:  # it is part of a larger step
             return self._compiled_function(*args, **keywords)
-        if not state.plain or state.backward is not None:
+        if state.faults is not None:  # `mutagrad check` has to see every write
+            self.eager_calls += 1
+        elif not state.plain or state.backward is not None:
             self._fall_back(Reason("it is called within backward, forward mode, anomaly mode, vmap or a checkpoint"))
         elif not self._lock.acquire(blocking=False):
             self.eager_calls += 1  # another thread is in it

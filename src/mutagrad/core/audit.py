@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Literal, NamedTuple
 
 from .lines import Line, user_line
-from .state import State, modes
+from .state import State, thread
 
 
 class Fault(NamedTuple):
@@ -26,12 +24,7 @@ def noted(verdict: Literal["refused", "wrong"], reason: str, line: Line | None =
     return True
 
 
-@contextmanager
-def auditing() -> Iterator[dict[Fault, None]]:
-    """Collect the faults of this thread, and of the threads that it starts, in the order that they are found."""
-    State.faults = {}
-    try:
-        with modes(strict=True):
-            yield State.faults
-    finally:
-        State.faults = None
+def begin_audit(faults: dict[Fault, None]) -> None:
+    """From now on, collect the faults of this thread and of the threads that it starts."""
+    State.faults = faults
+    thread.state.update(strict=True)

@@ -1,8 +1,8 @@
 """Communication between processes, through MPI. It imports without MPI, which the extra `distributed` installs."""
 
+from . import algorithms, nn
 from . import ending as _ending
 from . import environment as _environment
-from . import nn
 from .collectives import (
     all_gather,
     all_gather_into_tensor,
@@ -20,6 +20,7 @@ from .collectives import (
     scatter,
 )
 from .errors import DistBackendError, DistError, DistNetworkError, DistStoreError
+from .grad_bucket import GradBucket
 from .groups import (
     Backend,
     GroupMember,

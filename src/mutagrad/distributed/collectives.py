@@ -21,8 +21,14 @@ from .transfers import ReduceOp
 from .work import Steps, Work
 
 
-def _begin(group: ProcessGroup, label: str, outputs: Sequence[Tensor], steps: Steps, async_op: bool) -> Work | None:
-    work = group.start(label, storing(outputs, steps))
+def _begin(
+    group: ProcessGroup, label: str, outputs: Sequence[Tensor], steps: Steps, async_op: bool, writes: bool = True
+) -> Work | None:
+    def then_outputs(steps: Steps) -> Steps:
+        yield from steps
+        return list(outputs)
+
+    work = group.start(label, then_outputs(storing(outputs, steps) if writes else steps))
     if async_op:
         return work
     work.wait()
@@ -63,7 +69,7 @@ def reduce(
     root = place_of(team, dst, group_dst)
     label = f"{_reduction('reduce', tensor, op)} to rank {team.ranks[root]}"
     steps = transfers.reduce(team.comm, as_numbers(tensor), op, root)
-    return _begin(team, label, [tensor] * (team.rank() == root), steps, async_op)
+    return _begin(team, label, [tensor], steps, async_op, writes=team.rank() == root)
 
 
 def broadcast(
@@ -75,7 +81,7 @@ def broadcast(
     root = place_of(team, src, group_src)
     label = f"broadcast({describe('broadcast', tensor)}) from rank {team.ranks[root]}"
     data = as_bytes(tensor) if team.rank() == root else np.empty(tensor.nbytes, np.uint8)
-    return _begin(team, label, [tensor] * (team.rank() != root), transfers.broadcast(team.comm, data, root), async_op)
+    return _begin(team, label, [tensor], transfers.broadcast(team.comm, data, root), async_op, team.rank() != root)
 
 
 def all_gather(tensor_list: list[Tensor], tensor: Tensor, group: Group = None, async_op: bool = False) -> Work | None:
@@ -123,7 +129,7 @@ def gather(
     label = f"gather({describe('gather', tensor)}) to rank {team.ranks[root]}"
     _list_of_root("gather", team, root, gather_list, tensor)
     steps = transfers.gather(team.comm, as_bytes(tensor), [tensor.nbytes] * team.size(), root)
-    return _begin(team, label, gather_list or (), steps, async_op)
+    return _begin(team, label, gather_list or (), steps, async_op, writes=team.rank() == root)
 
 
 def scatter(

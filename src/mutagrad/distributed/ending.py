@@ -81,9 +81,9 @@ class _Hook:
         if self.pid != os.getpid():
             return self.previous(kind, error, trace)
         shown = traceback.TracebackException(kind, error, trace)
-        waiting = isinstance(error, DistError | KeyboardInterrupt)  # how it was waiting is of no interest
-        hidden = "<frozen runpy>", _PACKAGE if waiting else os.path.join(_PACKAGE, "distributed", "_rank.py")
-        shown.stack[:] = [frame for frame in shown.stack if not frame.filename.startswith(hidden)]
+        if isinstance(error, DistError | KeyboardInterrupt):  # how it was waiting is of no interest
+            hidden = "<frozen runpy>", _PACKAGE
+            shown.stack[:] = [frame for frame in shown.stack if not frame.filename.startswith(hidden)]
         lines = "".join(shown.format()).splitlines()
         if self.previous is not sys.__excepthook__:
             self.previous(kind, error, trace)

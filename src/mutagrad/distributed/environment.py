@@ -5,8 +5,11 @@ from __future__ import annotations
 import contextlib
 import multiprocessing
 import os
+import socket
 import stat
+import struct
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 
 SHARED_MEMORY_ONLY = {"UCX_TLS": "self,sm", "FI_PROVIDER": "shm"}
 _MPI_PREFIXES = ("PMI_", "PMIX_", "OMPI_COMM_WORLD_", "PALS_")
@@ -32,6 +35,17 @@ def has_line_to_mpiexec() -> bool:
         return stat.S_ISSOCK(os.fstat(int(os.environ["PMI_FD"])).st_mode)
     except (KeyError, ValueError, OSError):
         return False
+
+
+def gforker() -> int | None:
+    """The process id of the `mpiexec.gforker` that started this rank, if one did and the system tells."""
+    if not (has_line_to_mpiexec() and hasattr(socket, "SO_PEERCRED")):
+        return None
+    with contextlib.suppress(OSError), socket.socket(fileno=os.dup(int(os.environ["PMI_FD"]))) as line:
+        pid = struct.unpack("3i", line.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12))[0]
+        if "gforker" in Path(f"/proc/{pid}/exe").readlink().name:
+            return pid
+    return None
 
 
 def without_launcher(variables: Mapping[str, str]) -> dict[str, str]:

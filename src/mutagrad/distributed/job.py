@@ -9,6 +9,7 @@ import contextlib
 import faulthandler
 import os
 import re
+import subprocess
 import sys
 import time
 from collections import Counter
@@ -45,6 +46,14 @@ def start_mpi(seconds: float, report_to: Any = 2) -> None:
         faulthandler.cancel_dump_traceback_later()
 
 
+def _lookout(place: dict[str, int]) -> contextlib.AbstractContextManager[Any]:
+    """A block in which this rank is ended if another has, where the launcher would not see to that."""
+    if place.get("WORLD_SIZE", 1) == 1 or (mpiexec := environment.gforker()) is None:
+        return contextlib.nullcontext()
+    arguments = Path(__file__).with_name("_lookout.py"), mpiexec, place["RANK"], place["WORLD_SIZE"]
+    return subprocess.Popen([sys.executable, "-I", "-S", *map(str, arguments)], stdin=subprocess.PIPE)
+
+
 def unlink_shared_memory() -> None:
     """MPICH removes its file only at a clean end. Every rank has mapped it by now, so the name can go."""
     with contextlib.suppress(OSError):
@@ -60,7 +69,8 @@ class Job:
         self.pid, self.owns_mpi, self.left = os.getpid(), not MPI.Is_initialized(), False
         self.meeting: Meeting | None = None
         if self.owns_mpi and launched:
-            start_mpi(seconds)
+            with _lookout(launched):
+                start_mpi(seconds)
         elif self.owns_mpi:
             self._start_here(rank, size, address, seconds)
         self.control = MPI.COMM_WORLD.Dup()

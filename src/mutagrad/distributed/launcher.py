@@ -9,8 +9,7 @@ import subprocess
 import sys
 import time
 import uuid
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Callable, Sequence
 
 from ..backends.settings import usable_cores
 from .environment import without_launcher
@@ -61,8 +60,8 @@ def _supervise(ranks: Sequence[Rank], signals: list[int]) -> int:
     return status
 
 
-def launch(count: int, program: Sequence[str], module: bool = False) -> int:
-    """Run `count` ranks of a script or module with its arguments, and return the job's exit status."""
+def launch(count: int, command: Callable[[int], list[str]]) -> int:
+    """Run `count` ranks, and return the job's exit status. `command` gets a pipe that closes when this process ends."""
     ranks: list[Rank] = []
     signals: list[int] = []
     handlers = {
@@ -71,11 +70,10 @@ def launch(count: int, program: Sequence[str], module: bool = False) -> int:
         if (number, signal.getsignal(number)) != (signal.SIGHUP, signal.SIG_IGN)  # as under nohup
     }
     status, job, (lifeline, our_end) = 1, uuid.uuid4().hex, os.pipe()
-    command = [sys.executable, str(Path(__file__).with_name("_rank.py")), str(lifeline), "-m" if module else "--"]
     try:
         for rank in range(count):
             variables = _environment(rank, count, job)
-            ranks.append(Rank([*command, *program], env=variables, pass_fds=[lifeline], start_new_session=True))
+            ranks.append(Rank(command(lifeline), env=variables, pass_fds=[lifeline], start_new_session=True))
         status = _supervise(ranks, signals)
     finally:
         if status:

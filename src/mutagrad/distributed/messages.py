@@ -129,7 +129,7 @@ def recv(
 ) -> int:
     """Receive into the tensor, and return the sender's rank."""
     work = irecv(tensor, src, group, tag, group_src)
-    return work.value() if work else -1
+    return work.result() if work else -1
 
 
 def send_object_list(
@@ -164,7 +164,7 @@ def recv_object_list(
             raise ValueError(f"object_list has {len(object_list)} places, but {len(objects)} objects were sent")
         object_list[:] = objects
 
-    return arrival.start(steps()).value()
+    return arrival.start(steps()).result()
 
 
 class P2POp:

@@ -76,7 +76,7 @@ class ProcessGroup:
 
     def run(self, label: str, steps: Steps) -> Any:
         """Carry out a collective, and return what `steps` does."""
-        return self.start(label, steps).value()
+        return self.start(label, steps).result()
 
     def _once_agreed(self, label: str, steps: Steps) -> Steps:
         ours, all_labels = _packed(label), bytearray(LABEL_BYTES * self.size())

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import enum
+import functools
 import pickle
 from collections.abc import Sequence
 from typing import Any
@@ -49,7 +50,20 @@ def _numbers(array: np.ndarray) -> np.ndarray:
     return raw(array) if array.dtype.kind == "b" else array.reshape(-1).view(array.real.dtype)
 
 
+@functools.cache
+def _extremum(op: ReduceOp, dtype: np.dtype) -> Any:
+    """With MPI's own MIN and MAX, a NaN gives each rank another result. With these it spreads to all."""
+
+    def combine(theirs: Any, ours: Any, datatype: Any) -> None:
+        total = np.frombuffer(ours, dtype)
+        (np.minimum if op is ReduceOp.MIN else np.maximum)(total, np.frombuffer(theirs, dtype), out=total)
+
+    return mpi().Op.Create(combine, commute=True)
+
+
 def _operation(op: ReduceOp, array: np.ndarray) -> Any:
+    if array.dtype.kind == "f" and op in (ReduceOp.MIN, ReduceOp.MAX):
+        return _extremum(op, array.dtype)
     return getattr(mpi(), (_FOR_BOOLS if array.dtype.kind == "b" else _FOR_NUMBERS).get(op.name, op.name))
 
 

@@ -14,6 +14,7 @@ from collections.abc import Callable, Generator, Hashable
 from datetime import timedelta
 from typing import Any
 
+from .. import futures
 from .errors import DistError
 from .job import Job, check_process
 
@@ -68,6 +69,7 @@ class Work:
         self._tests, self._done = 1, False
         self._error: BaseException | None = None
         self._value: Any = None
+        self._future: futures.Future[Any] | None = None
         with _lock:
             _lanes.setdefault(lane, deque()).append(self)
             progress(1)
@@ -90,6 +92,7 @@ class Work:
     def is_completed(self) -> bool:
         """Whether it has finished. Asking also moves it on."""
         progress()
+        self._complete_future()
         return self._done
 
     def is_success(self) -> bool:
@@ -108,9 +111,23 @@ class Work:
             else:
                 self._check_hope(time.monotonic() - began > seconds, seconds)
                 time.sleep(min(idle / 100, 0.002))
+        self._complete_future()
         if self._error is not None:
             raise self._error
         return True
+
+    def get_future(self) -> futures.Future[Any]:
+        """The future of the list of tensors that a collective writes."""
+        if self._future is None:
+            self._future = futures.Future()
+            self._future._sources, futures.awaited[self] = [self], None
+        return self._future
+
+    def _complete_future(self) -> None:
+        """Not done as soon as the work is, so that the collectives of callbacks come in one order on every rank."""
+        if self._done and self._future is not None and self in futures.awaited:
+            del futures.awaited[self]
+            self._future._finish(self._value, self._error)
 
     def _check_hope(self, overdue: bool, seconds: float) -> None:
         with _lock:
@@ -133,7 +150,7 @@ class Work:
 
     _source_rank = source_rank
 
-    def value(self) -> Any:
-        """Wait, and return what the operation's generator did."""
+    def result(self) -> Any:
+        """Wait, and return what the operation gave. For a collective, that is the list of tensors that it wrote."""
         self.wait()
         return self._value

@@ -14,6 +14,8 @@ import mutagrad.distributed as dist
 def main(rank, failure, pastime, /, **place):
     if rank == 1 and failure == "raises_early":
         raise ValueError("no such data")
+    if rank == 1 and failure == "exits_early":
+        os._exit(0)
     dist.init_process_group("gloo", **place)
     model = torch.nn.parallel.DistributedDataParallel(torch.nn.Linear(2, 2 + rank * (failure == "differs")))
     if rank == 1 and failure != "waits":

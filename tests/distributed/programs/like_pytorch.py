@@ -13,6 +13,8 @@ import torch
 import torch.distributed as dist
 import torch.multiprocessing as mp
 from torch import nn
+from torch.distributed.algorithms.ddp_comm_hooks import default_hooks
+from torch.distributed.algorithms.join import Join, Joinable, JoinHook
 from torch.nn.parallel import DistributedDataParallel as DDP
 from torch.utils.checkpoint import checkpoint
 from torch.utils.data.distributed import DistributedSampler
@@ -162,6 +164,58 @@ def uneven_inputs(rank):
         with model.join(divide_by_initial_world_size=divide):
             train(model, rank, steps=[1, 4, 2][rank])
         yield model.state_dict()
+    model, counter = DDP(Branches(rank)), Counter()
+    model.register_comm_hook(None, default_hooks.allreduce_hook)
+    with Join([model, counter], start=10):
+        for _ in range([3, 1, 3][rank]):
+            train(model, rank, steps=1)
+            counter.step()
+    yield model.state_dict(), counter.count, counter.was_last
+
+
+class Counter(Joinable, JoinHook):
+    """Counts the steps of all ranks."""
+
+    join_device, join_process_group = torch.device("cpu"), property(lambda self: dist.group.WORLD)
+
+    def __init__(self):
+        super().__init__()
+
+    def join_hook(self, start, **others):
+        self.count = start
+        return self
+
+    def step(self):
+        Join.notify_join_context(self)
+        self.main_hook(1)
+
+    def main_hook(self, ours=0):
+        dist.all_reduce(total := torch.tensor(ours))
+        self.count += total.item()
+
+    def post_hook(self, is_last_joiner):
+        self.was_last = is_last_joiner
+
+
+def hooks_and_futures(rank):
+    def clipped(limit, bucket):
+        for gradient, parameter in zip(bucket.gradients(), bucket.parameters(), strict=True):
+            gradient.clamp_(-limit, limit).mul_(parameter.ndim)
+        work, result = dist.all_reduce(bucket.buffer(), dist.ReduceOp.MAX, async_op=True), torch.futures.Future()
+        work.get_future().add_done_callback(lambda done: result.set_result(done.value()[0] * 2))
+        return result
+
+    model = DDP(Branches(rank), bucket_cap_mb=1e-4)
+    model.register_comm_hook(0.1, clipped)
+    yield train(model, rank)
+    works = [dist.all_reduce(values(rank, 2), async_op=True), dist.broadcast(values(rank, 2), 1, async_op=True)]
+    futures = [work.get_future().then(lambda done: done.value()[0] + 1) for work in works]
+    yield [future.value() for future in torch.futures.collect_all(futures).wait()], torch.futures.wait_all(futures)
+
+
+def members_of_its_own(rank):
+    DDP._set_params_and_buffers_to_ignore_for_model(module := Branches(rank), ["heads.1.bias", "norm.running_mean"])
+    yield train(model := DDP(module), rank), str(model.device)
 
 
 def plain(value):
@@ -177,7 +231,7 @@ def main(rank, folder):
     dist.init_process_group(
         "gloo", init_method=f"file://{folder}/store", rank=rank, world_size=SIZE, timeout=datetime.timedelta(minutes=2)
     )
-    parts = reductions, moves, objects, messages, groups, training, uneven_inputs
+    parts = reductions, moves, objects, messages, groups, training, uneven_inputs, hooks_and_futures, members_of_its_own
     results = {part.__name__: [plain(result) for result in part(rank)] for part in parts}
     Path(folder, f"{rank}.pickle").write_bytes(pickle.dumps(results))
     dist.barrier()

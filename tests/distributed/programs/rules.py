@@ -1,5 +1,7 @@
 """Two ranks check what PyTorch cannot judge: writes, layouts, and errors that both of them survive."""
 
+import dataclasses
+import math
 import os
 import time
 import warnings
@@ -11,6 +13,7 @@ import pytest
 import mutagrad as torch
 import mutagrad.distributed as dist
 from mutagrad import nn
+from mutagrad.distributed.algorithms.ddp_comm_hooks import default_hooks
 from mutagrad.nn.parallel import DistributedDataParallel as DDP
 
 dist.init_process_group("gloo")
@@ -74,6 +77,44 @@ def layouts_and_sizes():
     assert work.wait() and x.item() == 2
 
 
+def a_nan_reaches_every_rank():
+    for op, last in (dist.ReduceOp.MAX, 1), (dist.ReduceOp.MIN, 0):
+        x = torch.full((5000,), float(RANK))
+        x[RANK] = math.nan
+        dist.all_reduce(x, op)
+        assert x[:2].isnan().all() and (x[2:] == last).all()
+
+
+def a_result_in_a_data_class():
+    class Model(nn.Linear):
+        def forward(self, x):
+            return dataclasses.make_dataclass("Result", ["loss"])(super().forward(x) if RANK else x * 2)
+
+    model = DDP(Model(1, 1), find_unused_parameters=True)
+    model(torch.ones(1, requires_grad=True)).loss.backward()
+    assert model.module.bias.grad.item() == 0.5
+
+
+def hooks():
+    def gradient(hook=None, **options):
+        model = DDP(nn.Linear(1, 1))
+        if hook:
+            model.register_comm_hook(None, hook)
+        model(torch.tensor([0.1])).backward(**options)
+        return model.module.weight.grad.item()
+
+    assert gradient(default_hooks.fp16_compress_hook) == torch.tensor(0.1).half().item()
+    assert gradient(default_hooks.bf16_compress_hook) == torch.tensor(0.1).bfloat16().item()
+    with pytest.raises(TypeError, match="must return a Future"):
+        gradient(lambda _, bucket: bucket.buffer())
+    with pytest.raises(TypeError, match="a tensor of 2 elements, not one of 1"):
+        gradient(lambda _, bucket: default_hooks.allreduce_hook(None, bucket).then(lambda done: done.value()[:1]))
+    with pytest.raises(ZeroDivisionError):
+        gradient(lambda _, bucket: default_hooks.allreduce_hook(None, bucket).then(lambda done: 1 / 0))
+    with pytest.warns(UserWarning, match="this rank's gradient alone"):
+        gradient(create_graph=True)
+
+
 def disagreements():
     x = torch.ones(2 + RANK)
     with pytest.raises(dist.DistError, match=r"rank 0: all_reduce\(float32\[2\], SUM\)\n  rank 1: .*float32\[3\]"):
@@ -131,6 +172,10 @@ def steps_that_go_wrong():
     with pytest.raises(RuntimeError, match="exhausted inputs"), model.join(throw_on_early_termination=True):
         for _ in range(1 + RANK):
             model(torch.ones(1)).backward()
+    both = DDP(nn.SyncBatchNorm(1), broadcast_buffers=False)
+    with pytest.raises(RuntimeError, match="exhausted inputs"), both.join(throw_on_early_termination=True):
+        for _ in range(RANK):
+            both(torch.ones(2, 1))
     model.module.spare = nn.Parameter(torch.ones(1))
     model(torch.ones(1)).backward()
     with pytest.raises(RuntimeError, match=r"No rank had a gradient for spare\. .*find_unused_parameters"):
@@ -175,6 +220,7 @@ def ending_apart():
 warnings.simplefilter("error")
 for check in [
     no_port_is_open, saved_values_stay_right, gradients_through_collectives, layouts_and_sizes, disagreements,
+    a_nan_reaches_every_rank, a_result_in_a_data_class, hooks,
     bad_arguments, models_that_differ, steps_that_go_wrong, timeouts, starting_again, ending_apart,
 ]:  # fmt: skip
     check()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import zip_longest
+from itertools import chain, zip_longest
 
 import numpy as np
 
@@ -13,15 +13,23 @@ from ...distributed import payloads, transfers
 from ...distributed.process_group import ProcessGroup
 from ..modules.module import Module
 
+IGNORED = "_ddp_params_and_buffers_to_ignore"  # the attribute in which a module lists what each rank keeps for itself
 CHUNK_BYTES = 64 << 20  # small tensors travel together, up to about this much
+
+
+def shared(module: Module, parameters: bool = False, buffers: bool = False) -> dict[str, Tensor]:
+    """Those of its tensors that the ranks keep alike, by name."""
+    ignored = vars(module).get(IGNORED, ())
+    named = chain(module.named_parameters() if parameters else (), module.named_buffers() if buffers else ())
+    return {name: tensor for name, tensor in named if name not in ignored}
 
 
 def _outline(module: Module) -> list[str]:
     lines = []
-    for name, parameter in module.named_parameters():
+    for name, parameter in shared(module, parameters=True).items():
         state = "trained" if parameter.requires_grad else "frozen"
         lines.append(f"the {state} parameter '{name}', {payloads.describe('DistributedDataParallel', parameter)}")
-    for name, buffer in module.named_buffers():
+    for name, buffer in shared(module, buffers=True).items():
         lines.append(f"the buffer '{name}', {payloads.describe('DistributedDataParallel', buffer)}")
     return lines + [f"the module '{name}', a {type(each).__name__}" for name, each in module.named_modules()]
 

@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 import contextlib
+import dataclasses
 import enum
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
-
-import numpy as np
 
 from ...core.capture import refuse
 from ...core.devices import DeviceLike, check_device
+from ...core.devices import device as Device
 from ...core.state import thread
+from ...core.tensor import Tensor
 from ...distributed import groups, transfers
+from ...distributed.algorithms import Join, Joinable, JoinHook
+from ...distributed.grad_bucket import Hook
 from ...distributed.process_group import ProcessGroup
-from ...utils._pytree import tree_leaves
 from ..modules.module import Module
 from ..parameter import check_initialized
-from .agreement import check_same_model, copy_from
+from .agreement import IGNORED, check_same_model, copy_from, shared
 from .reducer import Reducer
 
 MB = 1 << 20
@@ -26,16 +29,31 @@ MB = 1 << 20
 class _Need(enum.IntEnum):
     """Under `join`: what a rank is about to do."""
 
-    NOTHING, BUFFERS, GRADIENTS = range(3)
+    BUFFERS, GRADIENTS = range(2)
 
 
-class DistributedDataParallel(Module):
+def _tensors_in(value: Any) -> list[Tensor]:
+    """Those in a model's result, which may nest sequences, mappings and data classes."""
+    if isinstance(value, Tensor):
+        return [value]
+    if isinstance(value, Mapping):
+        value = list(value.values())
+    elif dataclasses.is_dataclass(value):
+        value = [getattr(value, field.name, None) for field in dataclasses.fields(value)]
+    return [tensor for member in value for tensor in _tensors_in(member)] if isinstance(value, tuple | list) else []
+
+
+class DistributedDataParallel(Module, Joinable):
     """Keeps `module` the same on every rank: backward leaves the mean of the ranks' gradients in each `.grad`.
 
     All start from the first rank's parameters and buffers, and take its buffers again before each step.
     A parameter that no rank uses is an error at the next step, unless `find_unused_parameters` or `static_graph`.
     The arguments that only tune PyTorch's copying change no result, and have no effect here.
     """
+
+    device, device_type = Device("cpu"), "cpu"
+    _comm_hook: Any = None
+    _divides_by_all = True
 
     def __init__(
         self,
@@ -78,7 +96,6 @@ class DistributedDataParallel(Module):
         sizes = bucket_cap_mb_list or ([1, 25] if bucket_cap_mb is None else [bucket_cap_mb])  # the first leaves early
         self._bucket_limits = [int(size * MB) for size in sizes]
         self._reducer: Reducer | None = None
-        self._joining: tuple[bool, bool] | None = None
         if init_sync:
             check_same_model(group, module)
         if not any(parameter.requires_grad for parameter in module.parameters()):
@@ -87,23 +104,24 @@ class DistributedDataParallel(Module):
                 "gradient."
             )
         if init_sync:
-            buffers = () if broadcast_buffers is False and forward_sync_buffers is None else module.buffers()
-            copy_from(group, 0, [*module.parameters(), *buffers], "first values")
+            buffers = broadcast_buffers is not False or forward_sync_buffers is not None
+            copy_from(group, 0, self._shared(parameters=True, buffers=buffers), "first values")
         self._ready_reducer()
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy trains in the default group."""
         if self.process_group not in (None, groups.GroupMember.WORLD) and not self.process_group.destroyed:
             raise RuntimeError("DDP Pickling/Unpickling are only supported when using DDP with the default group.")
-        return super().__getstate__() | {"process_group": None, "_reducer": None, "_joining": None}
+        return super().__getstate__() | {"process_group": None, "_reducer": None, "_join": None}
 
-    def _group(self) -> ProcessGroup:
-        return self.process_group or groups.own(None)
+    def _shared(self, parameters: bool = False, buffers: bool = False) -> list[Tensor]:
+        return list(shared(self.module, parameters, buffers).values())
 
     def _ready_reducer(self) -> Reducer:
         if self._reducer is None:
-            self._reducer = Reducer(self._group(), self._bucket_limits, self.find_unused_parameters)
-        self._reducer.follow(list(self.module.parameters()))
+            self._reducer = Reducer(self.join_process_group, self._bucket_limits, self.find_unused_parameters)
+            self._reducer.hook = self._comm_hook
+        self._reducer.follow(self._shared(parameters=True))
         return self._reducer
 
     def forward(self, *inputs: Any, **kwargs: Any) -> Any:
@@ -112,19 +130,16 @@ class DistributedDataParallel(Module):
         if reducer is not None:
             self._check_all_were_used(reducer)
             reducer.armed = self.require_backward_grad_sync
+            reducer.divisor = self._announce_gradients if self._join else None
         first_run = thread.state.backward is None  # and not a checkpoint's second
-        if (
-            self.broadcast_buffers
-            and self.require_forward_param_sync
-            and first_run
-            and (buffers := list(self.module.buffers()))
-        ):
-            source = self._announce(_Need.BUFFERS)[1][-1] if self._joining else 0
-            copy_from(self._group(), source, buffers, "buffers")
+        buffers = self._shared(buffers=self.broadcast_buffers and self.require_forward_param_sync and first_run)
+        if buffers or (self._join and self._join.throws and first_run):  # ahead of the module's own collectives
+            Join.notify_join_context(self, _Need.BUFFERS)
+            copy_from(self.join_process_group, self._join.active[-1] if self._join else 0, buffers, "buffers")
         output = self.module(*inputs, **kwargs)
         self.require_forward_param_sync = reducer is not None and self.require_backward_grad_sync
         if reducer is not None and self.require_backward_grad_sync:
-            reducer.watch(tree_leaves(dict(output) if isinstance(output, dict) else output))
+            reducer.watch(_tensors_in(output))
         return output
 
     def _check_all_were_used(self, reducer: Reducer) -> None:
@@ -145,52 +160,74 @@ class DistributedDataParallel(Module):
         finally:
             self.require_backward_grad_sync = before
 
-    def _announce(self, need: _Need) -> tuple[_Need, list[int]]:
-        """Tell the others what this rank needs. Return what any does, and the places of those still training."""
-        group, ours = self._group(), np.array([need], np.uint8)
-        needs = group.run("DistributedDataParallel.join()", transfers.all_gather(group.comm, ours, [1] * group.size()))
-        active = np.flatnonzero(needs).tolist()
-        if self._joining and self._joining[1] and 0 < len(active) < group.size():
-            raise RuntimeError("Detected at least one rank that exhausted inputs. Throwing across all ranks.")
-        return _Need(needs.max()), active
-
-    def _weight_when_joining(self) -> float:
-        active = self._announce(_Need.GRADIENTS)[1]
-        return 1 / (self._group().size() if self._joining and self._joining[0] else len(active))
-
-    @contextlib.contextmanager
     def join(
         self, divide_by_initial_world_size: bool = True, enable: bool = True, throw_on_early_termination: bool = False
-    ) -> Iterator[None]:
+    ) -> Join:
         """Around a training loop in which ranks may have different numbers of batches.
 
         A rank that has finished adds zeros to the others' gradients, and at the end all take the last one's model.
         """
-        if not enable:
-            yield
-            return
-        group, reducer, last = self._group(), self._ready_reducer(), None
-        self._joining, reducer.weigh = (
-            (divide_by_initial_world_size, throw_on_early_termination),
-            self._weight_when_joining,
+        return Join(
+            [self], enable, throw_on_early_termination, divide_by_initial_world_size=divide_by_initial_world_size
         )
-        try:
-            yield
-            while (found := self._announce(_Need.NOTHING))[0]:
-                need, last = found
-                if need is _Need.BUFFERS:
-                    copy_from(group, last[-1], list(self.module.buffers()), "buffers")
-                else:
-                    reducer.stand_by()
-        finally:
-            self._joining = reducer.weigh = None
-        # The ranks that finished last saw nobody outlast them.
-        outlasted = group.run("the end of join()", transfers.all_gather_objects(group.comm, last is not None))
-        source = max(place for place, early in enumerate(outlasted) if not early)
-        buffers = self.module.buffers() if self.broadcast_buffers else ()
-        copy_from(group, source, [*self.module.parameters(), *buffers], "last values")
-        self.require_forward_param_sync = True
 
-    def register_comm_hook(self, state: object, hook: object) -> None:
-        """Refused: gradients are always averaged as they are."""
-        raise NotImplementedError("DistributedDataParallel has no communication hooks: it averages the gradients")
+    def join_hook(self, divide_by_initial_world_size: bool = True, **kwargs: Any) -> JoinHook:
+        """Its part in a `Join`. The other keywords are for the other participants."""
+        self._ready_reducer()  # making one is a collective
+        self._divides_by_all = divide_by_initial_world_size
+        return _StandIn(self)
+
+    @property
+    def join_device(self) -> Device:
+        """The CPU."""
+        return self.device
+
+    @property
+    def join_process_group(self) -> ProcessGroup:
+        """The group that it trains in."""
+        return self.process_group or groups.own(None)
+
+    def _announce_gradients(self) -> int:
+        """Return the number of ranks to average them over."""
+        Join.notify_join_context(self, _Need.GRADIENTS)
+        return len(self._join.active) if self._join and not self._divides_by_all else self.join_process_group.size()
+
+    def register_comm_hook(self, state: object, hook: Hook) -> None:
+        """Have `hook(state, bucket)` combine the ranks' gradients. It returns a future of the bucket's new values."""
+        if not callable(hook):
+            raise TypeError("Communication hook must be callable.")
+        if self._comm_hook is not None:
+            raise RuntimeError("register_comm_hook can only be called once.")
+        self._comm_hook = self._ready_reducer().hook = partial(hook, state)
+
+    def _set_static_graph(self) -> None:
+        self.static_graph = True
+
+    @staticmethod
+    def _set_params_and_buffers_to_ignore_for_model(
+        module: Module, params_and_buffers_to_ignore: Sequence[str]
+    ) -> None:
+        """Name what each rank keeps for itself, before the module is wrapped."""
+        vars(module)[IGNORED] = params_and_buffers_to_ignore
+
+
+class _StandIn(JoinHook):
+    """Plays the part of a model whose rank has run out of batches."""
+
+    def __init__(self, model: DistributedDataParallel) -> None:
+        self.model = model
+
+    def main_hook(self) -> None:
+        model, join = self.model, self.model._join
+        assert join is not None
+        if join.need == _Need.BUFFERS:
+            copy_from(model.join_process_group, join.active[-1], model._shared(buffers=True), "buffers")
+        else:
+            model._ready_reducer().stand_by()
+
+    def post_hook(self, is_last_joiner: bool) -> None:
+        model, group = self.model, self.model.join_process_group
+        last = group.run("the end of join()", transfers.all_gather_objects(group.comm, is_last_joiner))
+        source = max(place for place, is_last in enumerate(last) if is_last)
+        copy_from(group, source, model._shared(parameters=True, buffers=model.broadcast_buffers), "last values")
+        model.require_forward_param_sync, model._ready_reducer().divisor = True, None

@@ -12,17 +12,29 @@ import numpy as np
 from ... import ops
 from ...core.history import edge_of
 from ...core.hooks import RemovableHandle
+from ...core.lines import first_time, warn
 from ...core.protection import announce_write
 from ...core.state import thread
-from ...core.tensor import Tensor
+from ...core.tensor import Tensor, wrap
 from ...distributed import transfers, work
+from ...distributed.grad_bucket import GradBucket
 from ...distributed.process_group import ProcessGroup
 from ...distributed.transfers import ReduceOp
+from ...futures import Future
 
 
 def _stamp(parameter: Tensor) -> tuple[Tensor | None, int]:
     grad = parameter.grad
     return grad, 0 if grad is None or grad.is_inference() else grad._version
+
+
+def _hook_result(value: Any, size: int) -> np.ndarray:
+    if isinstance(value, list) and len(value) == 1:  # as a collective's own future has it
+        (value,) = value
+    if not isinstance(value, Tensor) or value.numel() != size:
+        found = f"one of {value.numel()}" if isinstance(value, Tensor) else type(value).__name__
+        raise TypeError(f"the future of a communication hook must hold a tensor of {size} elements, not {found}")
+    return value._array.reshape(-1)
 
 
 class Bucket:
@@ -34,16 +46,26 @@ class Bucket:
         self.flat = np.empty(ends[-1], transfers.summed_as(parameters[0]._array.dtype))
         self.parts = [part.reshape(each.shape) for part, each in zip(np.split(self.flat, ends[:-1]), parameters)]
         self.contents = f"{self.flat.dtype}[{self.flat.size}]"
-        self.work: work.Work | None = None
+        self.work: work.Work | Future[Tensor] | None = None
         self.stamps: list[tuple[Tensor | None, int]] = []  # the gradients as they were sent
 
-    def send(self, group: ProcessGroup, number: int, weight: float) -> None:
-        """Begin to sum the gradients, each times its rank's `weight`."""
+    def fill(self, weight: float) -> None:
+        """Take in the gradients, each times `weight`."""
         self.wait()
         self.stamps = [_stamp(parameter) for parameter in self.parameters]
         thread.state.run(self._fill, weight)
+
+    def send(self, group: ProcessGroup, number: int) -> None:
+        """Begin to sum them over the ranks."""
         label = f"DistributedDataParallel: bucket {number} of gradients, {self.contents}"
         self.work = group.start(label, transfers.all_reduce(group.comm, self.flat))
+
+    def hand_to(self, hook: Callable[[GradBucket], Any], number: int, is_last: bool) -> None:
+        """Leave it to a communication hook to combine them."""
+        buffer = wrap(self.flat.astype(self.parameters[0]._array.dtype))
+        if not isinstance(future := hook(GradBucket(number, is_last, buffer, self.parameters)), Future):
+            raise TypeError(f"a communication hook must return a Future, but returned {type(future).__name__}")
+        self.work = future
 
     def _fill(self, weight: float) -> None:
         for part, (grad, _) in zip(self.parts, self.stamps):
@@ -67,9 +89,11 @@ class Bucket:
         return any(new[0] is not old[0] or new[1] != old[1] for new, old in zip(now, self.stamps))
 
     def wait(self) -> None:
-        if self.work is not None:
-            self.work.wait()
-            self.work = None
+        pending, self.work = self.work, None
+        if isinstance(pending, Future):
+            self.flat[...] = _hook_result(pending.wait(), self.flat.size)
+        elif pending is not None:
+            pending.wait()
 
 
 def _buckets(parameters: Sequence[Tensor], limits: Sequence[int]) -> list[Bucket]:
@@ -108,7 +132,8 @@ class Reducer:
         self.number = group.job.ledger[group.key]  # it tells two models apart
         self.channel = group.duplicate("DistributedDataParallel()")
         self.armed = False
-        self.weigh: Callable[[], float] | None = None  # under `join`, it gives the weight of this rank's gradients
+        self.divisor: Callable[[], int] | None = None  # under `join`, it gives the number of ranks to average over
+        self.hook: Callable[[GradBucket], Any] | None = None
         self.parameters: list[Tensor] = []
         self.buckets: list[Bucket] = []
         self.unused: set[int] | None = None  # the parameters that no backward has reached since it was last armed
@@ -116,7 +141,7 @@ class Reducer:
         self._used: set[int] = set()  # since the last reduction. Like the others, it holds the parameters' ids
         self._waiting: set[int] = set()
         self._backward: Callable[[], Any] = lambda: None
-        self._sent, self._weight = 0, 0.0
+        self._sent, self._divisor = 0, 0
         self._handles: list[RemovableHandle] = []
         weakref.finalize(self, _let_go, self._handles)
         weakref.finalize(self, self.channel.release).atexit = False
@@ -132,12 +157,12 @@ class Reducer:
         hook = partial(_call_weakly, weakref.WeakMethod(self._on_gradient))  # or parameters would keep this alive
         self._handles += [each.register_post_accumulate_grad_hook(hook) for each in self.parameters]
 
-    def watch(self, outputs: Sequence[Any]) -> None:
+    def watch(self, outputs: Sequence[Tensor]) -> None:
         """Arm, and have every backward through these outputs arm again."""
         self.armed, self.unused = True, None
         hook = partial(_call_weakly, weakref.WeakMethod(self._on_output))
         for output in outputs:
-            if isinstance(output, Tensor) and output.grad_fn is not None:
+            if output.grad_fn is not None:
                 output.register_hook(hook)
 
     def _on_output(self, grad: Tensor) -> None:
@@ -163,20 +188,33 @@ class Reducer:
             backward = backward.outer
         if self._backward() is not backward:
             self._backward, self._sent = weakref.ref(backward), 0
-            self._weight = self.weigh() if self.weigh else 1 / self.group.size()
+            self._divisor = self.divisor() if self.divisor else self.group.size()
+            if backward.create_graph and self.group.size() > 1 and first_time("DDP under create_graph"):
+                warn(
+                    "DistributedDataParallel averages the values in .grad, but under create_graph=True their history "
+                    "is that of this rank's gradient alone. Use autograd.grad and distributed.nn.functional.all_reduce."
+                )
             expected = [each for each in self.parameters if each.requires_grad]
             if self.skips_unused:
                 expected = [each for each in expected if backward.will_visit(edge_of(each))]
             self._waiting = set(map(id, expected))
             backward.callbacks.append(self._finish)
 
+    def _send(self, number: int) -> None:
+        bucket, scale = self.buckets[number], self.group.size() if self.hook else 1  # a hook does the dividing
+        bucket.fill(self._divisor and scale / self._divisor)
+        if self.hook:
+            bucket.hand_to(self.hook, number, number == len(self.buckets) - 1)
+        else:
+            bucket.send(self.channel, number)
+
     def _send_next(self) -> None:
-        self.buckets[self._sent].send(self.channel, self._sent, self._weight)
+        self._send(self._sent)
         self._sent += 1
 
     def stand_by(self) -> None:
         """Take part in a reduction with no gradients, and keep none."""
-        self._sent, self._weight = 0, 0.0
+        self._sent, self._divisor = 0, 0
         self._used.clear()
         self._reduce()
 
@@ -188,7 +226,7 @@ class Reducer:
         label = f"the backward pass of DistributedDataParallel #{self.number} ({len(self.parameters)} parameters)"
         answers = self.group.run(label, transfers.all_reduce(self.group.comm, np.array(flags, bool), ReduceOp.MAX))
         for number in np.flatnonzero(answers[len(self.parameters) :]).tolist():
-            self.buckets[number].send(self.channel, number, self._weight)
+            self._send(number)
         for bucket in self.buckets:
             bucket.wait()
             bucket.stamps = []
