@@ -82,6 +82,15 @@ def test_repeated_indices_add_up_in_single_precision(dtype):
         assert mutagrad.autograd.grad(picked, table, ones)[0].tolist() == [[4096, 4096], [0, 0]]
 
 
+@pytest.mark.parametrize("reduce", [None, "sum", "amax"])
+def test_scattering_nothing_keeps_the_history(torch, reduce):
+    messages, edges = torch.ones(0, 3, requires_grad=True), torch.zeros(0, 3, dtype=torch.int64)
+    nodes = torch.ones(4, 3)
+    out = nodes.scatter_reduce(0, edges, messages, reduce) if reduce else nodes.scatter_add(0, edges, messages)
+    out.sum().backward()
+    assert (out == 1).all() and messages.grad.shape == (0, 3)
+
+
 def test_a_descending_sort_of_one_column_has_forward_strides():
     assert [part.stride() for part in mutagrad.ones(3, 1).sort(descending=True)] == [(1, 1)] * 2
 

@@ -137,8 +137,9 @@ def gather(input: Tensor, dim: int, index: Tensor, *, sparse_grad: bool = False)
 
 def _scatter_arguments(input: Tensor, dim: int, index: Tensor, src: Any) -> tuple[Tensor, Tensor, int]:
     dim = _check_along("scatter", input, dim, index)
-    if not index._array.size:
-        return index.new_zeros((0,) * max(input.ndim, 1), dtype=dtypes.int64), fill_value(input, 0, "scatter"), dim
+    if not index._array.size:  # nothing is checked or written, but the result still has the source's history
+        index = index.new_zeros((0,) * max(input.ndim, 1), dtype=dtypes.int64)
+        src = src.flatten()[:0].view(index.shape).to(input.dtype) if isinstance(src, Tensor) else src
     index = at_least_1d(index)
     if not isinstance(src, Tensor):
         return index, fill_value(input, src, "scatter"), dim
