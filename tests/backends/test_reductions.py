@@ -7,6 +7,7 @@ import pytest
 
 from mutagrad import backends
 from mutagrad.backends import copies, fusion, reductions, settings, softmax
+from mutagrad.backends.portable import reductions as portable
 
 DTYPES = pytest.mark.parametrize("dtype", [np.float32, np.float64])
 
@@ -21,6 +22,14 @@ def test_sums_and_maxima(target, dtype, launches, rng):
             np.testing.assert_array_equal(reductions.total(x, dims, False), x.sum(dims), strict=True)
             np.testing.assert_array_equal(reductions.peak(x, dims), x.max(dims, keepdims=True), strict=True)
     assert len(launches) > 100
+
+
+def test_sums_with_gaps_or_repeats(rng):
+    for x in views(rng.integers(-99, 99, (67, 2100, 5)).astype(np.float32)):
+        subsets = (itertools.combinations(range(x.ndim), count + 1) for count in range(x.ndim))
+        for dims, keepdim in zip(itertools.chain(*subsets), itertools.cycle([False, True])):
+            expected = x.sum(dims, float, keepdims=keepdim).astype(x.dtype)
+            np.testing.assert_allclose(portable.total(x, dims, keepdim), expected, 1e-6, strict=True)
 
 
 @pytest.mark.parametrize(("shape", "dims"), [((3_000_001,), (0,)), ((700_001, 3), (0,)), ((3001, 2, 301), (0, 2))])

@@ -19,7 +19,7 @@ from .launch import ceil_div, plan
 from .records import Word, unpack
 from .values import Pointer, Value
 
-RUN = 2048  # adjacent elements that one pass combines
+RUN = 512  # adjacent elements that one pass combines
 ROWS = 128  # the same, for elements that lie in a column
 WIDTH = 1024  # columns in an item
 WAYS = 4  # independent chains, which hide the latency and shorten the sums

@@ -1,5 +1,6 @@
 """Sums, extremes and variances over dimensions."""
 
+from functools import lru_cache
 from math import prod
 from typing import Any
 
@@ -10,7 +11,9 @@ from ..geometry import Shape
 _add_up: Any = np.add.reduce  # its stubs do not allow the faster call by position
 _largest: Any = np.maximum.reduce
 _smallest: Any = np.minimum.reduce
-SHORT = 4096  # a plain sum or a dot product of this length does not lose precision
+SHORT = 4096  # a dot product of this length does not lose precision
+DEPTH = 256  # nor does adding this many numbers one after another
+BLOCK = 32  # more are added this many at a time
 
 
 def total(x: np.ndarray, dims: Shape, keepdim: bool) -> np.ndarray:
@@ -19,16 +22,36 @@ def total(x: np.ndarray, dims: Shape, keepdim: bool) -> np.ndarray:
         if dtype.kind == "b" and len(dims) == x.ndim and not keepdim:
             return np.array(np.count_nonzero(x), np.int64)
         return _add_up(x, dims, np.int64, None, keepdim)
-    if dtype.itemsize == 2 or (x.size > SHORT and dtype == np.float32 and _drifts(x, dims)):
+    if dtype.itemsize == 2:
         return _add_up(x, dims, np.float64, None, keepdim).astype(dtype)
+    if x.size > DEPTH:
+        for dim in _drifting(x.shape, x.strides, dims):
+            x = _in_blocks(x, dim)
     return _add_up(x, dims, None, None, keepdim)
 
 
-def _drifts(x: np.ndarray, dims: Shape) -> bool:
-    """NumPy adds pairwise only along contiguous memory. Elsewhere a long sum needs more precision."""
-    return prod([x.shape[dim] for dim in dims]) > SHORT and not (
-        x.flags.c_contiguous and min(dims) == x.ndim - len(dims)
-    )
+@lru_cache(maxsize=256)
+def _drifting(shape: Shape, strides: Shape, dims: Shape) -> list[int]:
+    """NumPy adds pairwise only along its innermost run of memory. If it has many others to add, their dimensions."""
+    order = sorted([dim for dim, size in enumerate(shape) if size > 1], key=lambda dim: -abs(strides[dim]))
+    step = order and strides[order[-1]]
+    while order and order[-1] in dims and strides[order[-1]] == step != 0:
+        step *= shape[order.pop()]
+    rest = [dim for dim in order if dim in dims]
+    return rest if prod([shape[dim] for dim in rest]) > DEPTH else []
+
+
+def _in_blocks(x: np.ndarray, dim: int) -> np.ndarray:
+    """The sum along a dimension, which is kept, as a tree of short sums."""
+    before = (slice(None),) * dim
+    while x.shape[dim] >= 2 * BLOCK:
+        size, extra = divmod(x.shape[dim], BLOCK)
+        blocks = x[(*before, slice(extra, None))].reshape(*x.shape[:dim], size, BLOCK, *x.shape[dim + 1 :])
+        sums = _add_up(blocks, dim + 1)
+        if extra:
+            sums[(*before, slice(1))] += _add_up(x[(*before, slice(extra))], dim, None, None, True)
+        x = sums
+    return _add_up(x, dim, None, None, True)
 
 
 def squares(x: np.ndarray, dims: Shape, keepdim: bool) -> np.ndarray:
