@@ -183,3 +183,111 @@ def test_huge_zeros_stay_untouched(pooled):
     pooled(np.empty, 100 * MB, np.uint8)
     before, zeros = resident(), pooled(np.zeros, 100 * MB, np.uint8)
     assert resident() - before < zeros.nbytes / 4
+
+
+def test_ctrl_c_at_any_call_in_llvmlite():
+    """Left half-way, llvmlite frees a module twice, keeps its lock, or swallows the interrupt in a destructor."""
+    script = """
+        import itertools, signal, threading
+        from mutagrad.backends.native import jit
+
+        def compile_one():
+            jit.compile_function(lambda code, word: word + 1, 1, "increment", False)
+
+        def interrupt(frame, event, _):
+            if frame.f_globals["__name__"].startswith("llvmlite.binding") and next(events) == moment:
+                signal.raise_signal(signal.SIGINT)
+
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        compile_one()
+        for moment in itertools.count(0, 3):
+            events = itertools.count()
+            try:
+                sys.setprofile(interrupt)
+                compile_one()
+                sys.setprofile(None)
+                break
+            except KeyboardInterrupt:
+                sys.setprofile(None)
+        assert 0 < next(events) <= moment and signal.getsignal(signal.SIGINT) is signal.default_int_handler
+        (other := threading.Thread(target=multiply)).start()
+        other.join()
+    """
+    run_script(script)
+
+
+def test_a_fork_while_another_thread_draws_its_first_numbers():
+    script = """
+        import threading, mutagrad
+        from mutagrad.backends.native import jit
+
+        drawing, forking = threading.Event(), threading.Event()
+
+        def current_target():  # the draw is about to compile
+            drawing.set()
+            forking.wait()
+            time.sleep(0.05)
+            jit.current_target = original
+            return original()
+
+        mutagrad.Generator().manual_seed(0), mutagrad.ones(3) + 1
+        original, jit.current_target = jit.current_target, current_target
+        os.register_at_fork(before=forking.set)
+        threading.Thread(target=mutagrad.rand, args=[3]).start()
+        drawing.wait()
+        if (child := os.fork()) == 0:
+            multiply()
+            os._exit(len(mutagrad.randn(5)))
+        assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 5
+    """
+    run_script(script)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_the_pool_keeps_to_the_processors_that_it_is_given():
+    script = """
+        def started_by(work):
+            before = set(os.listdir("/proc/self/task"))
+            work()
+            return [os.sched_getaffinity(int(task)) for task in set(os.listdir("/proc/self/task")) - before]
+
+        assert started_by(multiply) == []
+        backends.settings.set_threads(3)
+        assert started_by(multiply) == [os.sched_getaffinity(0)] * 2
+    """
+    everywhere = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, [max(everywhere)])
+    try:
+        run_script(script, OMP_NUM_THREADS="")
+    finally:
+        os.sched_setaffinity(0, everywhere)
+
+
+def test_training_repeats_whenever_the_quicker_paths_take_over():
+    """Four Python threads race to compile and to switch paths, which the last run then has from its first step."""
+    script = """
+        from concurrent.futures import ThreadPoolExecutor
+        import mutagrad as torch
+        import mutagrad.nn.functional as F
+
+        def train(_):
+            rng = np.random.default_rng(0)
+            shapes = (16, 3, 20, 20), (8, 3, 3, 3), (64, 648), (50, 64)
+            x, kernel, weight, table = leaves = [torch.tensor(rng.random(shape, np.float32) - 0.5) for shape in shapes]
+            optimizer = torch.optim.Adam([leaf.requires_grad_() for leaf in leaves])
+            tokens = torch.tensor(rng.integers(50, size=(16, 9)))
+            for _ in range(15):
+                h = F.max_pool2d(F.batch_norm(F.conv2d(x, kernel), None, None, training=True).relu_(), 2)
+                h = F.linear(h.flatten(1), weight).tanh()[:, None] + F.embedding(tokens, table)
+                h[:, 1:] *= h[:, :-1].sigmoid()
+                optimizer.zero_grad()
+                (F.cross_entropy(h.cumsum(1).mean(1) @ table.T, tokens[:, 0]) + weight.square().mean()).backward()
+                optimizer.step()
+            return b"".join(leaf.detach().numpy().tobytes() for leaf in leaves)
+
+        sys.setswitchinterval(1e-4)
+        with ThreadPoolExecutor(4) as executor:
+            results = set(executor.map(train, range(4)))
+        assert results == {train(0)}
+    """
+    run_script(script, OMP_NUM_THREADS="3")

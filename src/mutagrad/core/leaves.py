@@ -11,11 +11,11 @@ import numpy as np
 from numpy import ndarray
 
 from ..backends import copies
+from ..backends.lock import LOCK
 from . import geometry
 from .gradients import HANDED_OVER, Partial, as_partial
 from .hooks import Extras, Hooks
 from .lines import Line
-from .lock import LOCK
 from .node import Edges, Node, next_order
 from .protection import announce_write
 from .shapes import Shape

@@ -11,10 +11,10 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
+from ..backends.lock import LOCK
 from . import geometry
 from .dtypes import Array
 from .lines import Line
-from .lock import LOCK
 
 T = TypeVar("T")
 

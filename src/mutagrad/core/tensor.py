@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, overload
 
+from ..backends.lock import LOCK
 from . import devices, dtypes, geometry
 from .dtypes import Array
 from .foreign import ADVICE, refuse_pytorchs
-from .lock import LOCK
 from .methods import Methods
 from .shapes import Shape, Size, new_tuple, wrap_dim
 from .state import thread

@@ -9,12 +9,12 @@ from typing import Any, Self
 
 import numpy as np
 
+from ..backends.lock import LOCK
 from ..backends.portable.twister import WORDS, seeded
 from ..backends.randomness import twister
 from ..core import devices
 from ..core.capture import computed, refuse
 from ..core.dtypes import Array
-from ..core.lock import LOCK
 from ..core.state import thread
 from ..core.tensor import Tensor, wrap
 

@@ -12,12 +12,12 @@ from typing import Any
 
 import numpy as np
 
+from ..backends.lock import LOCK
 from ..backends.portable.twister import BLOCK
 from ..backends.randomness import twister
 from ..backends.settings import fitted
 from ..core import dtypes
 from ..core.dtypes import FLOAT32, FLOAT64, Array
-from ..core.lock import LOCK
 from .generator import Generator, resolve
 
 Sampler = Callable[..., Array]  # (generator, count, dtype, *parameters)

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..backends.lock import LOCK
 from ..backends.portable.twister import borrowed
 from ..core import dtypes, shapes
 from ..core.dtypes import FLOAT64, Array
-from ..core.lock import LOCK
 from ..core.op import Op
 from ..core.registry import function
 from ..core.tensor import Tensor

@@ -2,23 +2,22 @@
 
 import ctypes
 import itertools
-import os
+import signal
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache, wraps
 from typing import Any, TypeVar
 
 import llvmlite.binding as llvm
 
 from .. import settings
+from ..lock import LOCK
 from .builder import Code
 
 T = TypeVar("T")
 
 _serial = itertools.count()
-# LLVM compiles on one thread at a time, and a fork must not catch it half-way.
-_lock = threading.RLock()
-os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release)
 
 
 def immortal(thing: T) -> T:
@@ -33,7 +32,7 @@ def once(function: Callable[..., T]) -> Callable[..., T]:
 
     @wraps(function)
     def locked(*arguments: Any) -> T:
-        with _lock:
+        with LOCK:
             return remembered(*arguments)
 
     return locked
@@ -56,24 +55,46 @@ def _compiler(target: settings.Target, optimize: bool) -> tuple[Any, Any, Any]:
     return immortal((context, machine, engine))
 
 
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """Hold back the signals whose handlers raise. Left half-way, llvmlite frees its objects twice or keeps its lock."""
+    numbers = (signal.SIGALRM, signal.SIGTERM, signal.SIGINT) * (threading.current_thread() is threading.main_thread())
+    handlers = {number: handler for number in numbers if callable(handler := signal.getsignal(number))}
+    arrived: dict[Any, Any] = {}
+    try:
+        for number in handlers:
+            signal.signal(number, arrived.__setitem__)
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        for number in list(arrived):
+            handlers[number](number, arrived.pop(number))
+
+
+def _assembled(text: str, name: str, optimize: bool, target: settings.Target) -> int:
+    context, machine, engine = _compiler(target, optimize)
+    module = llvm.parse_assembly(text, context)
+    module.triple, module.data_layout = machine.triple, str(machine.target_data)
+    module.verify()
+    # Kernels are written vectorised and unrolled, so all they need is their variables in registers.
+    passes = llvm.create_new_module_pass_manager()
+    passes.add_sroa_pass()
+    passes.run(module, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options()))
+    engine.add_module(module)
+    engine.finalize_object()
+    return engine.get_function_address(name)
+
+
 def compile_function(build: Callable[..., Any], arity: int, name: str, optimize: bool = True) -> int:
     """The address of the function that `build(code, *parameters)` emits."""
-    with _lock:
+    with LOCK:  # LLVM compiles on one thread at a time, and a fork must not catch it half-way
         name = f"{name}_{next(_serial)}"
         code = Code(name, arity, current_target())
         result = build(code, *code.parameters)
         code.leave(0 if result is None else result)
-        context, machine, engine = _compiler(code.target, optimize)
-        module = llvm.parse_assembly(str(code.module), context)
-        module.triple, module.data_layout = machine.triple, str(machine.target_data)
-        module.verify()
-        # Kernels are written vectorised and unrolled, so all they need is their variables in registers.
-        passes = llvm.create_new_module_pass_manager()
-        passes.add_sroa_pass()
-        passes.run(module, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options()))
-        engine.add_module(module)
-        engine.finalize_object()
-        return engine.get_function_address(name)
+        with _uninterrupted():
+            return _assembled(str(code.module), name, optimize, code.target)
 
 
 def function(build: Callable[..., Any], optimize: bool = True) -> Callable[..., int]:

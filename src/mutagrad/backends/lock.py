@@ -1,4 +1,7 @@
-"""The one lock, for the bookkeeping of tensors that threads share. It is never held around user code."""
+"""The one lock, for compiling and for the bookkeeping of tensors that threads share. It is never held around user code.
+
+Some of that bookkeeping compiles kernels. With a lock for each, a fork could take them in the other order, and hang.
+"""
 
 import os
 import threading
