@@ -5,7 +5,11 @@ from functools import partial
 
 from ops.harness import Fixed, X, call, case
 
+import mutagrad
+from mutagrad.core.xp import TENSORS
+
 COMPLEX = ["complex64", "complex128"]
+INNER = [*COMPLEX, "bool", "uint8", "int8", "int16", "int32", "int64", "grad_fn", "strict"]
 UNBATCHED = dict.fromkeys(["aliasing", "grad_fn"], "a lone sample is pooled as a batch of one")
 NO_CHANNELS = {"empty": "PyTorch has no consistent answer for kernels of size 0"}
 NO_MEAN = {"empty": "the mean of nothing has no derivatives"}
@@ -17,6 +21,13 @@ COMPOSED = {"aliasing": "PyTorch reshapes only a contiguous input, so only that 
 
 def F(name, *args, **keywords):
     return replace(call(f"nn.functional.{name}", *args, **keywords), with_out=None)  # `out=` is undocumented there
+
+
+def normal(torch, x):
+    """The standard normal distribution function, and its density."""
+    if torch is mutagrad:
+        return TENSORS.normal_cdf(x), TENSORS.normal_pdf(x)
+    return torch.special.ndtr(x), (-x * x / 2).exp() * (2 * torch.pi) ** -0.5
 
 
 def writing(name, *args, **keywords):
@@ -49,6 +60,7 @@ ACTIVATIONS = [
     writing("hardswish", WIDE),
     F("leaky_relu", X(3, 4), -0.5),
     F("gelu", WIDE),
+    case("gelu's two factors", normal, WIDE, but=dict.fromkeys(INNER, "only rules use them, on floats")),
     F("gelu", WIDE, approximate="tanh"),
     F("softplus", WIDE, beta=2, threshold=5),
     F("softsign", X(3, 4)),

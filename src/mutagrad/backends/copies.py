@@ -27,7 +27,7 @@ def _plan(out: Form, x: Form, add: bool) -> Callable | None:
         return None
     (columns, steps), *_ = kernels.walks.merged(shape, [to, source])
     in_runs = columns >= RUN and steps[0] == dtype.itemsize and steps[1] in (0, given.itemsize)
-    if in_runs and prod(shape) < (HUGE // 2 if add else HUGE):
+    if in_runs and prod(shape) < HUGE // 2:
         return None
     return kernels.copies.move_plan(dtype, given, shape, to, source, add)
 

@@ -99,7 +99,7 @@ def set_target(chosen: Target | None) -> None:
 
 def threads() -> int:
     """How many threads a kernel may use, the caller's included."""
-    return int(thread_limit[0])
+    return thread_limit.item()
 
 
 def set_threads(count: int) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from math import prod
 from typing import Any, NamedTuple
 
@@ -80,9 +80,25 @@ class Plan:
         return out
 
 
-def _dense_steps(arrays: Sequence[np.ndarray]) -> Shape:
-    """The strides, in elements, that NumPy would give the result of a ufunc."""
-    return np.nditer([*arrays, None], op_dtypes=[None] * len(arrays) + [np.dtype(bool)]).operands[-1].strides
+class _Form(NamedTuple):
+    dtype: np.dtype
+    shape: Shape
+    strides: Shape
+
+
+@lru_cache(maxsize=256)
+def _inner_dims(shape: Shape, ranks: tuple[Shape, ...]) -> list[list[int]]:
+    arrays = [as_strided(np.empty(1, bool), shape, strides) for strides in ranks]
+    steps = np.nditer([*arrays, None], op_dtypes=[None] * len(arrays) + [np.dtype(bool)]).operands[-1].strides
+    return [[dim for dim, other in enumerate(steps) if other < step] for step in steps]
+
+
+def _dense_steps(shape: Shape, strides: Sequence[Shape]) -> Shape:
+    """The strides, in elements, that NumPy would give the result of a ufunc. Only the order of its operands' counts."""
+    sizes = [[0, *map(abs, each)] for each in strides]
+    ranks = tuple([tuple(map(sorted(each).index, each[1:])) for each in sizes])
+    inner = _inner_dims(tuple([min(size, 2) for size in shape]), ranks)
+    return tuple([prod(map(shape.__getitem__, dims)) for dims in inner])
 
 
 @fitted
@@ -92,43 +108,46 @@ def plan(formula: Formula, forms: tuple, in_place: bool, least: tuple[int, int])
     None if it cannot be done, or if there are fewer elements than the `least` for an approximate or an exact formula.
     Flat operands of an exact formula are left to `elementwise`, unless the result overwrites the first.
     """
-    arrays = {
-        index: as_strided(np.empty(1, form[0]), *form[1:]) for index, form in enumerate(forms) if type(form) is tuple
-    }
+    arrays = {index: _Form(*form) for index, form in enumerate(forms) if type(form) is tuple}
     if in_place and any(step < 0 for array in arrays.values() for step in array.strides):
         return None
     dtypes = {array.dtype for array in arrays.values()} - {np.dtype(bool)}
     if len(dtypes) != 1 or (dtype := dtypes.pop()) not in ELEMENTS or len(forms) >= launch.MAX_OPERANDS:
         return None
+    shapes = {array.shape for array in arrays.values()}
     try:
-        shape = np.broadcast_shapes(*(array.shape for array in arrays.values()))
+        shape = shapes.pop() if len(shapes) == 1 else np.broadcast_shapes(*shapes)
     except ValueError:
         return None
     if prod(shape) < min(least) or (in_place and arrays[0].shape != shape):
         return None
-    dense = _dense_steps([arrays[0]] if in_place else list(arrays.values()))
-    inner = min((dim for dim, size in enumerate(shape) if size > 1), key=dense.__getitem__)
-    kinds: list[Any] = [_NUMBERS.get(form, Kind.SCALAR if form is dtype.type else None) for form in forms]
-    strides, copied = [(0,) * len(shape)] * len(forms), []
+    strides = [(0,) * len(shape)] * len(forms)
     for index, array in arrays.items():
         strides[index] = stretched(array.shape, array.strides, shape) or ()
+    dense = _dense_steps(shape, strides[:1] if in_place else strides)
+    inner = min((dim for dim, size in enumerate(shape) if size > 1), key=dense.__getitem__)
+    kinds: list[Any] = [_NUMBERS.get(form, Kind.SCALAR if form is dtype.type else None) for form in forms]
+    copied, flat = [], True
+    in_c_order = [prod(shape[dim + 1 :]) if size > 1 else 0 for dim, size in enumerate(shape)]
+    for index, array in arrays.items():
+        itemsize = array.dtype.itemsize
+        if array.shape and array.shape != shape:
+            flat = False
+        elif any(strides[index]):
+            flat &= strides[index] == tuple([step * itemsize for step in in_c_order])
         kinds[index] = Kind.MASK if array.dtype != dtype else Kind.DENSE if strides[index][inner] else Kind.SCALAR
-        if kinds[index] != Kind.SCALAR and strides[index][inner] != array.itemsize:
-            strides[index] = tuple(step * array.itemsize for step in dense)
+        if kinds[index] != Kind.SCALAR and strides[index][inner] != itemsize:
+            strides[index] = tuple(step * itemsize for step in dense)
             copied.append((index, strides[index]))
     found = None not in kinds and elementwise.traits(formula, dtype, tuple(kinds))
     if not found or found.result is None or prod(shape) < least[found.exact]:
+        return None
+    if flat and found.exact and not in_place:
         return None
     if in_place and (found.result != arrays[0].dtype or arrays[0].strides[inner] != found.result.itemsize):
         return None
     result = arrays[0].strides if in_place else tuple(step * found.result.itemsize for step in dense)
     (columns, _), *outer = merged(shape, [dense, *strides, result])
-    flat = all(
-        not array.ndim or (array.shape == shape and (array.flags.c_contiguous or not any(strides[index])))
-        for index, array in arrays.items()
-    )
-    if flat and found.exact and not in_place:
-        return None
     rows = walk([(size, steps[1:]) for size, steps in outer], len(forms) + 1)
     sizes = _Rows(columns, elementwise.kernel(formula, dtype, kinds), launch.ceil_div(columns, BLOCK), rows)
     work = known.Work(forms, in_place, _rows(), sizes, prod(rows.sizes) * sizes.blocks, prod(shape) * found.cycles)

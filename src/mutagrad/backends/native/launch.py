@@ -52,8 +52,14 @@ def plan(kernel: int, sizes: tuple, items: int, cycles: float, scratch_bytes: in
         raise MemoryError(f"cannot allocate {scratch_bytes} bytes of working memory")
     if scratch_bytes:  # large blocks are aligned
         scratch_bytes = round_up(max(scratch_bytes + SCRATCH_GAP, allocator.LARGE), allocator.ALIGNMENT)
-    count = thread_count(items, cycles)
-    return MethodType(_launcher(), pack(_Launch(kernel, items, count, scratch_bytes), sizes))
+    return MethodType(_launcher(), pack(_Launch(kernel, items, thread_count(items, cycles), scratch_bytes), sizes))
+
+
+def resized(planned: Any, *words: int) -> Callable:
+    """A plan like this one, but for the first words of its sizes. It is made much sooner than a new one."""
+    packed, start = planned.__self__.copy(), len(_Launch._fields)
+    packed[start : start + len(words)] = words
+    return MethodType(planned.__func__, packed)
 
 
 def described(packed: np.ndarray) -> tuple[int, np.ndarray, int, int, int]:

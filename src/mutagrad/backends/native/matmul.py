@@ -12,7 +12,7 @@ from ..settings import fitted
 from . import jit
 from .builder import ELEMENTS, Code
 from .copies import Grid, copy, copy_matrix
-from .launch import ceil_div, plan, round_up, threads_for
+from .launch import ceil_div, plan, resized, round_up, threads_for
 from .layout import NO_BIAS, Layout, layout, skewed
 from .records import Table, Word, unpack
 from .shares import sum_plan
@@ -40,16 +40,16 @@ class _Blocks(NamedTuple):
 
 class _Sizes(NamedTuple):
     rows: Word
-    columns: Word
     depth: Word
+    block_depth: Word
     a_row: Word
     a_column: Word
     b_row: Word
     b_column: Word
+    columns: Word  # from here on, products of nearly equal sizes have the same
     bias_step: Word  # from column to column
     bias_row: Word
     shares: Word  # of the sum, each with a result of its own
-    block_depth: Word
     blocks: _Blocks
     batch_dims: Word
     batches: Table  # the size and both strides of each batch dimension, innermost first
@@ -156,19 +156,21 @@ def _shares(dtype: np.dtype, rows: int, columns: int, depth: int) -> int:
 
 
 def _coarse(size: int) -> int:
-    """Rounded up to three binary digits, so that changing shapes share their blocks."""
+    """Rounded up to three binary digits, so that changing shapes share their plans."""
     return -(-size & -1 << max(size.bit_length() - 3, 0))
 
 
 @cache
-def _offsets(width: int) -> np.ndarray:
-    return jit.immortal(np.arange(0, PANEL_BYTES + width, width))
+def _offsets(width: int) -> int:
+    return jit.immortal(np.arange(0, PANEL_BYTES + width, width)).ctypes.data
 
 
 @fitted
-def _blocks(dtype: np.dtype, count: int, rows: int, columns: int, depth: int, strided: bool) -> tuple[_Blocks, float]:
-    """The blocks for `count` products of at most these sizes, and about how many cycles they take."""
-    lanes = lanes_of(dtype)
+def _model(
+    dtype: np.dtype, rows: int, columns: int, depth: int, strided: bool, shares: int, biases: tuple, batches: tuple
+) -> tuple[Callable, int]:
+    """The plan for products of at most these sizes, less the exact ones, and the most terms that a panel holds."""
+    lanes, count = lanes_of(dtype), shares * prod([size for size, _, _ in batches])
     # A tile with fewer rows has fewer addresses to work out, which counts where sums are short.
     vectors = 4 if depth <= SHORT and columns % (4 * lanes) == 0 else 2
     tile = ONE_ROW if rows == 1 else Tile(min(accumulators() // vectors, MAX_SIDE), vectors)
@@ -180,7 +182,11 @@ def _blocks(dtype: np.dtype, count: int, rows: int, columns: int, depth: int, st
     )
     block_rows = round_up(ceil_div(rows, down), tile.rows)
     products, pitch = outer_products(dtype=dtype, tile=tile), skewed(block_rows, dtype) if crowded else 0
-    return _Blocks(products, tile.rows, width, _offsets(width).ctypes.data, down, across, block_rows, pitch), cycles
+    blocks = _Blocks(products, tile.rows, width, _offsets(width), down, across, block_rows, pitch)
+    sizes = _Sizes._make([*[0] * 7, columns, *biases, shares, blocks, len(batches), batches])
+    deepest = min(depth, PANEL_BYTES // (width * dtype.itemsize))
+    scratch = ((1 + deepest + block_rows) * width + deepest * pitch) * dtype.itemsize
+    return plan(_product(dtype=dtype), sizes, count * down * across, cycles, scratch), deepest
 
 
 def _batches(a: Layout, b: Layout) -> tuple[Shape, list[tuple[int, int, int]]]:
@@ -235,18 +241,12 @@ def plan_product(dtype: np.dtype, a: Layout, b: Layout, biased: bool, by_row: bo
         steps = (a_row, a_column), (b_row, b_column)
         if thin := plan_thin(dtype, rows, columns, depth, *steps, bias_step and not swapped):
             return _in_one_launch(thin, dtype, shape, swapped)
-    count = prod([size for size, _, _ in batches]) if batches else 1
     strided = a_row == 1 and a_column * dtype.itemsize >= LONG_STRIDE
     shares = 1 if batches or biased or swapped or a_row != 1 else _shares(dtype, rows, columns, depth)
-    count, longest = count * shares, ceil_div(depth, shares)
-    blocks, cycles = _blocks(dtype, count, _coarse(rows), columns, _coarse(longest), strided)
-    block_depth = ceil_div(longest, ceil_div(longest * blocks.width * dtype.itemsize, PANEL_BYTES))
-    sizes = _Sizes(
-        rows, columns, depth, a_row, a_column, b_row, b_column, bias_step and not swapped,
-        bias_row or (bias_step and swapped), shares, block_depth, blocks, len(batches), batches,
-    )  # fmt: skip
-    scratch = ((1 + block_depth + blocks.rows) * blocks.width + block_depth * blocks.a_pitch) * dtype.itemsize
-    kernel = plan(_product(dtype=dtype), sizes, count * blocks.down * blocks.across, cycles, scratch)
+    longest, biases = -(-depth // shares), (bias_step and not swapped, bias_row or (bias_step and swapped))
+    model, deepest = _model(dtype, _coarse(rows), columns, _coarse(longest), strided, shares, biases, tuple(batches))
+    block_depth = ceil_div(longest, ceil_div(longest, deepest))
+    kernel = resized(model, rows, depth, block_depth, a_row, a_column, b_row, b_column)
     if shares > 1:
         return _in_shares(kernel, dtype, shape, shares, rows, columns)
     return _in_one_launch(kernel, dtype, shape, swapped)

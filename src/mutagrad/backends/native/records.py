@@ -1,6 +1,8 @@
 """Named tuples of integers, written by Python and read by generated code."""
 
+from array import array
 from functools import cache
+from itertools import chain
 from typing import Annotated, Any, TypeVar
 
 import numpy as np
@@ -44,18 +46,19 @@ def pack(*records: tuple) -> np.ndarray:
     tables: list[tuple[int, Any]] = []
     for record in records:
         _write(record, words, tables)
-    parts, end = [], len(words)
+    packed = array("q", words)  # which takes a few numbers much sooner than NumPy does
     for place, table in tables:
-        words[place] = end - place  # relative, so that the words can live anywhere
-        parts.append(part := np.asarray(table, np.int64))
-        end += part.size
-    fields = np.array(words, np.int64)
-    return np.concatenate([fields, *parts], None) if parts else fields
+        packed[place] = len(packed) - place  # relative, so that the words can live anywhere
+        if type(table) is np.ndarray:
+            packed.frombytes(table.astype(np.int64, copy=False).tobytes())
+        else:
+            packed.extend(chain(*table) if isinstance(table[0], tuple | list) else table)
+    return np.frombuffer(packed, np.int64)
 
 
 def float_bits(number: float) -> int:
     """A number as a word, which generated code reinterprets as a double."""
-    return int(np.float64(number).view(np.int64))
+    return array("q", array("d", [number]).tobytes())[0]
 
 
 def unpack(record: type[R], words: Pointer) -> R:
