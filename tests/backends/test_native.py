@@ -246,27 +246,23 @@ def spanned(array):
 def test_kernels_stay_inside_their_arrays(target, at_end, monkeypatch, compare, launches, rng, request):
     """Runs plans with every operand, their sizes and their scratch memory up against a fence."""
 
-    def fenced_plan(_, packed):
+    def run(packed, *arrays):
         address, items, _, scratch_bytes = packed[:4].tolist()
         kernel = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 5)(address)
+        firsts = [array.ctypes.data - np.lib.array_utils.byte_bounds(array)[0] for array in arrays]
+        arrays, scratch = (*map(spanned, arrays), packed[4:]), fenced(scratch_bytes, at_end)
+        placed = [fenced(array.nbytes, at_end).view(array.dtype) for array in arrays]
+        for copy, array in zip(placed, arrays):
+            copy[:] = array
+        addresses = np.array([copy.ctypes.data for copy in placed]) + np.array([*firsts, 0])
+        kernel(addresses[-1], addresses.ctypes.data, 0, items, scratch.ctypes.data)
+        for copy, array in zip(placed, arrays):
+            if array.flags.writeable:
+                array[:] = copy
+        launches.append(address)
+        return True
 
-        def run(*arrays):
-            firsts = [array.ctypes.data - np.lib.array_utils.byte_bounds(array)[0] for array in arrays]
-            arrays, scratch = (*map(spanned, arrays), packed[4:]), fenced(scratch_bytes, at_end)
-            placed = [fenced(array.nbytes, at_end).view(array.dtype) for array in arrays]
-            for copy, array in zip(placed, arrays):
-                copy[:] = array
-            addresses = np.array([copy.ctypes.data for copy in placed]) + np.array([*firsts, 0])
-            kernel(addresses[-1], addresses.ctypes.data, 0, items, scratch.ctypes.data)
-            for copy, array in zip(placed, arrays):
-                if array.flags.writeable:
-                    array[:] = copy
-            launches.append(address)
-            return True
-
-        return run
-
-    monkeypatch.setattr(capi, "builtin", fenced_plan)
+    monkeypatch.setattr(capi, "builtin", lambda *_: run)
     compare_products(compare, rng, np.float32, [(np.asarray, transposed), (transposed, np.asarray)])
     convolutions = [*cases.CONVOLUTIONS, *cases.DEPTHWISE_CONVOLUTIONS, *random_convolutions(rng, 12)]
     compare_convolutions(compare, rng, np.float32, convolutions, np.asarray)
