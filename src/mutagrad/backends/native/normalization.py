@@ -73,27 +73,23 @@ def _forward(
     out, means, variances, x, weight, bias = (operands.pointer()[at].pointer(element) for at in range(6))
     count = sizes.size.to(DOUBLE)
 
-    def distance(at: Place) -> list[Value]:
-        return [at.read(x) - at.of(mean)]
-
-    def squared(at: Place) -> list[Value]:
-        return [centred * centred for centred in distance(at)]
+    def distances(at: Place) -> list[Value]:
+        return [centred := at.read(x) - at.of(mean), centred * centred]
 
     for unit in _units(code, sizes, dtype, kind, first, last):
         elements = unit.elements
         mean, gain = elements.cell(), elements.cell()
         whole = Runs(code, dtype, elements.start, sizes.size) if kind == GROUP else elements
         with code.when(sizes.frozen == 0):
-            for each in elements.units():  # measured from one of them, equal numbers have an exact mean
-                each.keep(mean, each.read(x + elements.start))
-            (total,) = whole.sums(distance)
+            (total,) = whole.sums(lambda at: [at.read(x)])
             for each in elements.units():
-                level = each.of(mean).to(DOUBLE) + each.of(total) / count
-                each.keep(mean, (sizes.centred != 0).choose(level, 0).to(element))
-                each.write(means + unit.number, each.of(mean))
-            (squares,) = whole.sums(squared)
-            for each in elements.units():
-                each.write(variances + unit.number, (each.of(squares) / count).to(element))
+                each.keep(mean, (sizes.centred != 0).choose(each.of(total) / count, 0).to(element))
+            rest, squares = whole.sums(distances, 2)
+            for each in elements.units():  # what rounding has left of the mean would be all there is of equal numbers
+                left = (sizes.centred != 0).choose(each.of(rest) / count, 0)
+                each.write(means + unit.number, (each.of(mean).to(DOUBLE) + left).to(element))
+                variance = each.of(squares) / count - left * left
+                each.write(variances + unit.number, (variance < 0).choose(0, variance).to(element))
         for each in elements.units():
             each.keep(mean, each.read(means + unit.number))
             each.keep(gain, _gain(sizes, each.read(variances + unit.number)))
