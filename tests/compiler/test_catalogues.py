@@ -78,7 +78,9 @@ def test_a_replay_on_new_values_gives_the_eager_results(batch):
     found = []
     for number, entry in list(enumerate(ENTRIES))[batch::BATCHES]:
         usual = [(["float32", "float64"][number % 2], list(LAYOUTS)[number // 2 % 4], 1)]
-        every = [(dtype, layout, 2) for dtype in ("float32", "float64") for layout in LAYOUTS]
+        every = [
+            (dtype, layout, 2) for dtype in ("float32", "float64") for layout in LAYOUTS if layout not in entry.but
+        ]
         every += [(dtype, "contiguous", 1) for dtype in ("bool", "uint8", "int32", "int64", "float16", "complex128")]
         writes = entry.in_place and "in_place" not in entry.but and (THOROUGH or number % 3 == 0)
         for variant in [entry] + [on_view(entry)] * bool(writes):

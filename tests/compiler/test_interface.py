@@ -3,7 +3,9 @@
 import collections
 import copy
 import dataclasses
+import functools
 import gc
+import math
 import os
 import pickle
 import subprocess
@@ -13,12 +15,13 @@ import traceback
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 from helpers import cited, noise, same
 
 import mutagrad as torch
 from mutagrad import nn
-from mutagrad.compiler import CompileError, FallbackWarning, function
+from mutagrad.compiler import CompileError, FallbackWarning, assembly, function, patience
 
 
 def counts(step):
@@ -150,6 +153,53 @@ def test_containers_go_in_and_come_out_anew():
     same(results[1]["total"].first, 10 * data(3, seed=1))
 
 
+class Metres(float):
+    pass
+
+
+@pytest.mark.filterwarnings("ignore::mutagrad.compiler.FallbackWarning")
+@pytest.mark.parametrize("make", [lambda: collections.deque([1], 3), lambda: frozenset([1, 2]), lambda: Metres(2.5)])
+def test_an_unusual_result_comes_back_whole(make):
+    compiled = torch.compile(make)
+    assert [repr(compiled()) for _ in range(3)] == [repr(make())] * 3
+
+
+def test_a_container_that_was_passed_in_comes_back_itself():
+    compiled = torch.compile(lambda batch: (batch, batch["x"] * 2))
+    with pytest.warns(FallbackWarning, match="that it was given"):
+        for _ in range(3):
+            assert compiled(batch := {"x": data(2)})[0] is batch
+
+
+def test_arguments_that_are_new_objects_each_time_count_by_their_values():
+    layer = nn.Tanh()
+    compiled = torch.compile(lambda call, batch, part, scale: call(batch["x"][part]) * scale)
+    for seed, stop, scale in (0, 2, 2), (1, 2, 2), (2, 3, 2), (3, 3, 4), (4, 3, 4):
+        x = data(4, seed=seed)
+        same(
+            compiled(layer.forward, collections.UserDict(x=x), slice(stop), np.float32(scale)), x[:stop].tanh() * scale
+        )
+    assert counts(compiled) == (2, 3, 0)
+
+
+def test_an_interrupt_while_code_is_generated_does_no_harm(monkeypatch):
+    weight = noise(3)
+    compiled, optimize = torch.compile(lambda x: (x * weight).exp().add_(1)), assembly.optimize
+
+    def interrupted(graph):
+        optimize(graph)
+        raise KeyboardInterrupt
+
+    compiled(data(3))
+    for call in lambda: compiled(data(3)), lambda: compiled(data(3)).sum().backward():
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr(assembly, "optimize", interrupted)
+            call()
+        call()
+    same(weight.grad, data(3) * (data(3) * weight).exp())
+    assert counts(compiled) == (3, 1, 0)
+
+
 def test_a_distribution_can_be_returned():
     policy = torch.compile(lambda x: torch.distributions.Normal(x * 2, x.exp()))
     for seed in range(3):
@@ -193,6 +243,41 @@ def test_numbers_that_are_only_returned_need_no_guard():
     assert counts(step) == (3, 1, 0)
 
 
+def mean_of(x, unused=None):
+    with torch.no_grad():
+        return x.mean().item()
+
+
+def stored(x):
+    total = x.sum().item()
+    results = [total, x.size(0)]
+    return results, total
+
+
+def clipped(x):
+    total = x.sum().item()
+    if total < 0:
+        return 0.0
+    return total
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        mean_of,
+        stored,
+        lambda x: mean_of(x, unused=1),
+        functools.partial(mean_of),
+        lambda x: [each.item() for each in x],
+    ],
+)
+def test_a_number_may_pass_through_variables_and_helpers(step):
+    compiled = torch.compile(step)
+    for seed in range(4):
+        assert repr(compiled(data(1, seed=seed))) == repr(step(data(1, seed=seed)))
+    assert compiled.replays == 3 or sys.version_info >= (3, 12)  # which inlines comprehensions
+
+
 @pytest.mark.filterwarnings("ignore::mutagrad.compiler.FallbackWarning")
 @pytest.mark.parametrize(
     "step",
@@ -202,6 +287,14 @@ def test_numbers_that_are_only_returned_need_no_guard():
         lambda x: (x > 0).sum().item() or 7,
         lambda x: ((x[:1] > 0).sum().item(), 1, 0),
         lambda x: [(y := x.sum().item()), y > 0],
+        lambda x: sorted(map(float, x)),
+        lambda x: sorted(map(mean_of, x)),
+        lambda x: max([each.item() for each in x]),
+        lambda x: math.exp(x.mean()),
+        lambda x: mean_of(x) * 2,
+        lambda x: x.sum().item().is_integer(),
+        lambda x: int(x.sum() * 100),
+        clipped,
     ],
 )
 def test_numbers_that_python_works_on_are_guarded(step):
@@ -269,7 +362,10 @@ def test_a_fallback_is_said_once_and_names_the_line():
 
 def test_fullgraph_lets_a_first_step_set_itself_up():
     model = nn.Sequential(nn.LazyLinear(2))
-    model(torch.ones(3))
+    compiled = torch.compile(model, fullgraph=True)
+    for size in 1, *range(1, 9):
+        compiled(torch.ones(size, 3))
+    assert counts(compiled) == (0, 8, 1)
     optimizer = torch.optim.Adam(model.parameters())
 
     @torch.compile(fullgraph=True)
@@ -309,7 +405,7 @@ def test_plans_are_bounded_and_endless_change_stops_being_captured():
     with pytest.warns(FallbackWarning, match="an argument changed from") as caught:
         for scale in range(100):
             assert compiled(torch.ones(1), scale).item() == scale
-    assert len(caught) == 1 and compiled.captures == function.IN_VAIN
+    assert len(caught) == 1 and compiled.captures == patience.IN_VAIN
     for _ in range(4):  # once it settles, it is captured again
         compiled(torch.ones(1), 0.5)
     assert compiled.replays == 2

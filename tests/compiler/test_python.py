@@ -1,5 +1,6 @@
 """Python state that a step reads or changes: a replay either follows it, or does not happen."""
 
+import builtins
 import copy
 import io
 import time
@@ -15,8 +16,8 @@ from mutagrad import nn
 from mutagrad.compiler import FallbackWarning
 
 SETTING = """
-import collections, contextlib, contextvars, dataclasses, datetime, enum, functools, io, itertools, logging, math
-import operator, os, random, threading, time, types, weakref
+import collections, contextlib, contextvars, dataclasses, datetime, enum, functools, inspect, io, itertools, logging
+import math, operator, os, random, threading, time, types, weakref
 import numpy as np
 import mutagrad as torch
 from mutagrad import nn
@@ -55,6 +56,9 @@ user, ref, bound, state = collections.UserDict(table), weakref.ref(plain), plain
 net, other, log, stream = nn.Sequential(nn.Linear(2, 2), nn.LeakyReLU(0.1)), x * 2, [], io.StringIO()
 dice, generator, counter, local = random.Random(0), np.random.default_rng(0), itertools.count(), threading.local()
 local.scale, variable, optimizer = 2.0, contextvars.ContextVar("v", default=2.0), torch.optim.SGD(net.parameters(), 0.1)
+class Lazy:
+    scale = functools.cached_property(lambda self: 2.0)
+lazy, fetch, remembered, switch = Lazy(), getattr, functools.cache(lambda: n), torch.use_deterministic_algorithms
 cached = functools.lru_cache(lambda k: torch.full((2,), k))
 """
 # What the step multiplies by, and a change that it has to notice.
@@ -76,7 +80,15 @@ FOLLOWED = """
     slotted.scale | slotted.scale = 3.0
     Lookup().scale | Lookup.table["scale"] = 3.0
     config.twice | config.scale = 3.0
+    dataclasses.asdict(config)["scale"] | config.scale = 3.0
+    dataclasses.replace(config).scale | config.scale = 3.0
     space.scale | space.scale = 3.0
+    (space == types.SimpleNamespace(scale=2.0)) + 1 | space.scale = 3.0
+    float("{0.scale}".format(config)) | config.scale = 3.0
+    dict(inspect.getmembers(config, lambda each: type(each) is float))["scale"] | config.scale = 3.0
+    next(map(getattr, [config], [key])) | config.scale = 3.0
+    fetch(config, key) | config.scale = 3.0
+    lazy.scale | lazy.scale = 3.0
     module.scale | module.scale = 3.0
     getattr(space, "missing", 2.0) | space.missing = 3.0
     getattr(space, key) | space.scale = 3.0
@@ -100,6 +112,8 @@ FOLLOWED = """
     scaled().__enter__() | n = 3.0
     functools.partial(helper, n)() | n = 3.0
     cached(n) | n = 3.0
+    remembered() | n = 3.0; remembered.cache_clear() | n = 4.0; remembered.cache_clear(); remembered()
+    torch.are_deterministic_algorithms_enabled() + 1 | switch(True) | switch(False)
     other | other = x * 3 | other.add_(1) | other.data = x * 7 | other = torch.ones(1) | other = other.double()
     state[0] + 2 * state[1] | state = x * 3, x * 4 | state = state[::-1] | state = state[0], state[0]
     other.item() if other.ndim == 0 else 2 | other = torch.tensor(3.0) | other.fill_(4)
@@ -135,7 +149,8 @@ REFUSED = """
     logging.getLogger("a").error("a") | may do something else
     eval("1") | calls eval
     log.append(1) | log changed
-    plain.last = x * 2 | plain.last changed
+    plain.last = [x * 2] | plain.last changed
+    setattr(plain, key, plain.scale + 1) | plain.scale changed from 3.0 to 4.0
     table["a"] += 1 | table['a'] changed from 2.0 to 3.0
     global n; n += 1 | n changed from 2.0 to 3.0
     put(get() + 1) | k changed from 2.0 to 3.0
@@ -144,6 +159,7 @@ REFUSED = """
     x.numpy() | NumPy
     str(x) | into text
     x.data_ptr() | address
+    x._base | base
     other.data = other + 1 | .data
     other.unsqueeze_(0) | shape
     other.copy_(net[0].bias) | history of other
@@ -243,6 +259,50 @@ def test_a_tensor_that_is_replaced_by_a_like_one_needs_no_capture():
         names["other"], names["net"][0].bias = torch.full((2,), 1.0 * value), nn.Parameter(torch.rand(2))
         same(compiled(), names["step"](), 1e-6)
     assert compiled.captures == 1
+
+
+def test_a_computed_name_guards_only_what_it_names():
+    names = world("return getattr(net, f'{len(key) - 5}')(x).detach() * plain.scale")
+    compiled = torch.compile(names["step"])
+    for names["plain"].count in range(4):
+        same(compiled(), names["step"](), 1e-6)
+    assert compiled.replays == 3 and getattr is builtins.getattr is names["fetch"]
+
+
+@pytest.mark.parametrize(
+    ("place", "value"),
+    [
+        ("plain.last", "x * 1"), ("slotted.scale", "x * 1"), ("table['a']", "x * 1"), ("items[0]", "x * 1"),
+        ("net.kept", "nn.Buffer(x * 1)"), ("other", "x * 1"),
+    ],
+)  # fmt: skip
+def test_a_tensor_that_is_assigned_in_place_of_another_is_replayed(place, value):
+    runs = []
+    for wrap in torch.compile, lambda step: step:
+        names = world(f"global other; {place} = {place} * 2 + x; return {place}")
+        exec(f"{place} = {value}", names)
+        step, results = wrap(names["step"]), []
+        for _ in range(5):
+            results.append(step())
+            assert results[-1] is eval(place, names)
+        runs.append((step, torch.stack(results + list(names["net"].buffers()))))
+    same(runs[0][1], runs[1][1])
+    assert runs[0][0].replays >= 3
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning", "error::mutagrad.compiler.FallbackWarning")
+@pytest.mark.parametrize("norm", [nn.utils.weight_norm, nn.utils.spectral_norm])
+def test_a_hook_that_sets_the_weight_is_replayed(norm):
+    found = []
+    for wrap in torch.compile, lambda model: model:
+        torch.manual_seed(0)
+        model = wrap(norm(nn.Linear(3, 3).double()))
+        optimizer = torch.optim.SGD(model.parameters(), 0.1)
+        for _ in range(5):
+            model(torch.randn(2, 3).double()).square().sum().backward(), optimizer.step()
+        found.append((model, model.weight))
+    same(found[0][1], found[1][1])
+    assert torch.explain(found[0][0]).replays >= 3
 
 
 def test_state_that_is_too_large_to_guard_is_refused():

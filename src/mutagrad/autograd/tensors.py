@@ -15,6 +15,7 @@ from ..core.lines import warn
 from ..core.node import Node
 from ..core.protection import announce_swap
 from ..core.registry import attribute, function_and_method, method
+from ..core.state import thread
 from ..core.storage import INFERENCE, Counter
 from ..core.tensor import DERIVED, Tensor, alias, check_tensor, result_class, storage_of
 from . import differentiate
@@ -230,7 +231,7 @@ attribute(data, _replace_data)
 @attribute
 def _base(self: Tensor) -> Tensor | None:
     """The tensor that this one is a view of, or None."""
-    base = self
+    _is_view(base := self)
     while base._view is not None:
         base = base._view.base
     return None if base is self else base
@@ -239,6 +240,8 @@ def _base(self: Tensor) -> Tensor | None:
 @method()
 def _is_view(self: Tensor) -> bool:
     """Whether this tensor is a view of another."""
+    if thread.state.capture is not None:
+        thread.state.capture.locate(self)
     return self._view is not None
 
 

@@ -19,6 +19,7 @@ from .marks import (
     FallbackWarning,
     allow_in_graph,
     assume_constant_result,
+    cudagraph_mark_step_begin,
     is_compiling,
     is_dynamo_compiling,
     is_exporting,

@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import dataclasses
-from collections import OrderedDict
+from collections import OrderedDict, UserDict
+from types import MethodType
 from typing import Any
+
+import numpy as np
 
 from ..backends import settings
 from ..core import dtypes
 from ..core.state import State
 from ..core.tensor import Tensor
-from .guards import VALUES, difference, form_of, shown
+from .guards import VALUES, Form, difference, form_of, shown
 
 DEEPEST = 32  # containers in containers. Deeper ones are known by their identity
-_GRADIENT = ("its gradient",)
+_GRADIENT, _VALUE = ("its gradient",), "a value"
 
 
 class _Same:
@@ -25,7 +28,11 @@ class _Same:
         self.value = value
 
     def __eq__(self, other: object) -> bool:
-        return type(other) is _Same and other.value is self.value
+        return isinstance(other, _Same) and other.value is self.value
+
+
+class _Container(_Same):
+    __slots__ = ()
 
 
 class Arguments:
@@ -56,16 +63,18 @@ class Arguments:
             if value._meta is not None and (grad := value._meta.grad) is not None:
                 key.append(_GRADIENT)
                 self._add(grad, depth)
-        elif kind in VALUES or kind is float:
-            key.append((kind, value, kind is float and str(value)))
+        elif kind in VALUES:
+            key.append((_VALUE, kind, value))
+        elif kind is float or issubclass(kind, np.number | np.bool_):
+            key.append((_VALUE, kind, repr(value), value))  # the text tells 0.0 from -0.0
         elif depth < DEEPEST and (parts := _parts(value)) is not None:
             key.append((kind, len(parts)))
             for part in parts:
                 self._add(part, depth + 1)
-            if kind not in (tuple, list, dict, OrderedDict):
+            if kind not in (tuple, list, dict, OrderedDict, slice):
                 self.objects.append(kind)
-        else:
-            key.append((_Same(value),))
+        else:  # a bound method is a new object at each look
+            key.append((_Same(value.__self__), _Same(value.__func__)) if kind is MethodType else (_Same(value),))
             self.objects.append(value)
 
 
@@ -76,7 +85,10 @@ def _parts(value: Any) -> list[Any] | None:
         return list(value)
     if kind is dict or kind is OrderedDict:
         return [each for entry in value.items() for each in entry]
-    if dataclasses.is_dataclass(kind) and not callable(value) and kind.__mro__[-2].__module__ != "builtins":
+    if kind is slice:
+        return [value.start, value.stop, value.step]
+    is_record = dataclasses.is_dataclass(kind) or issubclass(kind, UserDict)
+    if is_record and not callable(value) and all(base.__module__ != "builtins" for base in kind.__mro__[:-1]):
         names = [*getattr(value, "__dict__", ())] or [field.name for field in dataclasses.fields(value)]
         return [each for name in names for each in (name, getattr(value, name))]
     return None
@@ -89,10 +101,10 @@ def explain_difference(old: list[Any], new: list[Any]) -> str:
     at, before, after = next(((n, a, b) for n, (a, b) in enumerate(zip(old, new)) if a != b), (-1, (), ()))
     if not at:
         return "the grad mode, the default dtype or the number of threads changed"
-    if len(before) == len(after) == 8:
+    if type(before) is Form is type(after):
         return f"an argument {difference(before, after)}"
-    if len(before) == len(after) == 3:
-        return f"an argument changed from {shown(before[1])} to {shown(after[1])}"
+    if before[:1] == after[:1] == (_VALUE,):
+        return f"an argument changed from {shown(before[-1])} to {shown(after[-1])}"
     return (
         "an argument has gained or lost its gradient"
         if old.count(_GRADIENT) != new.count(_GRADIENT)
@@ -103,8 +115,11 @@ def explain_difference(old: list[Any], new: list[Any]) -> str:
 def outline(value: Any, depth: int = 0) -> list[Any]:
     """The containers in a value and what they hold, each object by its identity, to see if a step changes them."""
     parts = _parts(value) if depth < DEEPEST else None
-    return (
-        [_Same(value)]
-        if parts is None
-        else [len(parts), *[each for part in parts for each in outline(part, depth + 1)]]
-    )
+    if parts is None:
+        return [_Same(value)]
+    return [_Container(value), len(parts), *[each for part in parts for each in outline(part, depth + 1)]]
+
+
+def changeable(outlined: list[Any]) -> set[int]:
+    """The ids of the containers whose identity matters."""
+    return {id(each.value) for each in outlined if type(each) is _Container and not isinstance(each.value, tuple)}

@@ -74,7 +74,7 @@ class Program:
     ) -> None:
         """`homes` has the array that each input starts at. `commit` is called before any of those is written to."""
         self.sizes = [block.size for block in graph.results]
-        tentative, committed = optimize(graph)
+        tentative, committed = optimize(graph := graph.copy())  # Ctrl-C must leave it as it was
         groups, self._arena = tentative + committed, len(extents) + len(graph.results)
         self._places: dict[Block, Place] = {block: (at, 0) for block, at in zip(graph.inputs, homes)}
         self._places.update({block: (at, 0) for at, block in enumerate(graph.results, len(extents))})

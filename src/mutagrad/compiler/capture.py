@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 import sys
 import threading
 from collections.abc import Callable
@@ -12,17 +11,16 @@ from ..core.history import is_parameter
 from ..core.state import State, modes
 from ..core.storage import COPY_OBSERVERS
 from ..core.tensor import DERIVED, Tensor
-from .arguments import Arguments, outline
+from .arguments import Arguments, changeable, outline
 from .assembly import Arena
-from .graph import Ref
-from .guards import Guards, Items, Slot, Watch, first_change, reason_for
+from .guards import Guards, Items, Slot, Watch, first_change, form_of, reason_for
+from .lookups import reported
 from .memory import Unknown
 from .plan import Plan, Write
 from .reach import Reach
 from .recorder import Reason, Recorder
-from .tracer import Tracer, is_only_returned
-
-TURN = threading.Lock()  # one thread captures at a time
+from .results import Results
+from .tracer import Tracer
 
 
 class Refusal(NamedTuple):
@@ -39,7 +37,6 @@ class _Entry(NamedTuple):
     array: Any
     node: Any
     version: int
-    attributes: bool
 
 
 class _Capture(Reach):
@@ -51,7 +48,7 @@ class _Capture(Reach):
         slot = super()._slot(tensor, label)
         if slot not in self.entries:
             slot.index = len(self.entries)
-            self.entries[slot] = _Entry(tensor._array, _history(tensor), _version(tensor), bool(vars(tensor)))
+            self.entries[slot] = _Entry(tensor._array, _history(tensor), _version(tensor))
         return slot
 
 
@@ -67,10 +64,10 @@ def _history(tensor: Tensor) -> Any:
 def capture(
     function: Callable[..., Any], args: tuple, keywords: dict, given: Arguments, state: State, arena: Arena
 ) -> tuple[Any, Plan | Refusal]:
-    """The step's result, and what was found. Hold `TURN`."""
-    recorder, me = Recorder(state), threading.get_ident()
+    """The step's result, and what was found. One thread captures at a time."""
+    recorder, me = Recorder(state, sys._getframe()), threading.get_ident()
     reach, previous = _Capture(recorder), sys.gettrace()
-    tracer, before = Tracer(reach), outline((args, keywords))
+    tracer, before = Tracer(reach), outline(everything := (args, keywords))
     state.fresh_context()  # its first use loads code, which is no part of the step
     COPY_OBSERVERS.append(lambda *arrays: recorder.copied(*arrays) if threading.get_ident() == me else None)
     try:
@@ -80,7 +77,7 @@ def capture(
         for each in given.objects:
             reach.visit(each, getattr(each, "__qualname__", type(each).__name__))
         reach.visit(function, getattr(function, "__name__", "model"))
-        with modes(capture=recorder):
+        with modes(capture=recorder), reported(tracer.on_lookup):
             sys.settrace(tracer.on_call)
             try:
                 result = function(*args, **keywords)
@@ -92,35 +89,37 @@ def capture(
         COPY_OBSERVERS.clear()
     if Arguments((), {}, state).key[0] != given.key[0]:
         recorder.refuse("it leaves the grad mode or another setting changed")
-    if outline((args, keywords)) != before:
+    if outline(everything) != before:
         recorder.refuse("it changes a container among its arguments")
-    return result, _conclude(function, result, given, reach, tracer, arena)
+    return result, _conclude(result, changeable(before), given, reach, tracer, arena)
 
 
 def _conclude(
-    function: Callable[..., Any], result: Any, given: Arguments, reach: _Capture, tracer: Tracer, arena: Arena
-) -> Plan | Refusal:  # fmt: skip
+    result: Any, passed: set[int], given: Arguments, reach: _Capture, tracer: Tracer, arena: Arena
+) -> Plan | Refusal:
     recorder = reach.recorder
-    changes = {watch: change for watch in reach.watches if (change := _change(watch, reach, tracer)) is not None}
-    may_settle = False
-    if recorder.refusal is None and (
-        changes or recorder.unsettled or any(c.cache_info().misses > n for c, n in reach.caches)
-    ):
-        found = sorted(changes.values(), key=lambda change: change[1])
-        recorder.refusal, may_settle = (
-            found[0] if found else (Reason("it is still setting up state", recorder.line), True)
-        )
+    changed = [watch for watch in reach.watches if id(watch.owner) not in reach.gradients_set and watch.has_changed()]
+    assigned = {watch: _assignments(watch) for watch in changed}
+    changes = sorted([_change(watch, tracer) for watch in changed if not assigned[watch]], key=lambda pair: pair[1])
+    may_settle = recorder.unsettled
+    if recorder.refusal is None and changes:
+        recorder.refusal, may_settle = changes[0]
+    elif recorder.unsettled:
+        recorder.refuse("it is still setting up state")
+    if any(id(group) in reach.objects for group in recorder.scheduled):
+        recorder.refuse("it steps a scheduler, and also reads the param_groups that it changes")
     for slot, entry in reach.entries.items():
-        if slot.owner._array is not entry.array or bool(vars(slot.owner)) > entry.attributes:
+        if slot.owner._array is not entry.array or len(vars(slot.owner)) != slot.form.attributes:
             recorder.refuse(f"it changes the shape or the attributes of {slot.label}")
         if _history(slot.owner) is not entry.node:
             recorder.refuse(f"it changes the history of {slot.label}, which comes from outside")
-        if slot.read()[0][3][2:] != slot.values[0][3][2:]:
+        if form_of(slot.owner).hooks != slot.form.hooks:
             recorder.refuse(f"it changes the hooks of {slot.label}")
     if recorder.refusal is None:
         try:
-            numbers, writes = _returned_numbers(function, recorder, tracer), _writes(reach)
-            plan = Plan(given.key, reach, len(given.tensors), result, numbers, writes, arena)
+            results = Results(reach, recorder.returned_numbers(), passed)
+            assignments = [each for found in assigned.values() for each in found]
+            plan = Plan(given, results, result, assignments, _writes(reach), arena)
             if recorder.refusal is None:
                 return plan
         except Unknown as error:
@@ -130,38 +129,33 @@ def _conclude(
     steady = [
         watch
         for watch in reach.watches
-        if watch not in changes and not any(isinstance(v, Tensor) and not is_parameter(v) for v in watch.values)
+        if watch not in assigned and not any(isinstance(v, Tensor) and not is_parameter(v) for v in watch.values)
     ]
     return Refusal(recorder.refusal, Guards(steady, []), may_settle)
 
 
-def _change(watch: Watch, reach: Reach, tracer: Tracer) -> tuple[Reason, bool] | None:
+def _assignments(watch: Watch) -> list[tuple[Callable[[Any], None], Any]]:
+    """Each setter and its new value, if the step only put tensors where tensors were, as in `self.state = h`."""
+    values = watch.read()
+    if first_change(watch.values, values, [], can_swap=lambda swaps: True) is not None:
+        return []
+    found = [
+        (at, new) for at, (old, new) in enumerate(zip(watch.values, values)) if first_change([old], [new], []) == 0
+    ]
+    setters = [(setter, new) for at, new in found if (setter := watch.setter(at))]
+    return setters if len(setters) == len(found) else []
+
+
+def _change(watch: Watch, tracer: Tracer) -> tuple[Reason, bool]:
     """What the step changed, and whether that looks like setting something up, and not like counting or collecting."""
     values = watch.read()
-    if id(watch.owner) in reach.gradients_set or (at := first_change(watch.values, values, [])) is None:
-        return None
+    at = first_change(watch.values, values, [], can_swap=lambda swaps: True)
+    at = (first_change(watch.values, values, []) or 0) if at is None else at
     name = watch.name_at(at) if at >= 0 else None
     line = tracer.stores.get(watch.label if name == "cell_contents" else name or "", watch.line)
     counts = at >= 0 and type(watch.values[at]) in (int, float) and type(values[at]) in (int, float)
     reason = reason_for(watch, at, values, line)
     return reason._replace(text=f"it changes Python state: {reason.text}"), not (counts or type(watch) is Items)
-
-
-def _returned_numbers(function: Callable[..., Any], recorder: Recorder, tracer: Tracer) -> dict[int, Ref]:
-    """Drop the guard of each `item()` that only goes into the result, and give where its value is then found."""
-    frame, code = tracer.outermost or (None, None)
-    if code is None or getattr(inspect.unwrap(function), "__code__", None) is not code:
-        return {}
-    items = [
-        item
-        for item in recorder.items
-        if item.frame == frame and item.code is code and is_only_returned(code, item.instruction)
-    ]
-    if len({id(item.number) for item in items}) < len(items):  # small integers are shared
-        return {}
-    dropped = {item.guard for item in items}
-    recorder.nodes[:] = [node for node in recorder.nodes if node not in dropped]
-    return {id(item.number): item.guard.inputs[0] for item in items}
 
 
 def _writes(reach: _Capture) -> list[Write]:

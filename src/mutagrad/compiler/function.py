@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import threading
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,17 +14,15 @@ from ..core.state import thread
 from ..core.storage import WeakList
 from .arguments import Arguments, explain_difference
 from .assembly import Arena
-from .capture import TURN, Refusal, capture
+from .capture import Refusal, capture
 from .marks import CompileError, FallbackWarning
+from .patience import IN_VAIN, Patience
 from .plan import Plan
 from .recorder import Reason
 
 MOST_PLANS = 16
 MOST_REASONS = 64  # that are kept for `explain`
 SETTLING = 3  # captures in a row that may find a step still setting itself up
-IN_VAIN = 6  # captures in a row that no replay follows. After them, a call has to repeat before it is captured
-WORTH = 16  # replays that repay the making of a plan
-MOST_PATIENCE = 256  # calls
 
 EVERY: WeakList[Compiled] = WeakList()
 _EAGER: Any = object()
@@ -44,6 +41,9 @@ class _Refused:
 class Compiled:
     """What `compile` makes of a function. It counts its `replays`, `captures` and `eager_calls`."""
 
+    # Flags, and not locks: Ctrl-C can come between taking a lock and entering the `try` that would release it.
+    _busy = _anyone_captures = False
+
     def __init__(self, function: Callable[..., Any], fullgraph: bool = False) -> None:
         functools.update_wrapper(self, function, updated=())
         self._compiled_function, self._fullgraph = function, fullgraph
@@ -51,7 +51,7 @@ class Compiled:
         self.replays = self.captures = self.eager_calls = 0
         self.recaptures: Counter[Reason] = Counter()
         self.fallbacks: Counter[Reason] = Counter()
-        self._lock, self._told = threading.Lock(), set[Any]()
+        self._told: set[Any] = set()
         self.reset()
         EVERY.add(self)
 
@@ -60,9 +60,9 @@ class Compiled:
         self.plans: list[Plan] = []  # the last to be used comes first
         self._refused: list[_Refused] = []
         self._arena = Arena()
-        self._settling = self._in_vain = self._streak = 0
-        self._patience, self._wait = 1, 4
-        self._missed: Any = None
+        self._patience = Patience(MOST_PLANS if self._fullgraph else IN_VAIN)
+        self._settling = 0  # captures in a row that found the step setting itself up
+        self._wait = 4  # calls, before a step that was refused is tried again
 
     def __get__(self, instance: Any, owner: Any = None) -> Any:
         return self if instance is None else MethodType(self, instance)
@@ -83,13 +83,14 @@ class Compiled:
             self.eager_calls += 1
         elif not state.plain or state.backward is not None:
             self._fall_back(Reason("it is called within backward, forward mode, anomaly mode, vmap or a checkpoint"))
-        elif not self._lock.acquire(blocking=False):
+        elif self._busy:
             self.eager_calls += 1  # another thread is in it
         else:
+            self._busy = True
             try:
                 result = self._call(args, keywords, state)
             finally:
-                self._lock.release()
+                self._busy = False
             if result is not _EAGER:
                 return result
         return self._compiled_function(*args, **keywords)
@@ -102,7 +103,7 @@ class Compiled:
                 result = plan.mismatch(given.tensors) or plan.replay(given.tensors, state)
                 if type(result) is not Reason:
                     self.replays += 1
-                    self._in_vain = self._streak = 0
+                    self._patience.replayed()
                     if plan is not plans[0]:
                         plans.insert(0, plans.pop(plans.index(plan)))
                     return result
@@ -118,45 +119,57 @@ class Compiled:
         reason = reason or (
             Reason(explain_difference(earlier[0].key, given.key)) if earlier and earlier[0].key != given.key else None
         )
-        self._streak = self._streak + 1 if self._missed == (reason, given.key) else 1
-        self._missed = reason, given.key
-        if self._streak < max(self._patience, 1 + (self._in_vain >= IN_VAIN) * 2 ** min(self._in_vain - IN_VAIN, 8)):
-            if self._refused and not plans:
-                return self._fall_back(self._refused[0].refusal.reason)
-            text, line = reason or Reason("what it reads changed")
-            return self._fall_back(Reason(f"it would have to be captured again too often: {text}", line), text="churn")
-        return self._capture(args, keywords, given, state, reason)
+        if self._patience.allows((reason, given.key)):
+            return self._capture(args, keywords, given, state, reason)
+        if self._refused and not plans:
+            return self._fall_back(self._refused[0].refusal.reason)
+        text, line = reason or Reason("what it reads changed")
+        return self._fall_back(Reason(f"it would have to be captured again too often: {text}", line), topic="churn")
 
     def _capture(self, args: tuple, keywords: dict, given: Arguments, state: Any, reason: Reason | None) -> Any:
-        self.eager_calls += 1
-        if not TURN.acquire(blocking=False):
+        if Compiled._anyone_captures:
+            self.eager_calls += 1
             return _EAGER
         try:
+            Compiled._anyone_captures = True
             result, found = capture(self._compiled_function, args, keywords, given, state, self._arena)
+        except BaseException:
+            self.eager_calls += 1
+            raise
         finally:
-            TURN.release()
+            Compiled._anyone_captures = False
         if isinstance(found, Refusal):
-            self._settling = self._settling + 1 if found.may_settle else SETTLING
-            if self._settling >= SETTLING:
-                self._in_vain, self._wait = self._in_vain + 1, 2 * self._wait
-                self._refused[:] = [_Refused(given.key, found, self._wait), *self._refused][:MOST_PLANS]
-                self.eager_calls -= 1
-                self._fall_back(found.reason)
-            return result
-        self.eager_calls, self.captures = self.eager_calls - 1, self.captures + 1
-        self._settling, self._in_vain, self._streak = 0, self._in_vain + 1, 0
-        if reason is not None:
-            _count(self.recaptures, reason)
-        self.plans.insert(0, found)
-        if len(self.plans) > MOST_PLANS:
-            wasted = 0 < self.plans.pop().replays < WORTH
-            self._patience = min(self._patience + 1, MOST_PATIENCE) if wasted and self.captures > 4 * MOST_PLANS else 1
+            self._give_up(given.key, found)
+        else:
+            self._keep(found, reason)
         return result
 
-    def _fall_back(self, reason: Reason, text: str = "") -> Any:
+    def _give_up(self, key: list[Any], refusal: Refusal) -> None:
+        self._settling = self._settling + 1 if refusal.may_settle else SETTLING
+        if self._settling < SETTLING:
+            self.eager_calls += 1
+            return
+        self._patience.captured()
+        self._wait *= 2
+        self._refused[:] = [_Refused(key, refusal, self._wait), *self._refused][:MOST_PLANS]
+        self._fall_back(refusal.reason)
+
+    def _keep(self, plan: Plan, reason: Reason | None) -> None:
+        self._patience.captured()
+        self.captures, self._settling = self.captures + 1, 0
+        if reason is not None:
+            _count(self.recaptures, reason)
+        self.plans.insert(0, plan)
+        if len(self.plans) > MOST_PLANS:
+            replays = self.plans.pop().replays
+            if self.captures > 4 * MOST_PLANS:  # the first plans may just have been for a start that has passed
+                self._patience.pushed_out(replays)
+
+    def _fall_back(self, reason: Reason, topic: str = "") -> Any:
+        """Count an eager call. There is one warning for each topic, which is usually the line."""
         self.eager_calls += 1
         _count(self.fallbacks, reason)
-        key = text or (locate(reason.line) if reason.line else reason.text)
+        key = topic or (locate(reason.line) if reason.line else reason.text)
         if self._fullgraph or key not in self._told:
             message = f"{self.name} cannot be replayed, because {reason.text}.{cite('at', reason.line or user_line())}"
             if self._fullgraph:

@@ -196,6 +196,10 @@ class Graph:
     results: list[Block]  # memory that the caller allocates and keeps
     ends: dict[Block, Block] = field(default_factory=dict)  # what each input that is written has to hold at the end
 
+    def copy(self) -> Graph:
+        nodes = [Node(n.kind, n.name, n.work, n.inputs, n.outputs, n.line, n.into) for n in self.nodes]
+        return Graph(nodes, self.inputs[:], self.results[:], dict(self.ends))
+
     def kept(self) -> set[Block]:
         """The values that outlast the step."""
         return {*self.results, *self.ends.values()}

@@ -9,8 +9,9 @@ from __future__ import annotations
 import reprlib
 from bisect import bisect
 from collections.abc import Callable, Iterable
+from functools import partial
 from types import MethodType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,32 +24,46 @@ from ..core.lines import Line
 from ..core.shapes import Size
 from ..core.storage import INFERENCE
 from ..core.tensor import Tensor
+from ..nn.modules.members import TABLES, Table
 from .graph import Ref
 from .recorder import Reason
 
 VALUES = frozenset({type(None), bool, int, str, bytes, range, type(...), Size, devices.device, dtypes.dtype})
 _USABLE = 0x500  # of an array's flags: it is aligned, and it may be written to
-_NO_GRADIENT = False, False, False, ..., False
+_NO_GRADIENT = False, False, (False, ..., False)
 
 
-def form_of(tensor: Tensor) -> tuple[Any, ...]:
+class Form(NamedTuple):
     """All that a plan assumes about a tensor."""
+
+    shape: tuple[int, ...]
+    dtype: np.dtype
+    strides: tuple[int, ...]
+    requires_grad: bool
+    leaf: bool
+    hooks: tuple[bool, Any, bool]  # whether it has any, its gradient's dtype, and whether it retains that
+    type: type
+    memory: int
+    inference: bool
+    attributes: int
+
+
+def form_of(tensor: Tensor) -> Form:
     array, meta = tensor._array, tensor._meta
     if meta is not None:
-        hooked = bool(meta.hooks or meta.after_hooks)
-        role = requires_grad(tensor), meta.requires_grad, hooked, meta.grad_dtype, meta.retains_grad
+        hooks = bool(meta.hooks or meta.after_hooks), meta.grad_dtype, meta.retains_grad
+        role = requires_grad(tensor), meta.requires_grad, hooks
     else:
         role = _NO_GRADIENT if tensor._node is None else (requires_grad(tensor), *_NO_GRADIENT[1:])
-    inference, usable = tensor._saved is INFERENCE, array.flags.num & _USABLE
-    return array.shape, array.dtype, array.strides, role, type(tensor), usable, inference, len(tensor.__dict__)
+    rest = type(tensor), array.flags.num & _USABLE, tensor._saved is INFERENCE, len(tensor.__dict__)
+    return tuple.__new__(Form, (array.shape, array.dtype, array.strides, *role, *rest))
 
 
-def difference(old: tuple[Any, ...], new: tuple[Any, ...]) -> str:
-    """Between two forms."""
-    if old[0] != new[0]:
-        return f"changed its shape from {list(old[0])} to {list(new[0])}"
-    parts = "shape", "dtype", "strides", "requires_grad or its hooks", "class", "memory", "inference mode", "attributes"
-    return f"changed its {next(part for part, a, b in zip(parts, old, new) if a != b)}"
+def difference(old: Form, new: Form) -> str:
+    if old.shape != new.shape:
+        return f"changed its shape from {list(old.shape)} to {list(new.shape)}"
+    part = next(part for part, a, b in zip(Form._fields, old, new) if a != b)
+    return "changed its " + {"leaf": "requires_grad", "inference": "inference mode"}.get(part, part)
 
 
 def shown(value: Any) -> str:
@@ -69,6 +84,9 @@ class Watch:
     def read(self) -> list[Any]:
         raise NotImplementedError
 
+    def has_changed(self) -> bool:
+        return first_change(self.values, self.read(), []) is not None
+
     def rows(self) -> list[Row]:
         return []
 
@@ -76,6 +94,10 @@ class Watch:
         return f"{self.label} changed"
 
     def name_at(self, at: int) -> str | None:
+        return None
+
+    def setter(self, at: int) -> Callable[[Any], None] | None:
+        """How a replay can assign to one of the values, if it can."""
         return None
 
 
@@ -86,6 +108,9 @@ class Items(Watch):
     def rows(self) -> list[Row]:
         return native.list_is(self.owner, self.values)
 
+    def setter(self, at: int) -> Callable[[Any], None] | None:
+        return partial(list.__setitem__, self.owner, at)
+
 
 class Entries(Watch):
     def read(self) -> list[Any]:
@@ -93,6 +118,9 @@ class Entries(Watch):
 
     def rows(self) -> list[Row]:
         return native.dict_is(self.owner, self.values)
+
+    def setter(self, at: int) -> Callable[[Any], None] | None:
+        return partial(dict.__setitem__, self.owner, self.values[at - 1]) if at % 2 else None
 
     def change(self, at: int, old: Any, new: Any) -> str:
         if at < 0 or not at % 2:
@@ -134,6 +162,9 @@ class Fields(Watch):
     def name_at(self, at: int) -> str | None:
         return self.names[at] if at < len(self.names) else None
 
+    def setter(self, at: int) -> Callable[[Any], None] | None:
+        return partial(object.__setattr__, self.owner, self.names[at])
+
     def change(self, at: int, old: Any, new: Any) -> str:
         name = self.label if self.names[at] == "cell_contents" else f"{self.label}.{self.names[at]}".lstrip(".")
         return f"{name} changed from {shown(old)} to {shown(new)}"
@@ -164,6 +195,11 @@ class Names(Fields):
         rows = [native.item_is(self.owner, name, value) for name, value in zip(self.names, self.values)]
         return [*rows, native.length_is(self.owner, len(self.owner))] if self.matters else rows
 
+    def setter(self, at: int) -> Callable[[Any], None] | None:
+        name = self.names[at]
+        tables = [table for table in map(self.owner.get, TABLES) if isinstance(table, Table) and name in table]
+        return partial(tables[0].__setitem__, name) if tables else partial(dict.__setitem__, self.owner, name)
+
     def change(self, at: int, old: Any, new: Any) -> str:
         return super().change(at, old, new) if at < len(self.names) else f"{self.label}.{new[0]} was set"
 
@@ -186,7 +222,12 @@ class Slot(Watch):
         super().__init__(tensor, label, line)
         self.ref = ref
         self.sources = 0  # the ways to it, other than as an argument. With only one, another tensor can take its place
-        self.index = 0
+        self.mirrored = False  # two of the ways are a module's attribute and its table, which always agree
+        self.index = self.former = 0  # its place, and the id of the tensor that it last had
+
+    @property
+    def form(self) -> Form:
+        return self.values[0]
 
     def read(self) -> list[Any]:
         return [form_of(self.owner)]
@@ -272,18 +313,27 @@ class Guards:
         if at is not None:
             return reason_for(watch, at, values, watch.line)
         for old, new in swaps:
+            if self._is_swapped(old, new):
+                continue
             slot = self.by_id[id(new)] = self.by_id.pop(id(old))
-            slot.owner = new
+            slot.owner, slot.former = new, id(old)
             self._rewrite(slot)
         if swaps:
             self._list()
         watch.values = values
         return None
 
+    def _is_swapped(self, old: Tensor, new: Tensor) -> bool:
+        """A module's member is in a table too, where the same swap is found again."""
+        slot = self.by_id.get(id(new))
+        return slot is not None and slot.mirrored and slot.former == id(old) and id(old) not in self.by_id
+
     def _can_swap(self, swaps: list[tuple[Tensor, Tensor]]) -> bool:
         for old, new in swaps:
+            if self._is_swapped(old, new):
+                continue
             slot = self.by_id.get(id(old))
-            if slot is None or slot.sources != 1 or id(new) in self.by_id or form_of(new) != slot.values[0]:
+            if slot is None or slot.sources != 1 + slot.mirrored or id(new) in self.by_id or form_of(new) != slot.form:
                 return False
             if vars(new) or (new._view is None) != (old._view is None):
                 return False

@@ -125,13 +125,16 @@ class Region:
         self._ends = list(map(_stand_in, exits))
         self._nodes = _cloned(nodes, dict(zip(exits, self._ends)), stand_in)
         seed = np.ones(self.shape, self.dtype)
-        given, recorder.nodes = recorder.memory.add(seed), []
+        given, start = recorder.memory.add(seed), len(recorder.nodes)
         with modes(capture=recorder):
             grads = _Within(nodes, exits, False).gradients(nodes[-1], on_storage(seed, Storage(seed)), exits)
             grads = [grad if grad is None else grad.clone() for grad in grads]  # each in a block of its own
         self._forms = [grad if grad is None else recorder.memory.ref(grad._array) for grad in grads]
         self._blocks, self._arena = list(saved.values()), arena
-        self._graph = Graph(recorder.nodes, [given.block, *self._blocks], [ref.block for ref in self._forms if ref])
+        self._graph = Graph(
+            recorder.nodes[start:], [given.block, *self._blocks], [ref.block for ref in self._forms if ref]
+        )
+        del recorder.nodes[start:]
         self._graph.rename({block: new for block, new in numbers.items() if block.size == new.size} | saved)
         return saved
 

@@ -41,6 +41,10 @@ def allow_in_graph(fn: T) -> T:
 assume_constant_result = allow_in_graph
 
 
+def cudagraph_mark_step_begin() -> None:
+    """Says that the last call's results may be overwritten. They never are."""
+
+
 def is_compiling() -> bool:
     """False, in a capture too: that runs the very code that an eager step would, or a replay could differ from it."""
     return False

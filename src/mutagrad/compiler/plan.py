@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import cached_property, partial
+from functools import partial
 from operator import attrgetter, call
 from typing import Any, NamedTuple
 
@@ -16,8 +16,9 @@ from ..core.protection import announce_write
 from ..core.state import State
 from ..core.storage import BLANK
 from ..core.tensor import Tensor, wrap
+from .arguments import Arguments
 from .assembly import Arena, Kernel, Program
-from .graph import Block, Graph, Ref, copy, whole
+from .graph import Block, Graph, copy, whole
 from .guards import Guards, Slot
 from .history import History
 from .memory import Unknown
@@ -70,33 +71,44 @@ class Plan:
 
     def __init__(
         self,
-        key: list[Any],
-        reach: Reach,
-        count: int,
+        given: Arguments,
+        results: Results,
         result: Any,
-        numbers: dict[int, Ref],
+        assignments: list[tuple[Callable[[Any], None], Any]],
         writes: list[Write],
         arena: Arena,
     ) -> None:
-        """The first `count` of the slots are the arguments."""
-        recorder, slots = reach.recorder, list(reach.slots.values())
-        self.key, self.replays, self._arena, self._writes = key, 0, arena, writes
-        nodes, results = recorder.nodes, Results(reach, numbers)
-        recipe = results.add(result)
-        if sorted(results.numbers_found) != sorted(numbers):
-            raise Unknown("it returns two numbers that cannot be told apart")
+        reach, count = results.reach, len(given.tensors)  # the first slots are the arguments
+        slots = list(reach.slots.values())
+        self.key, self.replays, self._arena, self._writes = given.key, 0, arena, writes
+        self._note_effects(results, slots, result, assignments)
+        self._make_graph(results, slots)
+        self._also_outside = [slot if slot.sources else None for slot in slots[:count]]
+        self.guards = Guards(reach.watches, [*slots[count:], *filter(None, self._also_outside)])
+        self._outside = len(slots) - count
+        for slot in slots[:count]:
+            slot.owner = slot.owner if slot.sources else None
+        self._current: list[Values] = []
+
+    def _note_effects(self, results: Results, slots: list[Slot], result: Any, assignments: list) -> None:
+        """All that a replay does in Python, once the program has run."""
+        reach, recorder = results.reach, results.reach.recorder
+        recipe, assigned = results.add(result), [(setter, results.add(value)) for setter, value in assignments]
+        results.check_numbers()
         for slot in slots:
             if id(slot.owner._meta) in reach.gradients_set:
                 results.add_gradient(slot.owner)
-        self._flags = [(s.index, is_parameter(s.owner)) for s in slots if is_parameter(s.owner) != s.values[0][3][1]]
+        self._flags = [(s.index, is_parameter(s.owner)) for s in slots if is_parameter(s.owner) != s.form.leaf]
         self._leaves = [slot.index for slot in slots if id(slot.owner) in recorder.leaves]
         self._frees, self._afterwards = any(recorder.backwards), recorder.afterwards
         self._generators = list(recorder.generators.values())
-        self.history = History(results, arena)
+        self.history = History(results, self._arena)
         self._allocators, self._owned, self._makers, self._viewers, self._gradients = results.finish()
         self.history.locate(results.places)
-        self._result = recipe()
+        self._result, self._assignments = recipe(), [(setter, recipe()) for setter, recipe in assigned]
 
+    def _make_graph(self, results: Results, slots: list[Slot]) -> None:
+        reach, nodes = results.reach, results.reach.recorder.nodes
         homes, self._extents = _grouped(slots, reach)
         if moved := {block: home for block, home in homes.items() if home[0] is not block}:
             if any(region.freed is None for region in self.history.regions):
@@ -108,20 +120,15 @@ class Plan:
         firsts = {homes[s.ref.block][0]: s.index for s, extent in zip(slots, self._extents) if not extent.offset}
         kept = [block if block.constant is None else Block(block.size) for block in results.buffers]
         nodes += [copy(whole(old), whole(new)) for old, new in zip(results.buffers, kept) if old is not new]
-        self._graph, self._homes = Graph(nodes, list(firsts), kept), list(firsts.values())
+        self._code: Graph | Program = Graph(nodes, list(firsts), kept)
+        self._homes = list(firsts.values())
 
-        self._also_outside = [slot if slot.sources else None for slot in slots[:count]]
-        self.guards = Guards(reach.watches, [*slots[count:], *filter(None, self._also_outside)])
-        self._outside = len(slots) - count
-        for slot in slots[:count]:
-            slot.owner = slot.owner if slot.sources else None
-        self._current: list[Values] = []
-
-    @cached_property
+    @property
     def program(self) -> Program:
-        commit = _announcer(self._writes, self._current) if self._writes else None
-        graph, self._graph = self._graph, None  # type: ignore[assignment]
-        return Program(graph, self._homes, self._extents, commit)
+        if isinstance(self._code, Graph):
+            commit = _announcer(self._writes, self._current) if self._writes else None
+            self._code = Program(self._code, self._homes, self._extents, commit)
+        return self._code
 
     def mismatch(self, tensors: list[Tensor]) -> Reason | None:
         """Why it is not for a call with its key and these tensors."""
@@ -162,6 +169,8 @@ class Plan:
         elif self._viewers:
             _extend(values, self._viewers)
         set_gradients(self._gradients, values)
+        for assign, make in self._assignments:
+            assign(make(values))
         for step in self._afterwards:
             step()
         return self._result(values)

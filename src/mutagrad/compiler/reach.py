@@ -1,7 +1,10 @@
 """All the Python state that a running step can have read, each part noted before the step could change it.
 
-It is what the step's function leads to, by the names on the lines that have run. So it may be more than was read, and
-is never less. An object whose state cannot be seen, such as a file or Python's generator, refuses the step.
+It is what the step's function leads to, by the names on the lines that have run, and so may be more than was read.
+An object whose state cannot be seen, such as a file or Python's generator, refuses the step.
+
+Each name is mentioned to an audience. The user's names count for every object. A library's count only for objects of
+its own classes, or `step` in `optim` would guard every attribute that is called so.
 """
 
 from __future__ import annotations
@@ -21,10 +24,11 @@ import numpy as np
 from ..backends.native.guards import ABSENT
 from ..core.leaves import Meta, meta_of, settled
 from ..core.tensor import Tensor
-from ..nn.modules.members import TABLES, Members
+from ..nn.modules.members import TABLES, Members, Table
 from ..optim import Optimizer
 from . import purity
 from .guards import VALUES, Entries, Fields, Gradient, Items, Names, Polled, Slot, Watch, field
+from .lookups import ORIGINALS
 from .purity import PACKAGE, audience_of
 from .recorder import Recorder
 
@@ -34,7 +38,6 @@ USER = "user"
 CELL = "variable "  # in front of the name of one in a closure
 CALLED = "method "  # in front of a name that is called at once, and so cannot have been a number or a list
 _ANY = "any name"
-_SPELT = "strings"  # an audience. A library may use strings that its objects hold as names, such as `_settings`
 ONLY_PARAMS = "param_groups, for their parameters only"  # as a name. An optimizer's options are read in each replay
 
 _ENGINE = {f"{PACKAGE}.{part}" for part in ("backends", "core", "ops", "autograd", "compiler")}
@@ -87,7 +90,6 @@ class Reach:
         self.objects: dict[int, Any] = {}
         self.functions: set[types.CodeType] = set()
         self.gradients_set: set[int] = set()  # by the id of the Meta
-        self.caches: list[tuple[Any, int]] = []
         self._unread: dict[int, Slot] = {}
         self._names: defaultdict[str, set[str]] = defaultdict(set)
         self._waiting: defaultdict[str, list[_Holder]] = defaultdict(list)
@@ -167,10 +169,7 @@ class Reach:
 
     def _take(self, holder: _Holder, name: str) -> None:
         if name in holder.values:
-            holder.take(name, value := holder.values.pop(name))
-            if holder.audiences:
-                parts = value if type(value) in (list, tuple) else [value]
-                self._mention([part for part in parts if type(part) is str], _SPELT)
+            holder.take(name, holder.values.pop(name))
 
     def _matters(self, audiences: frozenset[str], searchable: bool) -> Callable[[str, Any], bool]:
         """A test of names that stays true to this capture afterwards, and does not keep it alive."""
@@ -239,8 +238,10 @@ class Reach:
             self._wrapper(value, label)
         elif kind is operator.attrgetter:
             self._mention(".".join(value.__reduce__()[1]).split("."), USER)
-        elif kind is operator.methodcaller:
+        elif kind is operator.methodcaller or any(value is each for each in ORIGINALS.values()):
             self._open_all()
+        elif kind is functools.cached_property:
+            self._queue.append((value.func, label))
         elif issubclass(kind, weakref.ref):
             self._queue.append((self._watch(Polled(value, label, self.recorder.line, _target)).values[0], label))
         elif kind is np.ndarray and value.nbytes <= LARGEST_ARRAY and not value.dtype.hasobject:
@@ -265,10 +266,12 @@ class Reach:
 
     def _wrapper(self, value: Any, label: str) -> None:
         inside = gc.get_referents(value)
-        if type(value) is _CACHE:  # what it remembers may grow, but does not change
-            self.caches.append((value, value.cache_info().misses))
-            remembered = [each for table in inside if type(table) is dict for each in table.values()]
-            inside = [each for each in inside + remembered if isinstance(each, Tensor | tuple | list)]
+        if type(value) is _CACHE:
+            tables = [] if audience_of(value.__module__) else [each for each in inside if type(each) is dict]
+            entries = [
+                each for table in tables for each in self._watch(Entries(table, label, self.recorder.line)).values
+            ]
+            inside = [each for each in inside + entries if isinstance(each, Tensor | tuple | list)]
             inside.append(value.__wrapped__)
         self._queue += [(each, label) for each in inside]
 
@@ -356,6 +359,7 @@ class Reach:
             return
         own.add("__dict__", entries)
         members = [name for table in TABLES for name in entries.get(table, ())] if issubclass(kind, Members) else ()
+        members = list(entries) if issubclass(kind, types.SimpleNamespace) else members  # C code compares and prints it
         watch = self._namespace(entries, label, audiences, True, members)
         if issubclass(kind, Optimizer):
             take = functools.partial(self._parameters, watch)
@@ -364,9 +368,14 @@ class Reach:
     def _contents(self, value: Any, label: str) -> None:
         kind, line = type(value), self.recorder.line
         if issubclass(kind, dict):
+            self.recorder.free_groups.discard(id(value))
             found = self._watch(Entries(value, label, line)).values
             self._queue += [(key, f"a key of {label}") for key in found[::2]]
             self._queue += [(item, f"{label}[{_key(key)}]") for key, item in zip(found[::2], found[1::2])]
+            if kind is Table and id(value._owner()) in self.objects:
+                for name, member in value.items():
+                    if isinstance(member, Tensor) and not member.is_sparse:
+                        self._slot(member, f"{label}[{name!r}]").mirrored = True
             if issubclass(kind, OrderedDict) and len(found) > 2:  # it keeps an order of its own
                 self._watch(Polled(value, label, line, OrderedDict.keys))
             if issubclass(kind, defaultdict):
@@ -378,13 +387,13 @@ class Reach:
     def _parameters(self, optimizer: Names, _: str, groups: list[dict]) -> None:
         label, line = f"{optimizer.label}.param_groups", self.recorder.line
         optimizer.add("param_groups", groups)
+        self.recorder.free_groups.update({id(group) for group in groups} - self.objects.keys())
         for at, group in enumerate(self._watch(Items(groups, label, line)).values):
             self._taker(self._watch(Names(group, f"{label}[{at}]", line)), f"{label}[{at}]")("params", group["params"])
 
 
 def _audiences(cls: type) -> frozenset[str]:
-    found = frozenset(filter(None, (audience_of(base.__module__) for base in cls.__mro__)))
-    return found and found | {_SPELT}
+    return frozenset(filter(None, (audience_of(base.__module__) for base in cls.__mro__)))
 
 
 def _is_engines(value: Any) -> bool:

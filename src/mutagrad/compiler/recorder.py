@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from types import FrameType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,6 +26,7 @@ from ..core.writes import Edit, InPlace, change_shape
 from .graph import CALL, CHECK, MAP, Block, Invocation, Node, Operand, Ref, copy, listed
 from .memory import Memory, Unknown
 from .passes.lowering import formula_of
+from .returns import is_only_returned
 
 
 class Reason(NamedTuple):
@@ -34,20 +36,11 @@ class Reason(NamedTuple):
     line: Line | None = None
 
 
-class Item(NamedTuple):
-    """A number that `item()` gave to Python."""
-
-    number: Any
-    frame: int  # the id of the one that asked for it
-    code: Any
-    instruction: int
-    guard: Node
-
-
 class Recorder:
     """Once the step has been refused it records nothing, and the step runs on."""
 
-    def __init__(self, state: State) -> None:
+    def __init__(self, state: State, caller: FrameType) -> None:
+        self._caller = id(caller)  # of the step
         self.state, self.memory = state, Memory()
         self.nodes: list[Node] = []
         self.line: Line | None = None  # the user's, which the tracer keeps current
@@ -59,7 +52,10 @@ class Recorder:
         self.known: set[Block] = set()  # what holds the same values in every call
         self.generators: dict[int, Any] = {}
         self.afterwards: list[Callable[[], Any]] = []
-        self.items: list[Item] = []
+        self.scheduled: list[dict] = []  # the groups whose options those change
+        self.free_groups: set[int] = set()  # the ids of optimizers' groups that the step's own code cannot reach
+        self._returned: list[tuple[Any, Node]] = []  # numbers from `item()`, each with a guard that it does not need
+        self._in_scheduler = False
         self.backwards: list[Any] = []  # the line of each pass that freed its graph, or else None
         self.leaves: dict[int, Tensor] = {}  # whose gradients were computed
         self.began = next_order()
@@ -73,7 +69,7 @@ class Recorder:
     def unsettle(self) -> None:
         self.unsettled = True
 
-    def _unseen(
+    def unseen(
         self,
         call: Callable[..., Any],
         args: Sequence[Any],
@@ -102,15 +98,15 @@ class Recorder:
 
     def _quietly(self, record: Callable[[], Any]) -> None:
         if self.refusal is None:
-            self._unseen(lambda: None, (), lambda _: record())
+            self.unseen(lambda: None, (), lambda _: record())
 
     def see(self, op: Any, call: Callable[..., Any], args: tuple[Any, ...]) -> Any:
         if type(op) is ViewOp or op is change_shape:
             source = args[op is change_shape]._array
-            return self._unseen(call, args, partial(self._view, source), can_fail=False)
+            return self.unseen(call, args, partial(self._view, source), can_fail=False)
         if dtypes.bfloat16.in_use and bfloat16.is_among(args):
             self.refuse("it computes in bfloat16")
-        return self._unseen(call, args, partial(self._write if type(op) is InPlace else self._op, op, args))
+        return self.unseen(call, args, partial(self._write if type(op) is InPlace else self._op, op, args))
 
     def _view(self, source: Array, result: Tensor) -> None:
         """Blocks may overlap, so only its source tells which one a view shows."""
@@ -242,7 +238,7 @@ class Recorder:
         def record(result: Any) -> None:
             self._call(_name(function), function, args, listed(result), early)
 
-        return as_tensors(call() if self.state.watching else self._unseen(call, (), record))
+        return as_tensors(call() if self.state.watching else self.unseen(call, (), record))
 
     def draw(self, generator: Any) -> None:
         self.generators[id(generator)], self._drew = generator, True
@@ -256,23 +252,33 @@ class Recorder:
                 self.nodes.append(copy(ref, found := Ref.new(ref.shape, ref.dtype), self.line))
                 self.nodes.append(Node(CHECK, "value", None, [found, Ref.of(tensor._array.copy())], (), self.line))
 
+        if self._in_scheduler:
+            self.refuse("its scheduler reads a tensor")
         if not self.state.watching:
             self._quietly(record)
 
     def item(self, tensor: Tensor, number: Any) -> None:
-        frame = sys._getframe(2)
-        while frame.f_back and frame.f_code.co_name in ("_scalar", "_real", "__float__") and type(number) is float:
-            frame = frame.f_back  # `float(tensor)` hands on the very same object
         ref = self.memory.exactly(tensor._array)
         if ref and ref.block not in self.known and self.refusal is None and not self.state.watching:
-            self.items.append(Item(number, id(frame), frame.f_code, frame.f_lasti, self.nodes[-1]))
+            frame, guard = sys._getframe(2), self.nodes[-1]
+            if self.unseen(is_only_returned, (frame, self._caller, type(number) is float)):
+                self._returned.append((number, guard))
+
+    def returned_numbers(self) -> dict[int, tuple[Any, Ref]]:
+        """Drop the guard of each `item()` that only goes into the result, and give where its value is then found."""
+        numbers = {id(number): (number, guard.inputs[0]) for number, guard in self._returned}
+        if len(numbers) < len(self._returned):  # small integers are shared
+            return {}
+        dropped = {guard for _, guard in self._returned}
+        self.nodes[:] = [node for node in self.nodes if node not in dropped]
+        return numbers
 
     def locate(self, tensor: Tensor) -> None:
         """The step asks for an address or a version. For a tensor that it made itself, no result can depend on that."""
 
         def check() -> None:
             if self.memory.ref(tensor._array).block in self.outside:
-                self.refuse("it asks for the address, the offset or the version of a tensor from outside")
+                self.refuse("it asks for the address, the offset, the base or the version of a tensor from outside")
 
         if not self.state.watching:
             self._quietly(check)
@@ -290,14 +296,16 @@ class Recorder:
             self._quietly(check)
 
     def numbers(self, function: Callable[..., Any], counters: Sequence[Tensor], group: dict) -> list[Tensor]:
-        """An optimizer's numbers for one update, and its counters afterwards."""
+        """`function(group, *counters)`: an optimizer's numbers for one update, and its counters afterwards."""
         if self.afterwards:
             self.refuse("it steps an optimizer after a scheduler")
+        if id(group) not in self.free_groups:  # the step may set its options, and guards hold what they come from
+            group = {name: _plain(value) for name, value in group.items()}
         options = [each for value in group.values() for each in (value if type(value) is tuple else [value])]
         held = [self.memory.exactly(each._array) for each in options if isinstance(each, Tensor)]
         if any(ref and (ref.block in self.written or ref.block not in self.outside) for ref in held):
             self.refuse("it computes an option of its optimizer")
-        return self.compute(function, counters, early=True)
+        return self.compute(partial(function, group), counters, early=True)
 
     def update(self, kernel: Any, grad: Tensor, targets: Sequence[Tensor], numbers: Tensor) -> None:
         """Run an optimizer's kernel, which writes to the targets."""
@@ -314,7 +322,7 @@ class Recorder:
             self.known.difference_update(ref.block for ref in refs[1:])
             self.written.update(ref.block for ref in refs[1:])
 
-        self._unseen(self.state.run, (kernel, *arrays, *numbers._array.tolist()), record)
+        self.unseen(self.state.run, (kernel, *arrays, *numbers._array.tolist()), record)
 
     def store(self, target: Tensor, value: Tensor) -> None:
         """A write that the optimizer has announced already."""
@@ -324,15 +332,29 @@ class Recorder:
             self.nodes.append(copy(self.memory.ref(value._array), ref, self.line, ref.block))
             self.written.add(ref.block)
 
-        self._unseen(np.copyto, (target._array, value._array), record)
+        self.unseen(np.copyto, (target._array, value._array), record)
 
-    def repeat(self, step: Callable[[], Any], optimizer: Any) -> Any:
+    def repeat(self, step: partial, optimizer: Any) -> Any:
+        """Step a scheduler. A replay does so at its end, so nothing else in the step may depend on when."""
         if self.state.watching:
             return step()
         if any(isinstance(value, Tensor) for group in optimizer.param_groups for value in dict.values(group)):
             self.refuse("it steps a scheduler whose rate is held in a tensor")
+        if any(isinstance(value, Tensor) for value in (*step.args, *step.keywords.values())):
+            self.refuse("its scheduler reads a tensor")
         self.afterwards.append(step)
-        return self._unseen(step, ())
+        self.scheduled += optimizer.param_groups
+        self._in_scheduler = True
+        try:
+            return self.unseen(step, ())
+        finally:
+            self._in_scheduler = False
+
+
+def _plain(option: Any) -> Any:
+    if isinstance(option, Tensor):
+        return option.item()
+    return tuple(map(_plain, option)) if type(option) is tuple else option
 
 
 def _commit(op: Edit, target: Array, *arguments: Any) -> None:
@@ -357,7 +379,7 @@ def _leaf_of(node: GraphNode) -> Tensor | None:
 
 
 def _name(function: Callable[..., Any]) -> str:
-    for op in OPS.values():
-        if getattr(getattr(op, "gradients", None), "formula", None) is function:
-            return f"{op.name}_backward"
+    names = [op.name for op in OPS.values() if getattr(getattr(op, "gradients", None), "formula", None) is function]
+    if names:  # the kinds of norm share one formula
+        return f"{names[0].rpartition('_')[2] if names[1:] else names[0]}_backward"
     return getattr(getattr(function, "func", function), "__name__", "function").strip("_<>")

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import types
-from collections import OrderedDict, defaultdict
+from collections import Counter, OrderedDict, defaultdict
 from collections.abc import Callable
 from functools import partial
 from operator import itemgetter
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple
 
 import numpy as np
 
@@ -15,7 +15,8 @@ from ..core.dtypes import Array
 from ..core.history import is_parameter, requires_grad, set_requires_grad
 from ..core.leaves import meta_of, set_grad
 from ..core.state import modes
-from ..core.storage import BLANK, INFERENCE, Counter
+from ..core.storage import BLANK, INFERENCE
+from ..core.storage import Counter as VersionCounter
 from ..core.tensor import Tensor, alias, wrap
 from ..core.views import Origin, window_step
 from . import purity
@@ -28,6 +29,7 @@ from .reach import Reach
 # A replay's values are one list: the tensors from outside, then a buffer for each result, then what is made of those.
 Values = list[Any]
 Build = Callable[[Values], Any]
+_REMADE = {object, Generic, types.SimpleNamespace, tuple, list, set, frozenset, dict, OrderedDict, defaultdict}
 DEEPEST = 100  # containers in containers
 _FOLLOWS_BASE = (None, Origin.SEVERAL, Origin.NO_GRAD, Origin.INFERENCE)
 
@@ -45,8 +47,9 @@ class Recipes(NamedTuple):
 class Results:
     """Until `finish`, what is made is known by a key, and not yet by its place among the values."""
 
-    def __init__(self, reach: Reach, numbers: dict[int, Ref]) -> None:
-        """`numbers` are those that `item()` gave and that are only returned, by their ids."""
+    def __init__(self, reach: Reach, numbers: dict[int, tuple[Any, Ref]], passed: set[int]) -> None:
+        """By their ids: the numbers from `item()` that are only returned, and the containers among the arguments."""
+        self._passed = passed
         self.reach, self.memory, self._numbers = reach, reach.recorder.memory, numbers
         self.buffers: dict[Block, Ref] = {}  # each with the form that it is allocated in
         self.tensors: dict[int, Tensor] = {}  # those that are made, by their ids, each after what it is made of
@@ -54,14 +57,14 @@ class Results:
         self.views: dict[int, Tensor] = {}  # of those, the ones that are made by view ops, each with its source
         self.gradients: list[Tensor] = []  # whose `.grad` is set
         self.places: dict[Any, int] = {id(slot.owner): slot.index for slot in reach.slots.values()}
-        self.numbers_found: list[int] = []
+        self._found: Counter[int] = Counter()
 
     def add(self, value: Any, depth: int = 0) -> Callable[[], Build]:
         """Take note of an object. Once `finish` has run, the function that this returns gives its recipe."""
         kind = type(value)
         if id(value) in self._numbers:
-            self.numbers_found.append(id(value))
-            ref = self._numbers[id(value)]
+            self._found[id(value)] += 1
+            _, ref = self._numbers[id(value)]
             self.buffers[ref.block] = ref
             return lambda: partial(_number, self.places[ref.block])
         if isinstance(value, Tensor) and not value.is_sparse:
@@ -70,15 +73,22 @@ class Results:
             return lambda: itemgetter(self.places[key])
         if kind in VALUES or kind in (float, complex) or id(value) in self.reach.objects or _is_fixed(value):
             return lambda: lambda values: value
-        if depth > DEEPEST or not purity.is_transparent(kind) or (hasattr(kind, "__slots__") and not _is_plain(kind)):
+        if id(value) in self._passed:
+            raise Unknown(f"it returns a {kind.__name__} that it was given, and a replay could only return a copy")
+        if depth > DEEPEST or not _can_be_remade(kind):
             raise Unknown(f"it returns a {kind.__name__}, which a replay cannot make again")
         items = [each for entry in value.items() for each in entry] if isinstance(value, dict) else value
-        items = items if isinstance(value, dict | list | tuple | set) else ()
+        items = items if isinstance(value, dict | list | tuple | set | frozenset) else ()
         attributes = getattr(value, "__dict__", {})
         parts = [self.add(each, depth + 1) for each in (*items, *attributes.values())]
         factory = value.default_factory if isinstance(value, defaultdict) else None
         make = partial(_remade, kind, [*attributes], factory)
         return lambda: partial(_container, kind if kind in (tuple, list) else make, [part() for part in parts])
+
+    def check_numbers(self) -> None:
+        for key, (number, _) in self._numbers.items():
+            if type(number) is not float and self._found[key] != 1:
+                raise Unknown("it returns two numbers that cannot be told apart")
 
     def add_tensor(self, tensor: Tensor) -> None:
         if id(tensor) in self.places or id(tensor) in self.tensors:
@@ -179,13 +189,13 @@ def _is_fixed(value: Any) -> bool:
     )
 
 
-def _is_plain(kind: type) -> bool:
-    """Whether its instances have no slots."""
-    return not any(
-        type(member) is types.MemberDescriptorType
+def _can_be_remade(kind: type) -> bool:
+    """Whether its instances are no more than their items and their `__dict__`."""
+    return all(
+        base in _REMADE
+        if purity.is_written_in_c(base)
+        else types.MemberDescriptorType not in map(type, vars(base).values())
         for base in kind.__mro__
-        if not purity.is_written_in_c(base)
-        for member in vars(base).values()
     )
 
 
@@ -201,7 +211,7 @@ def _remade(kind: Any, names: list[str], factory: Any, parts: list[Any]) -> Any:
     """An object of the class with these items and attributes, as unpickling would make it."""
     items, attributes = parts[: len(parts) - len(names)], parts[len(parts) - len(names) :]
     base: Any = next(each for each in kind.__mro__ if purity.is_written_in_c(each))
-    made = tuple.__new__(kind, items) if base is tuple else base.__new__(kind)
+    made = base.__new__(kind, items) if base in (tuple, frozenset) else base.__new__(kind)
     if issubclass(kind, dict):
         store = OrderedDict.__setitem__ if base is OrderedDict else dict.__setitem__
         for key, item in zip(items[::2], items[1::2]):
@@ -223,7 +233,7 @@ def _alias(at: int, offset: int | None, form: Ref, cls: type[Tensor], own_counte
     source = values[at]
     made = alias(source, source._array if offset is None else view(source._array, offset, form), cls)
     if own_counter:
-        made._counter = Counter()
+        made._counter = VersionCounter()
     return made
 
 

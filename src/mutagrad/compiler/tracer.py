@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dis
+import re
 import sys
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -14,12 +15,10 @@ from ..core.lines import Line
 from ..optim.fused import FusedOptimizer
 from ..optim.optimizer import Optimizer
 from .purity import PACKAGE, audience_of
-from .reach import CALLED, CELL, ONLY_PARAMS, Reach
+from .reach import CALLED, CELL, ONLY_PARAMS, USER, Reach
 
-_BY_NAME = {"getattr", "hasattr", "setattr", "delattr"}
 _ALL_AT_ONCE = {"vars", "dir", "locals", "__dict__", "__getattribute__", "__reduce_ex__", "attrgetter", "methodcaller"}
 _OPTIMIZER_STEPS = FusedOptimizer.step.__wrapped__.__code__, Optimizer.zero_grad.__code__  # type: ignore[attr-defined]
-_CONTAINS = ("BUILD_TUPLE", "BUILD_LIST", "BUILD_MAP", "BUILD_CONST_KEY_MAP")
 
 
 @dataclass
@@ -58,51 +57,17 @@ def _uses(instructions: list[dis.Instruction]) -> _Uses:
             uses.stored += [name] * kind.startswith(("STORE", "DELETE"))
         uses.any_name |= kind == "MATCH_CLASS"
     mentioned = {name.removeprefix(CALLED) for name in (*uses.globals, *uses.names)}
-    if not mentioned.isdisjoint(_BY_NAME):
-        spelt = [each.argval for each in instructions if each.opname == "LOAD_CONST" and type(each.argval) is str]
-        built = any(each.opname.startswith(("FORMAT", "BUILD_STRING", "BINARY_OP")) for each in instructions)
-        uses.names += spelt
-        calls = sum(name in _BY_NAME for name in uses.globals)
-        uses.any_name |= built or "format" in mentioned or not 0 < calls <= _named_calls(instructions)
+    if not mentioned.isdisjoint(("format", "format_map")):  # as in "{0.rate}"
+        texts = [each.argval for each in instructions if each.opname == "LOAD_CONST" and type(each.argval) is str]
+        uses.names += re.findall(r"\.(\w+)", " ".join(texts))
     uses.any_name |= not mentioned.isdisjoint(_ALL_AT_ONCE)
     return uses
-
-
-def _named_calls(instructions: list[dis.Instruction]) -> int:
-    """How many calls such as `getattr(self.config, "name")` there are, whose second argument is spelt out."""
-    count, after = 0, None  # the instructions since the function was loaded
-    for each in instructions:
-        if each.opname == "LOAD_GLOBAL" and each.argval in _BY_NAME:
-            after = 0
-        elif after and each.opname == "LOAD_CONST":
-            count, after = count + 1, None
-        elif after is not None:
-            after = after + 1 if not after or each.opname == "LOAD_ATTR" else None
-    return count
-
-
-def is_only_returned(code: CodeType, instruction: int) -> bool:
-    """Whether the result of the call at this instruction goes into the function's result, and nowhere else."""
-    following = [each for each in dis.get_instructions(code) if each.offset > instruction]
-    above = 0  # what lies on the stack over it
-    for each in following[following[0].opname == "CALL" :]:  # a specialised call is made by the instruction before
-        if each.opname == "RETURN_VALUE":
-            return not above
-        if each.opcode in dis.hasjrel or each.opname in ("COPY", "SWAP"):
-            return False
-        effect = dis.stack_effect(each.opcode, each.arg)
-        untouched = each.opname in ("NOP", "EXTENDED_ARG")
-        if above + effect <= 0 and not untouched and each.opname not in _CONTAINS:
-            return False
-        above = max(above + effect, 0)
-    return False
 
 
 class Tracer:
     def __init__(self, reach: Reach) -> None:
         self.reach, self.recorder = reach, reach.recorder
         self.stores: dict[str, Line] = {}  # the last line that assigned to each name
-        self.outermost: tuple[int, CodeType] | None = None  # the first frame that is the user's
         self._codes: dict[int, tuple[CodeType, Any]] = {}
         self._seen: set[tuple[int, int, int]] = set()
         self._inner: set[CodeType] = set()  # of the functions that the step defines
@@ -122,9 +87,18 @@ class Tracer:
             return self._on_import
         return local and self._on_line
 
+    def on_lookup(self, name: str, frame: FrameType) -> None:
+        """`getattr` or one of its kin is about to look for a name."""
+        audience = audience_of(frame.f_globals.get("__name__")) or USER
+        if audience != f"{PACKAGE}.compiler" and not self._importing and self.recorder.refusal is None:
+            ours = audience.startswith(PACKAGE)
+            self.recorder.unseen(self.reach.mention, ([name], audience if ours else USER))
+
     def _is_plumbing(self, frame: FrameType) -> bool:
         """Whether a library calls into the standard library for ends of its own, as when it compiles a kernel."""
         top, caller = str(frame.f_globals.get("__name__")).partition(".")[0], frame.f_back
+        if top.startswith("namedtuple_"):  # the `__new__` of one
+            return True
         if top not in sys.stdlib_module_names or audience_of(top) or frame.f_code in self.reach.functions:
             return False
         return frame.f_code not in self._inner and caller is not None and caller.f_trace is None
@@ -139,7 +113,6 @@ class Tracer:
         if code.co_name in ("_find_and_load", "_find_spec"):
             return _IMPORT
         if audience is None:
-            self.outermost = self.outermost or (id(frame), code)
             if code.co_freevars and code not in self.reach.functions and code not in self._inner:
                 self.recorder.refuse(
                     f"it runs {code.co_qualname}, which it came by in a way that capture cannot follow"
@@ -147,9 +120,12 @@ class Tracer:
             self._inner.update(each for each in code.co_consts if type(each) is CodeType)
             return True
         if audience != f"{PACKAGE}.compiler":
-            spelt = [part for each in code.co_consts for part in (each if type(each) is tuple else [each])]
-            names = {*code.co_names, *(each for each in spelt if type(each) is str)}
-            self.reach.mention(names ^ {"param_groups", ONLY_PARAMS} if code in _OPTIMIZER_STEPS else names, audience)
+            names = {*code.co_names, *(each for each in code.co_consts if type(each) is str)}
+            if code in _OPTIMIZER_STEPS:
+                names = names - {"param_groups"} | {ONLY_PARAMS}
+            self.reach.mention(names, audience)
+            if frame.f_globals["__name__"] == f"{PACKAGE}.switches":  # flags that only the user's code reads
+                self.reach.mention_global(frame, "_settings")
         return None
 
     def _on_line(self, frame: FrameType, event: str, arg: Any) -> Any:

@@ -9,6 +9,7 @@ from typing import Any, Self
 from .. import ops
 from ..core.devices import DeviceLike
 from ..core.dtypes import dtype as DType
+from ..core.state import thread
 from ..core.tensor import Tensor, check_tensor
 
 
@@ -42,6 +43,8 @@ class UninitializedParameter(Parameter):
 
     def materialize(self, shape: Sequence[int], device: DeviceLike = None, dtype: DType | None = None) -> None:
         """Become an ordinary parameter of this shape, with uninitialised values."""
+        if thread.state.capture is not None:
+            thread.state.capture.unsettle()
         self.data = ops.empty(shape, device=device, dtype=dtype or self.dtype)
         self.__class__ = Parameter  # type: ignore[assignment]
 

@@ -186,7 +186,7 @@ class FusedOptimizer(Optimizer):
         for _, _, counters, _, move, _ in updates:  # all that can stop a replay comes before the first write
             if move is not last or not all(mine == theirs for mine, theirs in zip(counters, before)):
                 last, before = move, counters
-                numbers = capture.numbers(partial(self._numbers, move.group, move.kernel), counters, move.group)
+                numbers = capture.numbers(partial(self._numbers, move.kernel), counters, move.group)
             given.append(numbers)
         for (param, grad, counters, buffers, move, _), (numbers, *counts) in zip(updates, given):
             capture.update(move.kernel, grad, [param, *buffers], numbers)
@@ -194,7 +194,7 @@ class FusedOptimizer(Optimizer):
                 capture.store(counter, count)
         return True
 
-    def _numbers(self, group: Group, kernel: Callable[..., None], *counters: Array) -> list[Array] | None:
+    def _numbers(self, kernel: Callable[..., None], group: Group, *counters: Array) -> list[Array] | None:
         """For a replay: the numbers of the move, and the new counters. None if options now ask for another formula."""
         move = self._move(group, [counter.item() for counter in counters])
         if move.kernel is not kernel or group.get("differentiable"):

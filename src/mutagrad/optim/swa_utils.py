@@ -83,7 +83,7 @@ class AveragedModel(Module):
         averaged: list[tuple[Tensor, Tensor]]
         averaged = list(zip(self.module.parameters(), model.parameters(), strict=True))
         copied = list(zip(self.module.buffers(), model.buffers(), strict=True))
-        if not self.n_averaged:
+        if self.n_averaged == 0:
             averaged, copied = [], averaged + copied
         elif self.use_buffers:
             averaged, copied = averaged + copied, []

@@ -25,7 +25,7 @@ from ..graph import CALL, LAUNCH, MAP, SUM, Block, Graph, Invocation, Node, Oper
 # Their array functions look at no value outside a kernel, and nor do those for all their gradients at once.
 _LAUNCHED = """
     conv conv_input_grad conv_weight_grad conv_bias_grad conv_transpose max_pool2d_with_indices max_pool_grad
-    avg_pool2d avg_pool_grad adaptive_avg_pool2d native_layer_norm native_batch_norm frozen_batch_norm softmax
+    avg_pool2d avg_pool_grad adaptive_avg_pool2d native_layer_norm native_batch_norm frozen_batch_norm norm softmax
     log_softmax attention recurrent_layer native_group_norm fused_rms_norm nll_loss nll_loss2d nll_loss_grad
 """.split()  # noqa: SIM905
 
