@@ -1,5 +1,6 @@
 """Ops that move and reduce data, at sizes where they change their way of working, against PyTorch."""
 
+import itertools
 import subprocess
 import sys
 
@@ -104,3 +105,14 @@ print(step(torch.rand(400, 400, requires_grad=True), torch.randint(400, (400, 9)
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert done.stdout == "3600.0\n", done.stderr
+
+
+@pytest.mark.parametrize("write", ["target.copy_(source)", "x[start::step][:size] = source", "target.add_(source)"])
+@pytest.mark.parametrize("size", [5, 20_000])
+def test_a_source_that_overlaps_with_another_step_is_read_first(write, size):
+    for (start, step), (other, gap) in itertools.permutations(itertools.product((0, 1, 4), (1, 2, 3)), 2):
+        x, expected = mutagrad.arange(3.0 * size + 4), np.arange(3.0 * size + 4)
+        exec(write, locals() | {"target": x[start::step][:size], "source": x[other::gap][:size]})
+        values = expected[other::gap][:size] + expected[start::step][:size] * ("add_" in write)
+        expected[start::step][:size] = values
+        np.testing.assert_array_equal(x.numpy(), expected)

@@ -46,6 +46,8 @@ def _natively(out: Array, x: Array, add: bool) -> bool:
 def store(out: Array, x: Array) -> Array:
     """`out[...] = x`, where `x` broadcasts to `out`. Returns `out`."""
     size = out.size
+    if out.ndim == 1 <= x.ndim and out.strides != x.strides and np.may_share_memory(out, x):
+        x = x.copy()  # along one dimension, NumPy allows for an overlap only as if the steps were equal
     if size < LARGE or (size < HUGE and out.strides == x.strides and x.flags.forc) or not _natively(out, x, False):
         out[...] = x
     return out
