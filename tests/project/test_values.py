@@ -21,6 +21,7 @@ REVIEWED = {
     """,
     "what leads there refuses the capture": """
         autograd/anomaly_mode.py autograd/gradcheck.py compat/tensors.py distributed/payloads.py
+        distributed/algorithms/join.py:_exchange
         nn/parallel/agreement.py nn/parallel/reducer.py optim/lbfgs.py utils/checkpoint.py
     """,
     "only a backward on arrays, or a worker process, reads them": """
@@ -79,7 +80,9 @@ class Uses:
             if (is_array or getattr(getattr(node, "func", None), "attr", "") == "raw") and not self.is_blind(node):
                 around = list(self.functions_around(node))
                 words = {getattr(each, "attr", getattr(each, "id", "")) for f in around[:1] for each in ast.walk(f)}
-                if words.isdisjoint({"plain", "intercepted", "refuse"}):  # a capture does not come that way, or is told
+                if words.isdisjoint(
+                    {"plain", "intercepted", "refuse", "announced", "assign"}
+                ):  # a capture is told, or goes round
                     yield around[-1].name if around else "<module>"
 
 

@@ -2,9 +2,6 @@
 
 It is what the step's function leads to, by the names on the lines that have run, and so may be more than was read.
 An object whose state cannot be seen, such as a file or Python's generator, refuses the step.
-
-Each name is mentioned to an audience. The user's names count for every object. A library's count only for objects of
-its own classes, or `step` in `optim` would guard every attribute that is called so.
 """
 
 from __future__ import annotations
@@ -29,22 +26,17 @@ from ..optim import Optimizer
 from . import purity
 from .guards import VALUES, Entries, Fields, Gradient, Items, Names, Polled, Slot, Watch, field
 from .lookups import ORIGINALS
+from .mentions import CELL, ONLY_PARAMS, USER, Holder, Mentions
 from .purity import PACKAGE, audience_of
 from .recorder import Recorder
 
 MOST_VALUES = 200_000  # past this, testing them would cost more than most steps
 LARGEST_ARRAY = 1 << 20  # bytes of a NumPy array, which are compared on every call
-USER = "user"
-CELL = "variable "  # in front of the name of one in a closure
-CALLED = "method "  # in front of a name that is called at once, and so cannot have been a number or a list
-_ANY = "any name"
-ONLY_PARAMS = "param_groups, for their parameters only"  # as a name. An optimizer's options are read in each replay
 
 _ENGINE = {f"{PACKAGE}.{part}" for part in ("backends", "core", "ops", "autograd", "compiler")}
 _ATOMS = (float, complex, np.generic, np.dtype, re.Pattern, types.CodeType, types.GenericAlias, types.UnionType)
 _ATOMS += (type(NotImplemented), types.MemberDescriptorType, types.GetSetDescriptorType)  # type: ignore[assignment]
 _ATOMS += (type(vars(NamedTuple("Pair", [("first", int)]))["first"]),)  # type: ignore[assignment]
-_DATA = VALUES | {float, list, dict, tuple}
 _WRAPPERS: tuple[type, ...] = (
     slice, frozenset, property, staticmethod, classmethod, functools.partial, operator.itemgetter,
     types.MappingProxyType,
@@ -52,15 +44,6 @@ _WRAPPERS: tuple[type, ...] = (
 )  # fmt: skip
 _CACHE = type(functools.cache(abs))
 _BUILT_IN_METHODS = (types.BuiltinFunctionType, types.MethodWrapperType)
-
-
-class _Holder(NamedTuple):
-    """An object's attributes as they were, waiting for their names to come up."""
-
-    values: dict[str, Any]
-    take: Callable[[str, Any], None]
-    audiences: frozenset[str]  # the parts of libraries whose names count, besides the user's
-    searchable: bool  # a computed name could reach any of them
 
 
 class _WatchedMeta(Meta):
@@ -91,9 +74,7 @@ class Reach:
         self.functions: set[types.CodeType] = set()
         self.gradients_set: set[int] = set()  # by the id of the Meta
         self._unread: dict[int, Slot] = {}
-        self._names: defaultdict[str, set[str]] = defaultdict(set)
-        self._waiting: defaultdict[str, list[_Holder]] = defaultdict(list)
-        self._holders: list[_Holder] = []
+        self._mentions = Mentions()
         self._globals: dict[int, Names] = {}
         self._queue: list[tuple[Any, str]] = []
         self._count = 0
@@ -103,8 +84,7 @@ class Reach:
         for slot in self.slots.values():
             meta_of(slot.owner).__class__ = Meta
         _WatchedMeta.reach = None
-        self._waiting.clear()
-        self._holders.clear()
+        self._mentions.close()
 
     def argument(self, tensor: Tensor, label: str) -> Slot:
         """Its gradient is an argument too."""
@@ -118,21 +98,12 @@ class Reach:
 
     def mention(self, names: Iterable[str], audience: str = USER) -> None:
         """Code is about to run that may use these as attributes, or as variables of its closure."""
-        self._mention(names, audience)
+        self._mentions.add(names, audience)
         self._drain()
 
-    def _mention(self, names: Iterable[str], audience: str) -> None:
-        for spelt in set(names) - self._names[audience]:
-            self._names[audience].add(spelt)
-            for holder in self._waiting.get(name := spelt.removeprefix(CALLED), ()):
-                if audience in (USER, *holder.audiences) and not (
-                    name != spelt and type(holder.values.get(name)) in _DATA
-                ):
-                    self._take(holder, name)
-
     def mention_any(self) -> None:
-        """Code is about to run that computes the name of an attribute."""
-        self._open_all()
+        """Code is about to run that may read any attribute, as `vars` does."""
+        self._mentions.add_all()
         self._drain()
 
     def mention_global(self, frame: types.FrameType, name: str) -> None:
@@ -149,13 +120,6 @@ class Reach:
             slot.sources += 1
             self.visit(self._watch(Gradient(meta, slot.label, self.recorder.line)).values[0], f"{slot.label}.grad")
 
-    def _open_all(self) -> None:
-        if not self._names[_ANY]:
-            self._names[_ANY].add(_ANY)
-            for holder in self._holders:
-                for name in list(holder.values) if holder.searchable else ():
-                    self._take(holder, name)
-
     def _drain(self) -> None:
         while self._queue and self.recorder.refusal is None:
             self._count += 1
@@ -166,29 +130,6 @@ class Reach:
     def _watch(self, watch: Any) -> Any:
         self.watches.append(watch)
         return watch
-
-    def _take(self, holder: _Holder, name: str) -> None:
-        if name in holder.values:
-            holder.take(name, holder.values.pop(name))
-
-    def _matters(self, audiences: frozenset[str], searchable: bool) -> Callable[[str, Any], bool]:
-        """A test of names that stays true to this capture afterwards, and does not keep it alive."""
-        sets, opened = [self._names[each] for each in (USER, *audiences)], self._names[_ANY]
-
-        def matters(name: str, value: Any) -> bool:
-            called = type(value) not in _DATA and f"{CALLED}{name}" in sets[0]
-            return called or any(name in names for names in sets) or (searchable and bool(opened))
-
-        return matters
-
-    def _hold(self, holder: _Holder, always: Iterable[str] = ()) -> None:
-        self._holders.append(holder)
-        matters, chosen = self._matters(holder.audiences, holder.searchable), set(always)
-        for name, value in list(holder.values.items()):
-            if name in chosen or matters(name, value):
-                self._take(holder, name)
-            else:
-                self._waiting[name].append(holder)
 
     def _taker(self, watch: Fields, label: str) -> Callable[[str, Any], None]:
         def take(name: str, value: Any) -> None:
@@ -208,9 +149,9 @@ class Reach:
     ) -> Names:
         parts = frozenset(audiences)
         watch = self._watch(
-            Names(entries, label, self.recorder.line, self._matters(parts, searchable) if grows else None)
+            Names(entries, label, self.recorder.line, self._mentions.test(parts, searchable) if grows else None)
         )
-        self._hold(_Holder(dict(entries), self._taker(watch, label), parts, searchable), always)
+        self._mentions.hold(Holder(dict(entries), self._taker(watch, label), parts, searchable), always)
         return watch
 
     def _visit(self, value: Any, label: str) -> None:
@@ -237,9 +178,9 @@ class Reach:
         elif issubclass(kind, _WRAPPERS) or kind is _CACHE:
             self._wrapper(value, label)
         elif kind is operator.attrgetter:
-            self._mention(".".join(value.__reduce__()[1]).split("."), USER)
+            self._mentions.add(".".join(value.__reduce__()[1]).split("."), USER)
         elif kind is operator.methodcaller or any(value is each for each in ORIGINALS.values()):
-            self._open_all()
+            self._mentions.add_all()
         elif kind is functools.cached_property:
             self._queue.append((value.func, label))
         elif issubclass(kind, weakref.ref):
@@ -289,8 +230,8 @@ class Reach:
         for name, cell in cells.items():
             if id(cell) not in self.objects:
                 self.objects[id(cell)] = cell
-                self._hold(
-                    _Holder(
+                self._mentions.hold(
+                    Holder(
                         {CELL + name: field(cell, "cell_contents")}, self._cell_taker(cell, name), frozenset(), False
                     )
                 )
@@ -354,7 +295,9 @@ class Reach:
             for name, member in vars(base).items()
             if _is_slot(member)
         ]
-        self._hold(_Holder({name: field(value, name) for name in slots}, self._taker(own, label), audiences, True))
+        self._mentions.hold(
+            Holder({name: field(value, name) for name in slots}, self._taker(own, label), audiences, True)
+        )
         if (entries := field(value, "__dict__")) is ABSENT:
             return
         own.add("__dict__", entries)
@@ -363,7 +306,7 @@ class Reach:
         watch = self._namespace(entries, label, audiences, True, members)
         if issubclass(kind, Optimizer):
             take = functools.partial(self._parameters, watch)
-            self._hold(_Holder({ONLY_PARAMS: entries.get("param_groups")}, take, audiences, False))
+            self._mentions.hold(Holder({ONLY_PARAMS: entries.get("param_groups")}, take, audiences, False))
 
     def _contents(self, value: Any, label: str) -> None:
         kind, line = type(value), self.recorder.line

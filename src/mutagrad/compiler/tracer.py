@@ -14,8 +14,9 @@ from typing import Any
 from ..core.lines import Line
 from ..optim.fused import FusedOptimizer
 from ..optim.optimizer import Optimizer
+from .mentions import CALLED, CELL, ONLY_PARAMS, USER
 from .purity import PACKAGE, audience_of
-from .reach import CALLED, CELL, ONLY_PARAMS, USER, Reach
+from .reach import Reach
 
 _ALL_AT_ONCE = {"vars", "dir", "locals", "__dict__", "__getattribute__", "__reduce_ex__", "attrgetter", "methodcaller"}
 _OPTIMIZER_STEPS = FusedOptimizer.step.__wrapped__.__code__, Optimizer.zero_grad.__code__  # type: ignore[attr-defined]
