@@ -13,6 +13,7 @@ PACKAGE = Path(mutagrad.__file__).parent
 LAYOUT = {"shape", "ndim", "dtype", "size", "itemsize", "strides", "flags", "nbytes"}
 BLIND = {"len", "address", "span", "overlaps_itself", "is_dense", "lies_within", "window_step", "alias", "common"}
 BLIND |= {"empty_like", "zeros_like", "full_like", "may_share_memory"}
+SAFE = {"plain", "intercepted", "refuse", "announced", "assign"}  # a capture does not come that way, or is told
 REVIEWED = {
     "it runs ops, keeps the graph, or is a capture's own way in": """
         core/bfloat16.py core/capture.py core/gradients.py core/leaves.py core/op.py core/pointwise.py
@@ -31,9 +32,9 @@ REVIEWED = {
         autograd/duals.py:_push autograd/duals.py:attach nn/functional/attention.py:scaled_dot_product_attention
         nn/functional/distances.py:pdist nn/functional/grids.py:_suits_kernel ops/convert.py:is_contiguous
         ops/exchange.py:__dlpack_device__ ops/fourier.py:_multiplicity ops/indexing.py:__getitem__
-        ops/indexing.py:_assign_number ops/overwrite.py:zero_ ops/strided.py:_window_of ops/views.py:view
+        ops/strided.py:_window_of ops/views.py:view
     """,
-    "the tensor was just made of a Python number": "nn/functional/padding.py:pad ops/overwrite.py:fill_",
+    "the tensor was just made of a Python number": "nn/functional/padding.py:pad",
 }
 
 
@@ -80,9 +81,7 @@ class Uses:
             if (is_array or getattr(getattr(node, "func", None), "attr", "") == "raw") and not self.is_blind(node):
                 around = list(self.functions_around(node))
                 words = {getattr(each, "attr", getattr(each, "id", "")) for f in around[:1] for each in ast.walk(f)}
-                if words.isdisjoint(
-                    {"plain", "intercepted", "refuse", "announced", "assign"}
-                ):  # a capture is told, or goes round
+                if words.isdisjoint(SAFE):
                     yield around[-1].name if around else "<module>"
 
 

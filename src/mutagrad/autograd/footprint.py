@@ -26,9 +26,16 @@ _NO_ARRAYS_BEHIND = (
 )  # fmt: skip
 
 
+def _is_number(saved: storage.Saved) -> bool:
+    """Whether it stands for a Python number, whose array may or may not be shared among its uses."""
+    return saved.tensor is storage.gone and saved.storage is None and saved.array is not None and not saved.array.ndim
+
+
 def _referents(item: Any) -> list[Any]:
     if type(item) is np.ndarray:
         found: list[Any] = [item.base]
+    elif type(item) is storage.Saved and _is_number(item):
+        found = []
     elif type(item) is types.FunctionType:
         found = [item.__closure__]  # and not its module's globals
     else:
@@ -54,8 +61,7 @@ class _Survey:
                     self.objects[id(item)], referents = item, _referents(item)
                     self.children[id(item)] = list(map(id, referents))
                     waiting += referents
-                    # A read-only number stands for a Python one, and all its uses share it.
-                    if type(item) is np.ndarray and item.flags.owndata and (item.ndim or item.flags.writeable):
+                    if type(item) is np.ndarray and item.flags.owndata:
                         self.blocks[-1].append(id(item))
 
     def held_from_outside(self) -> set[int]:
