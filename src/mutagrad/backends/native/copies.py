@@ -85,15 +85,20 @@ def strided(
     copy_in(1)
 
 
-def _turned(vectors: list[Value]) -> list[Value]:
+def _turned(vectors: list[Value], group: int) -> list[Value]:
+    """A square's transpose. Shuffles are cheapest within a `group` of lanes, or where they move whole groups."""
     side = len(vectors)
     half = side // 2
-    while half:  # swap the off-diagonal blocks, then those within each block
+    while half >= group:  # swap the off-diagonal blocks, then those within each block
         for upper in (index for index in range(side) if not index & half):
             a, b = vectors[upper], vectors[upper + half]
             vectors[upper] = a.shuffle(b, [side + j - half if j & half else j for j in range(side)])
             vectors[upper + half] = a.shuffle(b, [side + j if j & half else j + half for j in range(side)])
         half //= 2
+    zipped = [j - j % group + j % group // 2 + j % 2 * side for j in range(side)]
+    for _ in range(group.bit_length() - 1):  # interleave the upper rows of each small square with its lower ones
+        pairs = [(vectors[at], vectors[at + half]) for at in range(side) if not at & half]
+        vectors = [a.shuffle(b, [j + start for j in zipped]) for a, b in pairs for start in (0, half)]
     return vectors
 
 
@@ -122,7 +127,7 @@ def copy_matrix(
         with code.loop(0, rows, side) as top:
             top = top.at_most(rows - side)
             corner = writing + (top * pitch + left)
-            for index, line in enumerate(_turned([(line + top).load(side) for line in lines])):
+            for index, line in enumerate(_turned([(line + top).load(side) for line in lines], 16 // dtype.itemsize)):
                 corner[pitch * index] = line
 
 

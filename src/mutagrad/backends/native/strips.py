@@ -21,6 +21,8 @@ from .tile import lanes_of
 from .transforms import PAIRS, POINTS, transform
 from .values import Pointer, Value
 
+WAYS = 8  # planes that are written side by side: they may all fall into one set of the cache
+
 
 class Tiling(NamedTuple):
     step: Word  # from one tile to the next: the side of its outputs
@@ -147,4 +149,6 @@ class Passage:
             with code.loop(top.at_least(0), (top + done).at_most(images.height)) as row:
                 turned = self.rows + ((row - top) * images.row_size + images.left * images.lanes)
                 to = planes + row * images.row_step
-                code.call(turn, to, images.channel_step, turned, images.lanes, 1, images.width, channels)
+                with code.loop(0, channels, WAYS) as first:
+                    count, pitch = (channels - first).at_most(WAYS), images.channel_step
+                    code.call(turn, to + first * pitch, pitch, turned + first, images.lanes, 1, images.width, count)
