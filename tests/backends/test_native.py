@@ -39,6 +39,7 @@ PRODUCTS = [
     ((130, 2), (2, 299), None),
     ((21, 901), (901, 35), None),
     ((7, 90, 61), (7, 61, 1), None),
+    *[((19, depth), (depth, columns), (columns,)) for depth in (200, 530) for columns in (9, 20, 40, 50, 65, 103)],
 ]
 
 

@@ -90,6 +90,7 @@ def _correlate(
             spans=sizes.spans + part * sizes.panels * sizes.span_step,
             span_step=sizes.span_step,
             panels=sizes.panels,
+            overlap=0,
         )
         code.call(sizes.products, *arguments)
         corner = out + ((whole * output.planes + lowest) * output.plane_step + top * output.row_step)

@@ -27,11 +27,17 @@ LONG_STRIDE = 2 << 10  # bytes
 SHORT = 512  # terms of a sum
 
 
-class _Blocks(NamedTuple):
+class _Panel(NamedTuple):
     products: Word  # the function
-    height: Word  # of a tile
     width: Word
-    offsets: Word  # the address of those of a panel's rows
+    offsets: Word  # the address of those of its rows
+
+
+class _Blocks(NamedTuple):
+    usual: _Panel
+    last: _Panel
+    panels: Word
+    height: Word  # of a tile
     down: Word  # blocks in a result
     across: Word
     rows: Word  # of a block, at most
@@ -77,19 +83,26 @@ def _product(
     """An item is a block of one result."""
     sizes, element = unpack(_Sizes, packed.pointer()), ELEMENTS[dtype]
     out, a, b, bias = (operands.pointer()[index].pointer(element) for index in range(4))
-    width, span, zero = sizes.blocks.width, code.stack(WORD, 2), code.stack(element, 1)
+    usual, lanes = sizes.blocks.usual, code.lanes(dtype)
+    widest, span, zero = usual.width.at_least(sizes.blocks.last.width), code.stack(WORD, 2), code.stack(element, 1)
     span[0] = zero[0] = 0
     bias_copy = scratch.pointer(element)
-    panel = bias_copy + width
-    edge = panel + sizes.block_depth * width  # takes the results of a panel that is not full
-    a_copy = edge + sizes.blocks.rows * width
+    panel = bias_copy + widest
+    edge = panel + sizes.block_depth * widest  # takes the results of a panel that has a vector to spare
+    a_copy = edge + sizes.blocks.rows * widest
 
-    def multiply_panel(to: Pointer, a: Grid, b: Pointer, rows: Value, top: Value, left: Value, start: Value) -> None:
-        columns, depth = (sizes.columns - left).at_most(width), span[1]
-        full, fresh = columns == width, start == begin
+    def multiply_panel(to: Pointer, a: Grid, b: Pointer, rows: Value, top: Value, index: Value, start: Value) -> None:
+        is_last, left, depth = index == sizes.blocks.panels - 1, index * usual.width, span[1]
+        products, width, offsets = map(is_last.choose, sizes.blocks.last, usual)
+        columns, fresh = (sizes.columns - left).at_most(width), start == begin
+        full = width - columns < lanes  # once its last vector has moved back over the one before
+        overlap = full.choose(width - columns, 0)
         with code.when(~full):  # leftovers could be subnormal, and so slow
-            code.clear(bias_copy, (depth + 1) * width)
-        code.call(copy_matrix(dtype=dtype), panel, width, b, sizes.b_column, sizes.b_row, columns, depth)
+            code.clear(bias_copy, (depth + 1) * widest)
+        pack, steps = copy_matrix(dtype=dtype), (sizes.b_column, sizes.b_row)
+        code.call(pack, panel, width, b, *steps, (overlap > 0).choose(width - lanes, columns), depth)
+        with code.when(overlap > 0):
+            code.call(pack, panel + (width - lanes), width, b + (columns - lanes) * steps[0], *steps, lanes, depth)
         biased = fresh & (sizes.bias_step != 0)
         with code.when(biased):
             copy(code, dtype, Grid(bias_copy), Grid(bias + left), columns)
@@ -107,12 +120,13 @@ def _product(
             a_column=a.column,
             rows=rows,
             b=panel,
-            offsets=sizes.blocks.offsets,
+            offsets=offsets,
             spans=span,
             span_step=0,
             panels=1,
+            overlap=overlap,
         )
-        code.call(sizes.blocks.products, *arguments)
+        code.call(products, *arguments)
         with code.when(~full & (start + depth == end)):
             copy(code, dtype, Grid(to, 1, sizes.columns), Grid(edge, 1, width), columns, rows)
 
@@ -130,15 +144,15 @@ def _product(
                 copy(code, dtype, Grid(a_copy, 1, sizes.blocks.a_pitch), Grid(corner, 1, sizes.a_column), rows, depth)
             corner = copied.choose(a_copy.address, corner.address).pointer(element)
             block = Grid(corner, copied.choose(sizes.blocks.a_pitch, sizes.a_column), sizes.a_row)
-            with code.loop(*_part(across, sizes.blocks.across, sizes.columns, width), width) as left:
-                to = out + ((batch * sizes.rows + top) * sizes.columns + left)
-                source = b + (in_b + start * sizes.b_row + left * sizes.b_column)
-                multiply_panel(to, block, source, rows, top, left, start)
+            with code.loop(*_part(across, sizes.blocks.across, sizes.blocks.panels, code.word(1))) as index:
+                to = out + ((batch * sizes.rows + top) * sizes.columns + index * usual.width)
+                source = b + (in_b + start * sizes.b_row + index * usual.width * sizes.b_column)
+                multiply_panel(to, block, source, rows, top, index, start)
 
 
-def _cuts(rows: int, columns: int, height: int, width: int, threads: int, copies: bool) -> tuple[int, int]:
+def _cuts(rows: int, columns: int, height: int, panels: int, threads: int, copies: bool) -> tuple[int, int]:
     """How many blocks to cut a result into, down and across. They fit the caches, and each thread gets as many."""
-    down, across, panels = ceil_div(rows, BLOCK_ROWS), ceil_div(columns, BLOCK_COLUMNS), ceil_div(columns, width)
+    down, across = ceil_div(rows, BLOCK_ROWS), ceil_div(columns, BLOCK_COLUMNS)
     if threads == 1:
         return down, across
     # Threads that divide the rows find them in their own caches, but each block of rows copies the panels again.
@@ -162,7 +176,25 @@ def _coarse(size: int) -> int:
 
 @cache
 def _offsets(width: int) -> int:
-    return jit.immortal(np.arange(0, PANEL_BYTES + width, width)).ctypes.data
+    return jit.immortal(np.arange(PANEL_BYTES // 32) * width).ctypes.data  # no panel's row has fewer bytes
+
+
+@fitted
+def _panel(dtype: np.dtype, tile: Tile) -> _Panel:
+    width = tile.columns * lanes_of(dtype)
+    return _Panel(outer_products(dtype=dtype, tile=tile), width, _offsets(width))
+
+
+def _tiles(rows: int, vectors: int, depth: int) -> tuple[Tile, Tile, int]:
+    """The tiles of the usual panel and of the last, which takes the two to four vectors left, and how many panels."""
+    if rows == 1:
+        return ONE_ROW, ONE_ROW, ceil_div(vectors, ONE_ROW.columns)
+    # A tile with fewer rows has fewer addresses to work out, which counts where sums are short.
+    usual, vectors = 2 if depth > SHORT else 3 if vectors % 4 == 1 else 4, max(vectors, 2)
+    before = (vectors - 2) // usual
+    rest = vectors - before * usual
+    tile, last = (Tile(min(accumulators() // wide, MAX_SIDE), wide) for wide in (usual if before else rest, rest))
+    return tile, last, before + 1
 
 
 @fitted
@@ -171,21 +203,20 @@ def _model(
 ) -> tuple[Callable, int]:
     """The plan for products of at most these sizes, less the exact ones, and the most terms that a panel holds."""
     lanes, count = lanes_of(dtype), shares * prod([size for size, _, _ in batches])
-    # A tile with fewer rows has fewer addresses to work out, which counts where sums are short.
-    vectors = 4 if depth <= SHORT and columns % (4 * lanes) == 0 else 2
-    tile = ONE_ROW if rows == 1 else Tile(min(accumulators() // vectors, MAX_SIDE), vectors)
-    width, cycles = tile.columns * lanes, count * (depth + 4) * tile.cycles(rows, ceil_div(columns, lanes))
+    vectors = ceil_div(columns, lanes)
+    tile, last, panels = _tiles(rows, vectors, depth)
+    cycles = count * (depth + 4) * tile.cycles(rows, vectors)
     # Long strides crowd into a few sets of the cache, which a copy avoids if it is used often enough.
-    crowded, threads = strided and columns >= 4 * width, threads_for(cycles)
-    down, across = _cuts(
-        rows, columns, tile.rows, width, 1 if count >= 4 * threads or count == threads else threads, crowded
-    )
+    crowded, threads = strided and panels >= 4, threads_for(cycles)
+    if count >= 4 * threads or count == threads:
+        threads = 1
+    down, across = _cuts(rows, columns, tile.rows, panels, threads, crowded)
     block_rows = round_up(ceil_div(rows, down), tile.rows)
-    products, pitch = outer_products(dtype=dtype, tile=tile), skewed(block_rows, dtype) if crowded else 0
-    blocks = _Blocks(products, tile.rows, width, _offsets(width), down, across, block_rows, pitch)
+    pitch, widest = skewed(block_rows, dtype) if crowded else 0, max(tile.columns, last.columns) * lanes
+    blocks = _Blocks(_panel(dtype, tile), _panel(dtype, last), panels, tile.rows, down, across, block_rows, pitch)
     sizes = _Sizes._make([*[0] * 7, columns, *biases, shares, blocks, len(batches), batches])
-    deepest = min(depth, PANEL_BYTES // (width * dtype.itemsize))
-    scratch = ((1 + deepest + block_rows) * width + deepest * pitch) * dtype.itemsize
+    deepest = min(depth, PANEL_BYTES // (tile.columns * lanes * dtype.itemsize))
+    scratch = ((1 + deepest + block_rows) * widest + deepest * pitch) * dtype.itemsize
     return plan(_product(dtype=dtype), sizes, count * down * across, cycles, scratch), deepest
 
 

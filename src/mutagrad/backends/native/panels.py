@@ -83,6 +83,7 @@ def _multiply(
             spans=span,
             span_step=0,
             panels=1,
+            overlap=0,
         )
         code.call(products, *arguments)
 

@@ -103,6 +103,7 @@ def outer_products(
     spans: Value,
     span_step: Value,
     panels: Value,
+    overlap: Value,
     *,
     dtype: np.dtype,
     tile: Tile,
@@ -112,9 +113,11 @@ def outer_products(
 
     The columns `j` come in panels as wide as the tile, and `spans` has the start and stop of `k` for each,
     `span_step` apart. The addend may be `out`, or 0 for none. With a `stretch`, that many terms at a time are
-    summed apart, which loses fewer digits, and there is no bias.
+    summed apart, which loses fewer digits, and there is no bias. In `out` and the addend, a panel's last vector lies
+    `overlap` columns to the left, so that it can end where they do.
     """
     lanes, element = code.lanes(dtype), ELEMENTS[dtype]
+    places = [*range(0, (tile.columns - 1) * lanes, lanes), (tile.columns - 1) * lanes - overlap]
     with code.loop(0, panels) as panel, code.loop(0, rows, tile.rows) as top:
         left, span = panel * (tile.columns * lanes), spans.pointer() + panel * span_step
         # A tile that hangs over the edge does the last row several times.
@@ -136,11 +139,11 @@ def outer_products(
             with code.when(added != 0):
                 for index, line in zip(indices, sums):
                     earlier = added.pointer(element) + (index * added_row + left)
-                    for c, total in enumerate(line):
-                        total.value += (earlier + c * lanes).load(lanes)
+                    for place, total in zip(places, line):
+                        total.value += (earlier + place).load(lanes)
             for row, line in zip(rows_out, sums):
-                for c, total in enumerate(line):
-                    row[c * lanes] = total.value
+                for place, total in zip(places, line):
+                    row[place] = total.value
 
 
 @jit.function

@@ -65,7 +65,7 @@ def _multiply(code: Code, dtype: np.dtype, sizes: _Sizes, depth: Value, **operan
     span, zero = code.stack(WORD, 2), code.stack(ELEMENTS[dtype], 1)
     span[0], span[1], zero[0] = 0, depth, 0
     fixed = {"bias": zero, "bias_step": 0, "offsets": sizes.offsets, "spans": span, "span_step": 0, "panels": 1}
-    code.call(sizes.products, *jit.in_order(outer_products, **fixed, **operands))
+    code.call(sizes.products, *jit.in_order(outer_products, overlap=0, **fixed, **operands))
 
 
 @jit.glue
