@@ -1,5 +1,7 @@
 """Large gradients are added in place and handed to leaves uncopied. No one else's array may change for that."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 import torch
@@ -98,3 +100,41 @@ def test_a_parameter_may_be_the_given_gradient():
     with mutagrad.no_grad():
         x.mul_(5)
     assert (x.grad == 1).all()
+
+
+@pytest.mark.parametrize(
+    "program",
+    [
+        "out = ((x * 2).tanh() + 1).relu().exp() * 3",
+        "h = (x * y).sin(); out = (h + h.cos() + y[0]).sigmoid() * 2",
+        "h = x.exp(); h.register_hook(seen.append); g = h.log(); g.retain_grad(); seen.append(g); out = g.sin() * 2",
+        "h = (x * 2).tanh() * 1; h[1:].sin_(); h.t().mul_(y); h.view(-1).relu_(); out = (h.float() * 2).double() * 2",
+        "out = ((x.t().sin() * y.detach()).cos() * x[0].detach() + x[:1]).abs().sin() * 2",
+    ],
+)
+def test_a_rule_writes_over_a_gradient_that_nothing_else_can_see(program):
+    def run(library):
+        rng = np.random.default_rng(0)
+        x, y, seed = (library.tensor(rng.normal(size=(1024, 1024)), requires_grad=n < 2) for n in range(3))
+        names = {"x": x, "y": y, "seen": []}
+        exec(program, names)
+        for _ in range(2):
+            names["out"].backward(seed, retain_graph=True)
+        seen = [each if each.grad_fn is None else each.grad for each in names["seen"]]
+        return [value.detach().numpy() for value in (seed, names["out"], x.grad, *seen)]
+
+    for ours, theirs in zip(run(mutagrad), run(torch), strict=True):
+        np.testing.assert_allclose(ours, theirs, rtol=1e-9, atol=1e-9)
+
+
+def test_a_chain_of_rules_needs_one_large_buffer():
+    x = mutagrad.randn(1 << 20, requires_grad=True)
+    loss = (x.sin().exp().tanh() * 2).square().sum()
+    loss.backward(retain_graph=True)  # which compiles
+    x.grad = None
+    tracemalloc.start()
+    try:
+        loss.backward(retain_graph=True)
+        assert x.nbytes <= tracemalloc.get_traced_memory()[1] < 1.5 * x.nbytes
+    finally:
+        tracemalloc.stop()

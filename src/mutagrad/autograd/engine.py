@@ -150,10 +150,11 @@ class Backward:
                 grad = pending.pop(node)
             turn += 1
             if node._extras is ordinary and not (targets and node in targets):
-                if type(grad) is Partial and not node._takes_partial:
-                    grad = grad.finish()
                 edges = wanted[node] if targets else node._edges
-                grads = node._backward(xp, grad, edges)
+                if type(grad) is Partial and not node._takes_partial:
+                    grads = node._spend(xp, grad, edges)
+                else:
+                    grads = node._backward(xp, grad, edges)
             else:
                 edges, grads = self._visit_carefully(node, grad)
                 if not edges:

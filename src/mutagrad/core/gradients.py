@@ -24,6 +24,7 @@ Path = tuple[Step, ...]
 Put = Callable[[Namespace, Value, Value], None]  # adds values into a target, in place
 Patch = tuple[Path, Put, Value]
 HANDED_OVER = 4096  # elements: a smaller gradient is copied sooner than it is marked as the engine's own
+SPENT = 1 << 20  # and one of this size outgrows the caches, so it pays to write the next over it
 
 
 class NotViewable(RuntimeError):

@@ -53,6 +53,10 @@ class Node:
         self._order = next_order()
         self._line = line or user_line()
 
+    def _spend(self, xp: Namespace, grad: Any, edges: Edges) -> Sequence[Any]:
+        """`_backward`, from a `Partial`, whose memory the result may take over if the engine owns it."""
+        return self._backward(xp, grad.finish(), edges)
+
     def _backward(self, xp: Namespace, grad: Any, edges: Edges) -> Sequence[Any]:
         """The gradient for each of `edges`, which are the node's own or None. Where the edge is None, so is that."""
         raise NotImplementedError

@@ -14,12 +14,14 @@ from . import dtypes
 from .derivatives import as_one_op
 from .dtypes import FLOAT32, FLOAT64, Array, Number
 from .foreign import refuse_pytorchs
+from .gradients import SPENT, Partial
+from .node import Edges
 from .op import Op, Staged, output_class
-from .rules import same
+from .rules import OpNode, same
 from .shapes import broadcast, check_fits
 from .state import thread
 from .tensor import PLAIN, Tensor
-from .xp import ARRAYS
+from .xp import ARRAYS, Namespace
 
 ndarray = np.ndarray
 _broadcast = lru_cache(maxsize=256)(broadcast)
@@ -37,6 +39,33 @@ def as_operand(value: Any) -> Any:
     return None
 
 
+class _PointwiseNode(OpNode):
+    __slots__ = ()
+
+    def _spend(self, xp: Namespace, grad: Partial, edges: Edges) -> Sequence[Any]:
+        """Where the engine alone owns a large gradient and one rule reads it, that rule writes over it."""
+        g = grad.finish()
+        if xp is ARRAYS and grad.owned and g.size >= SPENT and self._overwrote(g, edges):
+            return [edge and grad for edge in edges]
+        return self._backward(xp, g, edges)
+
+    def _overwrote(self, g: Array, edges: Edges) -> bool:
+        wanted: Any = [(edge, rule) for edge, rule in zip(edges, self._op.rules) if edge is not None]
+        if len(wanted) != 1 or self._compute is not None or g.dtype.char not in "fd" or not g.flags.c_contiguous:
+            return False
+        ((edge, rule),) = wanted
+        if edge._out_shape != g.shape or edge._out_dtype is not g.dtype:
+            return False
+        operands = rule.pick(self._values(ARRAYS, g, edges))
+        if rule.formula is same:
+            return True
+        if any(type(each) is ndarray and each.shape == g.shape and each.strides != g.strides for each in operands):
+            return False
+        if commit := rule.on_arrays.fusion.in_place(operands):
+            commit()
+        return bool(commit)
+
+
 class Pointwise(Op):
     """An op that works element by element. Operands are tensors or numbers, and are broadcast.
 
@@ -49,6 +78,8 @@ class Pointwise(Op):
     conditions: operands that are masks, and take no part in promotion
     validate:   refuses operands, as arrays and numbers before promotion. The short paths skip it for floats
     """
+
+    node_base = _PointwiseNode
 
     def __init__(
         self,

@@ -11,7 +11,7 @@ import numpy as np
 
 from . import errors
 from .dtypes import Array
-from .gradients import Partial, fit, handed
+from .gradients import SPENT, Partial, fit, handed
 from .node import Edges, Freed, Node
 from .saving import UNUSED, read, unpack
 from .xp import ARRAYS, Namespace, Value
@@ -118,7 +118,7 @@ class OpNode(Node):
                 array = result if xp is ARRAYS else result._array
                 if array.shape != edge._out_shape or array.dtype is not edge._out_dtype:
                     result = fit(xp, result, edge)
-                if op.fresh and edge._takes_partial and type(result) is np.ndarray:
+                if op.fresh and type(result) is np.ndarray and (edge._takes_partial or result.size >= SPENT):
                     result = handed(result)
             grads.append(result)
         return grads

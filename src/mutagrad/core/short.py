@@ -20,7 +20,7 @@ import numpy as np
 from ..backends.fusion import LARGE
 from . import bfloat16, dtypes
 from .dtypes import FLOAT32, FLOAT64, Array
-from .gradients import HANDED_OVER, Partial, fit, handed
+from .gradients import HANDED_OVER, SPENT, Partial, fit, handed
 from .history import edge_of, requires_grad
 from .lines import user_line
 from .node import DeadEnd, Freed, next_order
@@ -187,7 +187,7 @@ _GRADIENT = """if e{n} is None:
         if {pointwise} or type(g{n}) is not Partial:
             if {misshapen} or g{n}.dtype is not e{n}._out_dtype:
                 g{n} = fit(xp, g{n}, e{n})
-            if {fresh} and e{n}._takes_partial and g{n}.size >= HANDED_OVER:
+            if {fresh} and g{n}.size >= (HANDED_OVER if e{n}._takes_partial else SPENT):
                 g{n} = {handed}"""
 
 
@@ -348,7 +348,7 @@ _SCOPE = {
     "ARRAYS": ARRAYS, "BFLOAT16": dtypes.bfloat16, "DERIVED": DERIVED, "FLOAT32": FLOAT32, "FLOAT64": FLOAT64,
     "HANDED_OVER": HANDED_OVER, "INFERENCE": INFERENCE, "PLAIN": PLAIN, "LARGE": LARGE, "UNUSED": UNUSED,
     "bfloat16": bfloat16, "ndarray": np.ndarray, "asarray": np.asarray, "new": new, "next_order": next_order,
-    "cast": dtypes.cast, "ref": ref, "thread": thread,
+    "SPENT": SPENT, "cast": dtypes.cast, "ref": ref, "thread": thread,
     "new_number": _new_number, "shared_number": lru_cache(256, typed=True)(_new_number),
 }  # fmt: skip
 for _named in (

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..autograd.differentiate import grad
 from ..autograd.duals import levels
-from ..core.gradients import Partial, fit
+from ..core.gradients import SPENT, Partial, fit
 from ..core.node import Edges
 from ..core.op import Op
 from ..core.rules import OpNode, Rule
@@ -37,7 +37,9 @@ def _handed(xp: Namespace, grad: Any, edge: Any) -> Any:
         grad = grad.reshape(edge._out_shape)
     if grad.dtype is not edge._out_dtype:
         grad = fit(xp, grad, edge)
-    return Partial(xp, edge._out_shape, edge._out_dtype, grad, True) if edge._takes_partial else grad
+    if edge._takes_partial or (xp is ARRAYS and grad.size >= SPENT):
+        return Partial(xp, edge._out_shape, edge._out_dtype, grad, True)
+    return grad
 
 
 class Joint(Op):
