@@ -77,3 +77,21 @@ def test_scalars_are_gathered_into_a_vector():
 def test_an_error_names_its_replica():
     with pytest.raises(ValueError, match=r"(?s)more than 1 value.*in replica 2"):
         nn.DataParallel(nn.BatchNorm1d(4).double(), THREE)(noise(5, 4))
+
+
+@pytest.mark.parametrize("way", ["wrapped", "eager", "in place"])
+def test_only_the_first_replica_of_a_compiled_module_updates_its_buffers(way):
+    compiled = norm = nn.BatchNorm1d(1)
+    if way == "in place":
+        norm.compile()
+    else:
+        compiled = mutagrad.compile(norm, backend="eager" if way == "eager" else "inductor")
+    nn.DataParallel(compiled, ["cpu"] * 2)(mutagrad.arange(4.0)[:, None]).sum().backward()
+    assert norm.running_mean.item() == pytest.approx(0.05) and norm.bias.grad.item() == 4
+
+
+def test_what_cannot_be_shared_out():
+    with pytest.raises(ValueError, match=r"lengths \[1, 4\].*would be dropped"):
+        nn.DataParallel(nn.CosineSimilarity(), ["cpu"] * 2)(mutagrad.ones(4, 2), mutagrad.ones(1, 2))
+    with pytest.raises(ValueError, match="uninitialized"):
+        nn.DataParallel(nn.LazyLinear(1), ["cpu"] * 2)(mutagrad.ones(4, 2))

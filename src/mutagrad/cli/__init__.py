@@ -39,6 +39,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         del options.program[0]
     if not options.program:
         options.error(f"name the {'module' if options.module else 'script'} to run")
-    if not options.module and not os.path.exists(options.program[0]):
+    from_input = options.program[0] == "-" and options.action is run
+    if not (options.module or from_input or os.path.exists(options.program[0])):
         options.error(f"there is no file {options.program[0]!r}")
     return options.action(options)

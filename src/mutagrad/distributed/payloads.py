@@ -22,7 +22,7 @@ def describe(function: str, tensor: Tensor) -> str:
     check_tensor(tensor, function, "tensor")
     if tensor.is_sparse:
         raise NotImplementedError(f"{function}() takes dense tensors only: call to_dense() first")
-    return f"{tensor._array.dtype.name}{list(tensor._array.shape)}"
+    return f"{tensor._array.dtype.name}{list(tensor._array.shape) or [1]}"  # ranks may have a number in either form
 
 
 def check_list(function: str, tensors: Any, count: int, like: Tensor, same_size: bool = False) -> None:
@@ -86,7 +86,8 @@ class _Unrecorded(Function):
 def storing(tensors: Sequence[Tensor], steps: Steps) -> Steps:
     """The steps, and then the write of their result. That the tensors can be written to is checked now."""
     for tensor in tensors:
-        check_writable(tensor, thread.state)
+        with modes(inference=tensor.is_inference()):  # metrics from inference mode may be reduced after it
+            check_writable(tensor, thread.state)
         base = tensor if tensor._view is None else tensor._view.base
         if thread.state.recording and tensor.grad_fn is not None and not is_parameter(base):
             tensor.copy_(_Unrecorded.apply(tensor, user_line()))

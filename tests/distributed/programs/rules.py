@@ -3,6 +3,7 @@
 import dataclasses
 import math
 import os
+import pickle
 import time
 import warnings
 from datetime import timedelta
@@ -75,6 +76,9 @@ def layouts_and_sizes():
     with torch.inference_mode():
         work = dist.all_reduce(x := torch.ones(1), async_op=True)
     assert work.wait() and x.item() == 2
+    dist.all_reduce(x)
+    dist.broadcast(x := x[0] if RANK else torch.zeros(1), 1)
+    assert x.item() == 4
 
 
 def a_nan_reaches_every_rank():
@@ -95,11 +99,20 @@ def a_result_in_a_data_class():
     assert model.module.bias.grad.item() == 0.5
 
 
+def two_models_in_one_backward_under_join():
+    first, second = DDP(nn.BatchNorm1d(1)), DDP(nn.Linear(1, 1))
+    with dist.algorithms.Join([first, second]):
+        for _ in range(2 * RANK):
+            second(first(torch.ones(2, 1))).sum().backward()
+    assert first.module.num_batches_tracked == 2 and (not RANK or second.module.bias.grad == (2 / 2 + 2) / 2)
+
+
 def hooks():
     def gradient(hook=None, **options):
         model = DDP(nn.Linear(1, 1))
         if hook:
             model.register_comm_hook(None, hook)
+        pickle.dumps(model)
         model(torch.tensor([0.1])).backward(**options)
         return model.module.weight.grad.item()
 
@@ -220,7 +233,7 @@ def ending_apart():
 warnings.simplefilter("error")
 for check in [
     no_port_is_open, saved_values_stay_right, gradients_through_collectives, layouts_and_sizes, disagreements,
-    a_nan_reaches_every_rank, a_result_in_a_data_class, hooks,
+    a_nan_reaches_every_rank, a_result_in_a_data_class, hooks, two_models_in_one_backward_under_join,
     bad_arguments, models_that_differ, steps_that_go_wrong, timeouts, starting_again, ending_apart,
 ]:  # fmt: skip
     check()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from types import MethodType
 from typing import Any, Generic, TypeVar
 
 from ...core.devices import DeviceLike
@@ -10,6 +11,7 @@ from ...core.devices import device as Device
 from ...core.tensor import Tensor
 from ..modules.members import TABLES
 from ..modules.module import Module
+from ..parameter import check_initialized
 from .scatter_gather import gather, scatter
 
 M = TypeVar("M", bound=Module)
@@ -21,12 +23,22 @@ def _replica(network: M, device: DeviceLike, shares: bool, detach: bool) -> M:
     def copy_of(member: Any) -> Any:
         if member is not None and id(member) not in copies:
             if isinstance(member, Tensor):
+                check_initialized(member)
                 copies[id(member)] = (member.detach() if detach else member).to(device, copy=not shares)
             else:
                 copies[id(member)] = module = object.__new__(type(member))
                 tables = {name: {key: copy_of(held) for key, held in vars(member)[name].items()} for name in TABLES}
                 Module.__setstate__(module, vars(member) | tables | {"_is_replica": True})
+                if "forward" in vars(member):
+                    vars(module)["forward"] = rebound(member.forward)
         return copies.get(id(member))
+
+    def rebound(forward: Any) -> Any:
+        """A module's own `forward`, as `compile` sets, would run the original. A replica runs eagerly."""
+        plain = getattr(forward, "_compiled_function", forward)
+        if isinstance(plain, MethodType) and isinstance(plain.__self__, Module):
+            return MethodType(plain.__func__, copy_of(plain.__self__))
+        return copy_of(plain) if isinstance(plain, Module) else forward
 
     return copy_of(network)
 

@@ -52,7 +52,6 @@ class DistributedDataParallel(Module, Joinable):
     """
 
     device, device_type = Device("cpu"), "cpu"
-    _comm_hook: Any = None
     _divides_by_all = True
 
     def __init__(
@@ -109,7 +108,7 @@ class DistributedDataParallel(Module, Joinable):
         self._ready_reducer()
 
     def __getstate__(self) -> dict[str, Any]:
-        """A copy trains in the default group."""
+        """A copy trains in the default group, with no communication hook."""
         if self.process_group not in (None, groups.GroupMember.WORLD) and not self.process_group.destroyed:
             raise RuntimeError("DDP Pickling/Unpickling are only supported when using DDP with the default group.")
         return super().__getstate__() | {"process_group": None, "_reducer": None, "_join": None}
@@ -120,7 +119,6 @@ class DistributedDataParallel(Module, Joinable):
     def _ready_reducer(self) -> Reducer:
         if self._reducer is None:
             self._reducer = Reducer(self.join_process_group, self._bucket_limits, self.find_unused_parameters)
-            self._reducer.hook = self._comm_hook
         self._reducer.follow(self._shared(parameters=True))
         return self._reducer
 
@@ -196,9 +194,9 @@ class DistributedDataParallel(Module, Joinable):
         """Have `hook(state, bucket)` combine the ranks' gradients. It returns a future of the bucket's new values."""
         if not callable(hook):
             raise TypeError("Communication hook must be callable.")
-        if self._comm_hook is not None:
+        if (reducer := self._ready_reducer()).hook is not None:
             raise RuntimeError("register_comm_hook can only be called once.")
-        self._comm_hook = self._ready_reducer().hook = partial(hook, state)
+        reducer.hook = partial(hook, state)
 
     def _set_static_graph(self) -> None:
         self.static_graph = True

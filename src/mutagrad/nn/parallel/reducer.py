@@ -176,7 +176,7 @@ class Reducer:
         if self.armed:
             self._begin()
             self._waiting.discard(id(parameter))
-            for bucket in self.buckets[self._sent :]:
+            for bucket in () if self.divisor else self.buckets[self._sent :]:
                 if not self._waiting.isdisjoint(map(id, bucket.parameters)):
                     break
                 self._send_next()
@@ -188,7 +188,7 @@ class Reducer:
             backward = backward.outer
         if self._backward() is not backward:
             self._backward, self._sent = weakref.ref(backward), 0
-            self._divisor = self.divisor() if self.divisor else self.group.size()
+            self._divisor = self.group.size()
             if backward.create_graph and self.group.size() > 1 and first_time("DDP under create_graph"):
                 warn(
                     "DistributedDataParallel averages the values in .grad, but under create_graph=True their history "
@@ -234,6 +234,8 @@ class Reducer:
 
     def _finish(self) -> None:
         self.armed = False
+        if self.divisor:  # a rank that has finished follows one model at a time, so nothing has left yet
+            self._divisor = self.divisor()
         used = self._reduce()
         self._used.clear()
         for bucket in self.buckets:

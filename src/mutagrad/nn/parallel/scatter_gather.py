@@ -26,13 +26,26 @@ def _refilled(model: dict[Any, Any], members: dict[Any, Any]) -> dict[Any, Any]:
 
 def scatter(inputs: Any, target_gpus: Sequence[DeviceLike], dim: int = 0) -> list[Any]:
     """A copy of `inputs` for each device, with a chunk of each tensor in it. A small batch fills fewer devices."""
-    if isinstance(inputs, Tensor):
-        return [chunk.to(device) for chunk, device in zip(inputs.chunk(len(target_gpus), dim), target_gpus)]
-    if isinstance(inputs, dict) and inputs:
-        return [_like(inputs, dict(zip(inputs, part))) for part in scatter([*inputs.values()], target_gpus, dim)]
-    if isinstance(inputs, tuple | list) and inputs:
-        return [_like(inputs, part) for part in zip(*(scatter(member, target_gpus, dim) for member in inputs))]
-    return [inputs] * len(target_gpus)
+    counts: dict[int, int] = {}  # for each number of chunks, a length that gave it
+
+    def cut(value: Any) -> list[Any]:
+        if isinstance(value, Tensor):
+            chunks = value.chunk(len(target_gpus), dim)
+            counts[len(chunks)] = value.shape[dim]
+            return [chunk.to(device) for chunk, device in zip(chunks, target_gpus)]
+        if isinstance(value, dict) and value:
+            return [_like(value, dict(zip(value, part))) for part in cut([*value.values()])]
+        if isinstance(value, tuple | list) and value:
+            return [_like(value, part) for part in zip(*map(cut, value))]
+        return [value] * len(target_gpus)
+
+    pieces = cut(inputs)
+    if len(counts) > 1:
+        raise ValueError(
+            f"cannot scatter tensors of lengths {sorted(counts.values())} along dimension {dim} together: they fill "
+            "different numbers of devices, so part of the batch would be dropped"
+        )
+    return pieces
 
 
 def gather(outputs: Sequence[Any], target_device: DeviceLike, dim: int = 0) -> Any:
