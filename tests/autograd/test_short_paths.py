@@ -20,6 +20,7 @@ PROGRAMS = [
     "x.t()", "x.T", "x[1:, None]", "x.chunk(2, 1)[1]", "x.view(-1)", "y[0].expand(3, 4) * x", "frozen * x",
     "x * (y > 0)", "x / whole", "x.sum().double() * whole", "y.mul_(whole)", "frozen * whole[0]",
     "F.linear(x, y, y[:, 0])", "F.linear(y[None], x, x[:, 0])", "F.linear(x.expand(2, 3, 4), y, y[:, 1])",
+    "F.linear(x[None], x)", "F.linear(x.t()[None], y.t())",
     "mutagrad.autograd.grad(F.linear(x, x, x[:, 0]).tanh().sum(), x, create_graph=True)[0]",
     "mutagrad.autograd.grad((x[None] @ x.T[None]).pow(3).max(), x, create_graph=True)[0]",
     "y.add_(1)", "y.t().mul_(y.t())", "y[1:].sub_(y[:-1])", "y.relu_()", "y.zero_()", "y[:, 1].fill_(2)", "y.lt_(0)",

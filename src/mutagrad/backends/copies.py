@@ -108,6 +108,6 @@ def filled(out: Array, value: Array | complex) -> Array:
 def zeros(shape: Shape, dtype: np.dtype) -> Array:
     """`np.zeros`."""
     size = prod(shape)
-    if size >= HUGE and (kernels := native()) and size * dtype.itemsize < kernels.allocator.LAZY:
+    if size >= HUGE // 2 and (kernels := native()) and size * dtype.itemsize < kernels.allocator.LAZY:
         return kernels.copies.zeros((size,), dtype).reshape(shape)
     return np.zeros(shape, dtype)

@@ -28,11 +28,10 @@ def _plan(dtype: np.dtype, a: Shape, a_strides: Shape, b: Shape, b_strides: Shap
 
 def matmul(a: np.ndarray, b: np.ndarray, bias: np.ndarray | None = None) -> np.ndarray:
     """`a @ b + bias` in C order, for matrices or batches of them. The bias broadcasts to the result."""
-    if a.ndim == 2 == b.ndim:
+    shape = b.shape
+    if a.ndim == 2 == len(shape):
         work = len(a) * b.size
-        small = work < SMALL or (work < THIN and (len(a) == 1 or b.shape[1] == 1))
-        if work >= OUTER and len(b) == 1:
-            small = False
+        small = work < THIN and (work < OUTER or (shape[0] != 1 and (work < SMALL or len(a) == 1 or shape[1] == 1)))
         # `dot` is the cheapest call, but it treats a 1 by 1 matrix as a number, and then drops 0 * NaN.
         if small and a.size > 1 and b.size > 1:
             out = a.dot(b)
@@ -41,7 +40,7 @@ def matmul(a: np.ndarray, b: np.ndarray, bias: np.ndarray | None = None) -> np.n
         raise ValueError(f"expected matrices, but got shapes {a.shape} and {b.shape}")
     else:
         small = a.size * b.shape[-1] < SMALL > b.size * a.shape[-2]
-    dtype, shape = a.dtype, b.shape
+    dtype = a.dtype
     if small or b.dtype != dtype or (bias is not None and bias.dtype != dtype):
         return portable.matmul(a, b, bias)
     inside = bias is not None and bias.shape == shape[-1:]

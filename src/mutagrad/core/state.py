@@ -40,7 +40,7 @@ class State:
         self.capture: Any = None  # `compile`'s recorder, which sees an op after the interceptors
         self.watching = False  # the watcher or the capture is running an op
         self.backward: Any = None  # the backward pass that is running
-        self.line: Any = None  # its line in the user's code, while a rule is being recorded
+        self.line: Any = None  # the user's line, while code that calls several ops has already found it
         self.caller: Context | None = None  # the context that it was started from
         self.fresh_context: Callable[[], Context] = self._first_context  # quiet and pooled, for array kernels
         self.update()

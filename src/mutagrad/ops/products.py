@@ -13,7 +13,7 @@ from ..backends.products import SMALL, THIN
 from ..core import dtypes
 from ..core.dtypes import FLOAT32, FLOAT64, Array, Number
 from ..core.foreign import unsupported
-from ..core.lines import user_line
+from ..core.lines import Line, user_line
 from ..core.op import Op
 from ..core.registry import attach, function_and_method, method
 from ..core.shapes import broadcast
@@ -153,19 +153,28 @@ def plain_linear(input: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor |
             return wrap(state.fresh_context().run(_one_row, x, matrix, shift))
         out = state.fresh_context().run(_product, x.reshape(-1, shape[-1]), matrix.T, shift)
         return wrap(out.reshape(*shape[:-1], len(matrix)))
+    try:
+        state.line = line = user_line(3)
+        return _recorded_linear(input, weight, bias, line)
+    finally:
+        state.line = None
+
+
+def _recorded_linear(input: Tensor, weight: Tensor, bias: Tensor | None, line: Line) -> Tensor:
+    x, matrix = input._array, weight._array
+    transposed = matrix.strides[1] < matrix.strides[0]
     if bias is None:
-        return None
-    line, (row, column) = user_line(3), matrix.strides
-    if len(shape) == 2:
-        return _addmm.call(bias, input, t_op.passing(weight, matrix.T, line), column < row)
+        return matmul(input, t_op.passing(weight, matrix.T, line))
+    if x.ndim == 2:
+        return _addmm.call(bias, input, t_op.passing(weight, matrix.T, line), transposed)
     if x.flags.c_contiguous:
-        input = view_op.passing(input, rows := x.reshape(-1, shape[-1]), line, rows.shape)
+        input = view_op.passing(input, rows := x.reshape(-1, x.shape[-1]), line, rows.shape)
     else:
-        input = input.reshape(-1, shape[-1])
-    result = _addmm.call(bias, input, t_op.passing(weight, matrix.T, line), column < row)
+        input = input.reshape(-1, x.shape[-1])
+    result = _addmm.call(bias, input, t_op.passing(weight, matrix.T, line), transposed)
     # Nothing else can reach the product, so it changes its own shape.
-    flat, edge = result._array, result._node
-    result._array = out = flat.reshape(shape := (*shape[:-1], len(matrix)))
+    flat, edge, shape = result._array, result._node, (*x.shape[:-1], len(matrix))
+    result._array = out = flat.reshape(shape)
     result._node = edge and view_op.node_class(edge, ((view_op, (shape,), flat.shape, shape),), out, line)
     return result
 

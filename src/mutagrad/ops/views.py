@@ -10,6 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from ..backends.copies import copied
+from ..backends.fusion import LARGE
 from ..core import dtypes, geometry
 from ..core.dtypes import Array
 from ..core.gradients import NotViewable
@@ -19,7 +21,7 @@ from ..core.shapes import Shape, integers, wrap_dim, wrap_dims
 from ..core.tensor import Tensor, alias, result_class
 from ..core.views import ViewOp
 from ..core.writes import change_shape
-from ..core.xp import TENSORS, Namespace, Value
+from ..core.xp import ARRAYS, TENSORS, Namespace, Value
 from .arguments import given_once, ints_given
 from .declare import renamed
 
@@ -28,6 +30,11 @@ _NEW_AXIS = [(slice(None),) * dim + (None, ...) for dim in range(65)]  # NumPy a
 
 
 def _reshape_back(xp: Namespace, g: Value, shape: Shape, *options: Any) -> Value:
+    if xp is ARRAYS and g.size >= LARGE and not g.flags.c_contiguous:
+        try:
+            return g.reshape(shape, copy=False)
+        except ValueError:  # NumPy would copy it on one thread
+            g = copied(g, "C")
     return g.reshape(shape)
 
 

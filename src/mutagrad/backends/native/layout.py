@@ -18,7 +18,8 @@ class Layout(NamedTuple):
 
 def layout(dtype: np.dtype, shape: Shape, strides: Shape) -> Layout:
     """The layout of an aligned array."""
-    return Layout(shape, tuple([0 if n == 1 else stride // dtype.itemsize for n, stride in zip(shape, strides)]))
+    steps = map(dtype.itemsize.__rfloordiv__, strides)
+    return Layout(shape, tuple([0 if n == 1 else step for n, step in zip(shape, steps)] if 1 in shape else steps))
 
 
 def skewed(count: int, dtype: np.dtype) -> int:
