@@ -55,7 +55,9 @@ def test_both_twisters_draw_one_stream(target):
 def test_walks(target, dtype, rng):
     def check(name, *arguments):
         results = [getattr(module, name)(*arguments) for module in (native_lines, portable_lines)]
-        assert_same_bits(*([each] if name == "running" else each for each in results))
+        results = [[each] if name == "running" else each for each in results]
+        assert_same_bits(*results)
+        assert all(part.flags.c_contiguous for each in results for part in each), name
 
     def check_all():
         for shape in (1,), (70,), (5, 1, 3), (3, 19, 37), (130, 201):

@@ -116,3 +116,21 @@ def test_a_source_that_overlaps_with_another_step_is_read_first(write, size):
         values = expected[other::gap][:size] + expected[start::step][:size] * ("add_" in write)
         expected[start::step][:size] = values
         np.testing.assert_array_equal(x.numpy(), expected)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "x.masked_fill(x > 0, 1)",
+        "x.masked_scatter(x > 0, x)",
+        "x.scatter_reduce(0, x.long(), x, 'amax')",
+        "x[0, 0].expand(5, 2).flip(1)",
+        "x.cummax(1).values",
+        "x.cummin(0).indices",
+        "F.nll_loss(x.half(), torch.zeros(2, 4, dtype=torch.int64).T, reduction='none')",
+        "F.scaled_dot_product_attention(*[y := torch.ones(1, 5, 2, 8).transpose(1, 2)] * 2, y[..., :3])",
+    ],
+)
+def test_a_result_that_can_be_viewed(torch, code):
+    x = torch.ones(2, 3, 4).permute(2, 1, 0)
+    assert eval(code, {"torch": torch, "F": torch.nn.functional, "x": x}).is_contiguous()

@@ -28,9 +28,9 @@ def _prepared(query: Array, key: Array, value: Array, mask: Array | None, g: Arr
 
 
 def _empty_like(model: Array, features: int) -> Array:
-    """Where the heads were cut from the features, they can be joined again without a copy."""
-    batch, heads, steps, _ = model.shape
-    if model.strides[1] < model.strides[2]:
+    """Where the heads were cut from the features, they can be joined again without a copy, as in PyTorch."""
+    batch, heads, steps, own = model.shape
+    if model.strides[1] < model.strides[2] and own == features:
         return np.empty((batch, steps, heads, features), model.dtype).swapaxes(1, 2)
     return np.empty((batch, heads, steps, features), model.dtype)
 

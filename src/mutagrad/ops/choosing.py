@@ -95,6 +95,8 @@ def _check_mask(mask: Tensor) -> None:
 def masked_fill(input: Tensor, mask: Tensor, value: Operand) -> Tensor:
     """A copy with `value` wherever `mask` is true."""
     _check_mask(mask)
+    if not input._array.flags.c_contiguous:  # PyTorch's result can always be viewed
+        input = input.contiguous()
     return masked_fill_op.given(value).call(input, mask, fill_value(input, value, "masked_fill"))
 
 

@@ -10,10 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from ..backends.copies import HUGE, LARGE, contiguous, copied, store
+from ..backends.copies import HUGE, LARGE, contiguous, store
 from ..core import dtypes
 from ..core.dtypes import Array
 from ..core.foreign import refuse_pytorchs
+from ..core.geometry import dense_copy
 from ..core.op import Op
 from ..core.registry import function, function_and_method, method, named
 from ..core.shapes import Shape, new_shape, wrap_dim
@@ -181,7 +182,7 @@ def _tiled(a: Array, repeats: Shape) -> Array:
 
 _repeat = Op("repeat", _tiled, a=_repeat_rule, options=["repeats"], fresh=True)
 _flip = Op(
-    "flip", lambda a, dims: copied(a[_backwards(dims, a.ndim)], "K"), a=lambda xp, g, dims: xp.flip(g, dims),
+    "flip", lambda a, dims: dense_copy(a[_backwards(dims, a.ndim)]), a=lambda xp, g, dims: xp.flip(g, dims),
     options=["dims"], fresh=True,
 )  # fmt: skip
 

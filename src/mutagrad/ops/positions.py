@@ -9,6 +9,7 @@ import numpy as np
 
 from ..core import dtypes
 from ..core.capture import computed
+from ..core.devices import memory_format
 from ..core.dtypes import Array
 from ..core.op import Op
 from ..core.registry import function_and_method, method
@@ -132,7 +133,8 @@ def masked_scatter_(input: Tensor, mask: Tensor, source: Tensor) -> Tensor:
 def masked_scatter(input: Tensor, mask: Tensor, source: Tensor) -> Tensor:
     """A copy with the first elements of `source` stored, in order, where `mask` is true."""
     check_tensor(mask, "masked_scatter", "mask")
-    return masked_scatter_(input.expand(broadcast(input._array.shape, mask._array.shape)).clone(), mask, source)
+    whole = input.expand(broadcast(input._array.shape, mask._array.shape))
+    return masked_scatter_(whole.clone(memory_format=memory_format.contiguous_format), mask, source)
 
 
 def _products_beside(xp: Namespace, values: Value, groups: Array, side: int) -> Value:
@@ -224,4 +226,4 @@ def reduce_along(
     if reduce == "mean":
         rounding = "floor" if input._array.dtype.kind in "biu" else None
         combined = combined.div(sizes + bool(include_self), rounding_mode=rounding)
-    return _put(in_place, input, touched, combined.to(input.dtype), False)
+    return _put(in_place, input if in_place else input.contiguous(), touched, combined.to(input.dtype), False)

@@ -39,7 +39,7 @@ def nll(a: Array, target: Array, weight: Array | None, ignore_index: int, reduct
     key, counted, weights, count = _picks(a.shape, target, weight, ignore_index)
     scores = a[key] if weights is None else a[key] * weights
     if reduction == "none":
-        return _only(counted, -scores)
+        return np.asarray(_only(counted, -scores), order="C")
     score = _sum(_only(counted, scores), None, np.float32 if a.itemsize < 4 else None)
     return np.asarray(score / -count if reduction == "mean" else 0 - score, a.dtype)
 

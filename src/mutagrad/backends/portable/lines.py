@@ -17,7 +17,7 @@ def running_extreme(a: np.ndarray, dim: int, largest: bool) -> tuple[np.ndarray,
     """The extreme so far, and the last place that has it. NaN beats any number."""
     values = (np.maximum if largest else np.minimum).accumulate(a, dim)
     places = np.arange(a.shape[dim]).reshape(-1, *[1] * (a.ndim - dim - 1))
-    indices = np.maximum.accumulate(np.where((a == values) | (a != a), places, 0), dim)
+    indices = np.maximum.accumulate(np.where((a == values) | (a != a), places, 0), dim, out=np.empty(a.shape, np.int64))
     return taken(a, indices, dim), indices
 
 
@@ -90,9 +90,9 @@ def search(line: np.ndarray, values: np.ndarray, right: bool) -> np.ndarray:
 
 
 def taken(a: np.ndarray, indices: np.ndarray, dim: int) -> np.ndarray:
-    """`np.take_along_axis`, which is slow to start."""
+    """`np.take_along_axis`, which is slow to start, in C order."""
     if a.ndim == 1:
         return a[indices]
     if dim == a.ndim - 1 and a.size and a.flags.c_contiguous:  # one flat index is much the quickest
         return a.take(indices + np.arange(0, a.size, a.shape[-1]).reshape(*a.shape[:-1], 1))
-    return np.take_along_axis(a, indices, dim)
+    return np.ascontiguousarray(np.take_along_axis(a, indices, dim))
