@@ -81,7 +81,7 @@ def definition(name, function, is_method):
         out = inspect.Parameter("out", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Text("Any"))
         parameters = sorted([*parameters, out], key=lambda parameter: parameter.kind)
     signature = signature.replace(parameters=parameters, return_annotation=annotation(signature.return_annotation))
-    doc = inspect.getdoc(function)
+    doc = inspect.cleandoc(function.__doc__ or "")
     body = textwrap.indent(f'"""{doc}\n"""' if doc and "\n" in doc else f'"""{doc}"""' if doc else "...", "    ")
     return f"def {name}{signature}:\n{body}\n"
 

@@ -89,6 +89,7 @@ if _typing.TYPE_CHECKING:
         jit,
         linalg,
         masked,
+        mps,
         multiprocessing,
         return_types,
         safetensors,
@@ -100,6 +101,7 @@ if _typing.TYPE_CHECKING:
         utils,
         version,
         viz,
+        xpu,
     )
     from .amp import GradScaler, autocast, get_autocast_dtype, is_autocast_enabled
     from .compiler import compile

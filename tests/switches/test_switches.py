@@ -17,6 +17,7 @@ c = t.cuda; c.is_available(), c.is_initialized(), c.is_bf16_supported(), c.get_a
 c = t.cuda; c.memory_allocated(), c.max_memory_reserved(), c.memory_stats(), c.get_rng_state_all(), c.manual_seed_all(1)
 t.cuda.stream(None).__enter__(), isinstance(t.ones(1), t.cuda.FloatTensor), issubclass(t.OutOfMemoryError, RuntimeError)
 a = t.accelerator; a.is_available(), a.device_count(), a.current_accelerator(), a.device_index(None).__enter__()
+t.xpu.is_available(), t.xpu.device_count(), t.mps.is_available(), t.mps.device_count()
 t.version.cuda, t.version.hip, t.version.__version__ == t.__version__, t.is_autocast_enabled()
 b = t.backends; b.cudnn.is_available(), b.cudnn.version(), b.cudnn.benchmark, b.cuda.is_built(), b.mps.is_available()
 t.backends.cuda.matmul.allow_tf32, t.backends.cuda.flash_sdp_enabled(), t.backends.mkldnn.enabled

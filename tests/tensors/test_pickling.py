@@ -1,6 +1,7 @@
 """Pickles and copies keep layout, flags, attributes and sharing."""
 
 import copy
+import inspect
 import pickle
 import pickletools
 
@@ -111,3 +112,11 @@ def test_a_kept_pickle_still_loads():
 def test_a_damaged_pickle_cannot_reach_other_memory():
     with pytest.raises(ValueError):
         pickle.loads(KEPT.replace(b"h\x03K\x02", b"h\x03K\x04"))
+
+
+@pytest.mark.parametrize("path", ["", ".nn.functional", ".special", ".linalg", ".Tensor"])
+def test_every_function_pickles_as_itself(path):
+    holder = eval(f"t{path}")
+    found = [getattr(holder, name) for name in dir(holder) if not name.startswith("_")]
+    functions = [each for each in found if inspect.isfunction(each)]
+    assert len(functions) > 20 and all(pickle.loads(pickle.dumps(each)) is each for each in functions)

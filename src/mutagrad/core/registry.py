@@ -7,6 +7,7 @@ import inspect
 import sys
 from collections.abc import Callable, Mapping
 from importlib import import_module
+from types import FunctionType
 from typing import Any, TypeVar
 
 from .tensor import Tensor, check_tensor
@@ -17,6 +18,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 FUNCTIONS: dict[str, Any] = {}  # the top-level names of the package
 MEMBERS: dict[str, Any] = {}  # what was attached to Tensor
 
+_PACKAGE = __name__.partition(".")[0]
 NUMPY_KEYWORDS = {"axis": "dim", "keepdims": "keepdim"}
 
 
@@ -49,15 +51,22 @@ def _flexible(body: Callable[..., Any], name: str, as_function: bool, out: bool)
     return call
 
 
+def _at_home(value: Any, path: str) -> Any:
+    """Pickle finds a function by its module and name. One with several names keeps the first."""
+    if type(value) is FunctionType and value.__module__ != _PACKAGE:
+        value.__module__, value.__qualname__ = _PACKAGE, path
+    return value
+
+
 def attach(name: str, member: Any) -> None:
     assert name not in MEMBERS, f"Tensor.{name} is declared twice"
-    MEMBERS[name] = member
+    MEMBERS[name] = _at_home(member, f"Tensor.{name}")
     setattr(Tensor, name, member)
 
 
 def publish(name: str, value: Any) -> None:
     assert name not in FUNCTIONS, f"{name} is declared twice"
-    FUNCTIONS[name] = value
+    FUNCTIONS[name] = _at_home(value, name)
 
 
 def function(*aliases: str, out: bool = False) -> Callable[[F], F]:
