@@ -92,7 +92,7 @@ def prepare(torch, row):
 
 def digest(torch, result):
     """A tensor's shape, mean magnitude and some of its elements, or as much of that as another result has."""
-    array = np.asarray(result.detach().numpy() if isinstance(result, torch.Tensor) else result)
+    array = np.asarray(result.detach().double().numpy() if isinstance(result, torch.Tensor) else result)
     flat = array.ravel().astype(np.float64)
     return array.shape, [np.abs(flat).mean(), *flat[np.linspace(0, flat.size - 1, 16).astype(int)]]
 

@@ -20,6 +20,15 @@ FAMILIES = {
         torch.where(mask, x, y); x.masked_fill(mask, 0.0); torch.lerp(x, y, 0.3); x > y; mask & mask; x.isnan()
         whole + whole; double * double; z += y; z.mul_(1.0); z.addcmul_(y, y, value=0.1); z.clamp_(min=0); z.zero_()
     """,
+    "precisions": """
+        half + 1; half * half; half.exp(); brain.sigmoid(); brain * brain; half > 0; x.half()
+        half.float(); x.bfloat16(); x.long(); whole.int(); whole.clamp(1, 5); whole & whole; whole.cumsum(1)
+        torch.where(mask, whole, whole)
+    """,
+    "special": """
+        x.erfc(); share.erfinv(); torch.special.ndtr(x); p.lgamma(); p.digamma(); torch.special.entr(share)
+        share.logit(); torch.logaddexp2(x, y); x.nan_to_num()
+    """,
     "activations": """
         F.relu(x); x.tanh(); torch.sigmoid(x); F.gelu(x); F.silu(x); F.leaky_relu(x); F.elu(x); F.softplus(x)
         m = nn.ReLU6() => m(x); z.relu_(); x.softmax(-1); F.log_softmax(x, 1); x.softmax(0)
@@ -144,6 +153,8 @@ def values(torch, size, transposed):
         "v": lambda: tensor(draw(5, c)),
         "flat": lambda: tensor(draw(6, r * c)),
         "double": lambda: tensor(draw(7, r, c).astype(np.float64)),
+        "half": lambda: tensor(draw(16, r, c)).half(),
+        "brain": lambda: tensor(draw(17, r, c)).bfloat16(),
         "share": lambda: tensor(1 - 0.1 * np.tanh(np.abs(draw(8, r, c)))),
         "mask": lambda: tensor(draw(9, r, c) > 0),
         "image": lambda: tensor(draw(10, batch, k, side, side)),
@@ -159,5 +170,5 @@ def values(torch, size, transposed):
     }
 
 
-DIFFERENTIABLE = {"x", "p", "v", "flat", "double", "image", "sequence", "square"}
+DIFFERENTIABLE = {"x", "p", "v", "flat", "double", "half", "brain", "image", "sequence", "square"}
 TRANSPOSABLE = {"x", "y", "z", "p", "double", "share", "mask", "image", "sequence", "square", "whole"}

@@ -79,7 +79,11 @@ def _i1e_rule(xp: Namespace, g: Value, a: Value, out: Value) -> Value:
     return first_order_rule(xp, g, a, xp.i0e(a) - xp.sgn(a) * out, out)
 
 
-entr = _unary("entr", from_scipy("entr"), lambda xp, g, a: -g * (1 + xp.log(a)), "`-x * log(x)`, and 0 at 0.")
+def _entropy(a: Array) -> Array:
+    return np.where(a < 0, -math.inf, np.where(a == 0, 0, -a * np.log(a)))
+
+
+entr = _unary("entr", _entropy, lambda xp, g, a: -g * (1 + xp.log(a)), "`-x * log(x)`, and 0 at 0.")
 erfcx = _unary(
     "erfcx", from_scipy("erfcx"), lambda xp, g, a, out: g * (2 * a * out - 2 / ROOT_PI), "`exp(x**2) * erfc(x)`."
 )

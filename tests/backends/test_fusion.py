@@ -198,3 +198,38 @@ def test_optimizers(target, dtype, extras, launches):
     assert len(launches) == 10  # all but the first call of each
     settings.set_target(None)
     assert_identical(actual, optimize(dtype, extras))
+
+
+def test_operands_in_fortrans_order_share_the_loop(launches, rng):
+    function = backends.fused(formula := FUSIBLE[0], np)
+    g, x = (awkward(rng, (5, 7), np.float32) for _ in range(2))
+    for operands in (g, x), (g.T, x.T), (g.T, x.T.copy()):
+        check(function, formula, *operands, 0.5)
+    assert function(g.T, x.T, 0.5).flags.f_contiguous and len(launches) >= 3
+
+
+@pytest.mark.parametrize("dtype", [np.int32, np.int64])
+def test_integers(target, dtype, launches, rng):
+    fusible = [lambda xp, a, b: xp.where(a > b, -a * b + 3, xp.maximum(a - b, 0)), lambda xp, a, b: a != b]
+    others = [lambda xp, a, b: a / b, lambda xp, a, b: a * 0.5, lambda xp, a, b: abs(a) * (a > b)]
+    limits = np.iinfo(dtype)
+    for formula in fusible + others:
+        function = backends.fused(formula, np)
+        for size in (5, 1027):
+            check(function, formula, *rng.integers(limits.min, limits.max, (2, size), dtype))
+    assert len(launches) == 2 * len(fusible)
+
+
+@pytest.mark.parametrize("half", [mutagrad.float16, mutagrad.bfloat16], ids=str)
+def test_half_precision_computes_in_single_and_rounds_once(target, half, rng):
+    context = backends.kernel_context()
+    for formula in FUSIBLE[0], FUSIBLE[5]:
+        function = backends.fused(formula, np).fusion.on_halves
+        for size in (5, 1, 1027, 70_001):
+            g, x = (awkward(rng, size, np.float32).astype(half.numpy) for _ in range(2))
+            c = np.array(0.7, np.float32)
+            expected = context.run(formula, np, g.astype(np.float32), x.astype(np.float32), c)
+            expected = expected if expected.dtype == bool else expected.astype(half.numpy)
+            actual = context.run(function, g, x, c)
+            assert actual.dtype == expected.dtype
+            np.testing.assert_array_equal(actual.astype(np.float32), expected.astype(np.float32))

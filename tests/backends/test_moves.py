@@ -5,8 +5,9 @@ import itertools
 import numpy as np
 import pytest
 
+import mutagrad
 from mutagrad import backends
-from mutagrad.backends import copies, indexed, lines, reductions, resampling
+from mutagrad.backends import copies, indexed, lines, reductions, resampling, ufuncs
 from mutagrad.backends.portable import indexed as portable_indexed
 from mutagrad.backends.portable import reductions as portable_reductions
 from mutagrad.backends.portable import resampling as portable_resampling
@@ -104,3 +105,45 @@ def test_searches(target, dtype, side, launches, rng):
         found = backends.kernel_context().run(lines.search, line, values, side == "right")
         np.testing.assert_array_equal(found, line.searchsorted(values, side), strict=True)
     assert len(launches) >= 4
+
+
+@np.errstate(all="ignore")
+def test_every_half_precision_number_converts_as_in_numpy(target, rng):
+    for half in np.dtype(np.float16), mutagrad.bfloat16.numpy:
+        every = np.arange(2**16, dtype=np.uint16).view(half)
+        wide = every.astype(np.float32)
+        between = (wide[1:] / 2 + wide[:-1] / 2).view(np.uint32)[:, None] + np.uint32([2**32 - 1, 0, 1])
+        for x, dtype in (every, wide.dtype), (between.view(np.float32), half):
+            actual, expected = (each.astype(np.float32) for each in (copies.converted(x, dtype, "K"), x.astype(dtype)))
+            np.testing.assert_array_equal(actual, expected)
+            np.testing.assert_array_equal(np.signbit(actual), np.signbit(expected))
+        copies.add_to(total := every.copy(), other := rng.permutation(every))
+        np.testing.assert_array_equal(total.astype(np.float32), (every + other).astype(np.float32))
+
+
+@np.errstate(all="ignore")
+def test_conversions_to_integers_and_masks(target, launches, rng):
+    whole = rng.standard_normal(copies.HUGE + 3) * 10.0 ** rng.integers(-1, 9, copies.HUGE + 3)
+    whole[::7] = 0
+    pairs = [*itertools.product(["f4", "f8", "i8", "u1"], ["i4", "?"]), ("f4", "i8"), ("?", "i8"), ("i4", "u1")]
+    for given, dtype in [*pairs, ("i2", "i2"), ("i8", "i2")]:
+        x = whole.astype(given)
+        np.testing.assert_array_equal(copies.converted(x, np.dtype(dtype), "K"), x.astype(dtype), strict=True)
+    assert len(launches) == len(pairs) + 2
+
+
+def test_ufuncs_share_their_loops_among_threads(target, launches, rng):
+    x = rng.integers(-99, 99, (3, ufuncs.WORTH_SHARING // 2 + 1))
+    cases = [(np.right_shift, x, np.array(2)), (np.absolute, x), (np.less, x, x[::-1].copy()), (np.exp, x * 0.1j)]
+    for ufunc, *operands in [*cases, (np.add, x, x[0]), (np.add, x, x * 0.5), (np.negative, x[:, ::2])]:
+        np.testing.assert_array_equal(ufuncs.applied(ufunc, tuple(operands)), ufunc(*operands), strict=True)
+    assert len(launches) == len(cases)
+
+
+def test_running_totals_of_integers(target, launches, rng):
+    for shape, dim in ((3, 600_000), 1), ((40, 50), 0):
+        x = rng.integers(-(2**62), 2**62, shape)
+        for _ in range(2):
+            np.testing.assert_array_equal(lines.running(x, dim), x.cumsum(dim), strict=True)
+            np.testing.assert_array_equal(lines.running(x, dim, True), x.cumprod(dim), strict=True)
+    assert launches

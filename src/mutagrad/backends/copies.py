@@ -7,8 +7,8 @@ from typing import Literal
 
 import numpy as np
 
-from .fusion import LARGE
 from .geometry import Shape, stretched
+from .runtime import LARGE as LARGE
 from .runtime import native
 from .settings import fitted
 
@@ -16,6 +16,11 @@ Array = np.ndarray
 Form = tuple[np.dtype, Shape, Shape]  # an array's dtype, shape and strides
 HUGE = 8 * LARGE  # elements: with fewer, NumPy is as quick along runs of memory
 RUN = 128  # of this many elements
+
+
+def _is_slow(dtype: np.dtype, given: np.dtype, add: bool = False) -> bool:
+    """Whether NumPy converts one element at a time, as it does for half precision."""
+    return (add or dtype != given) and (dtype.char in "eE" or given.char in "eE")
 
 
 @fitted
@@ -27,7 +32,7 @@ def _plan(out: Form, x: Form, add: bool) -> Callable | None:
         return None
     (columns, steps), *_ = kernels.walks.merged(shape, [to, source])
     in_runs = columns >= RUN and steps[0] == dtype.itemsize and steps[1] in (0, given.itemsize)
-    if in_runs and prod(shape) < HUGE // 2:
+    if in_runs and prod(shape) < HUGE // 2 and not _is_slow(dtype, given, add):
         return None
     return kernels.copies.move_plan(dtype, given, shape, to, source, add)
 
@@ -94,7 +99,20 @@ def contiguous(x: Array) -> Array:
 
 def converted(x: Array, dtype: np.dtype, order: Literal["C", "K"]) -> Array:
     """`x.astype(dtype, order)`."""
-    return x.astype(dtype, order) if x.size < HUGE else store(np.empty_like(x, dtype, order), x)
+    if x.size < LARGE or (x.size < HUGE and not _is_slow(dtype, x.dtype)):
+        return x.astype(dtype, order)
+    out = np.empty_like(x, dtype, order)
+    launch = _plan((dtype, x.shape, out.strides), (x.dtype, x.shape, x.strides), False)
+    if launch is None or not x.flags.aligned:
+        out[...] = x
+    else:
+        launch(out, x)
+    return out
+
+
+def as_dtype(x: Array, dtype: np.dtype) -> Array:
+    """`x` if it has this dtype, or else a converted copy."""
+    return x if x.dtype == dtype else converted(x, dtype, "K")
 
 
 def filled(out: Array, value: Array | complex) -> Array:

@@ -6,23 +6,26 @@ to choose a layout, is used from the first call or never, as the operands' sizes
 """
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cached_property, partial
 from time import perf_counter
 from typing import Any
 
 import numpy as np
 
+from . import ufuncs
+from .copies import converted
 from .portable.update import update
+from .runtime import LARGE as LARGE
 from .runtime import native
 
 COMPILE_SECONDS = 0.005  # about what one loop costs to compile
-SMALL = 2048  # elements: NumPy approximates fewer than this
-LARGE = 16384  # and does plain arithmetic on fewer than this, where they are broadcast, strided or overwritten
+SMALL = 2048  # elements: NumPy approximates fewer. It takes under `LARGE` that are broadcast, strided or overwritten
 _PERIOD = 251  # one small call in this many is timed. A prime does not fall into step with a program
 _LOOKS = 8  # calls that are examined each time that a formula has earned a loop
 _USES = 64  # after which a plan gets a native entry
 _KNOWN = 6  # such entries for one formula
 _ANY = 2**62  # elements
+_SINGLE = np.dtype(np.float32)
 
 ndarray = np.ndarray
 
@@ -34,6 +37,7 @@ class Fusion:
     """
 
     _dispatching = False  # the dispatcher has been compiled, so another formula can have it for nothing
+    _halves = False
 
     def __init__(self, formula: Callable, xp: Any, portable: Callable, updated: range = range(0)) -> None:
         self.formula, self.portable, self._updated = (formula, xp), portable, updated
@@ -54,6 +58,21 @@ class Fusion:
             return cls(forward, xp, partial(forward, xp))
         return cls(lambda xp, *operands: getattr(xp, name)(*operands), xp, forward)
 
+    @cached_property
+    def on_halves(self) -> Callable:
+        """`call` for operands in one half precision or in float32. It computes in float32, and rounds its result."""
+        fusion = Fusion(*self.formula, self._rounded)
+        fusion._halves = True
+        return fusion.call
+
+    def _rounded(self, *operands: Any) -> np.ndarray:
+        wide = list(operands)
+        for index, each in enumerate(operands):
+            if type(each) is ndarray and each.dtype.char in "eE":
+                wide[index], half = converted(each, _SINGLE, "K"), each.dtype
+        out = np.asarray(self.call(*wide))
+        return converted(out, half, "K") if out.dtype is _SINGLE else out
+
     def in_place(self, operands: Sequence[Any]) -> Callable | None:
         """A call that cannot fail and overwrites the first operand with the result, if there is a loop for it."""
         for run, accepts in self._known_writes:
@@ -71,7 +90,7 @@ class Fusion:
         return plan and partial(plan.run, operands, target)
 
     def _plan(self, operands: Sequence[Any], in_place: bool, exact_from: int = LARGE) -> Any:
-        kernels = native()
+        kernels = None if self._halves else native()
         forms = [(each.dtype, each.shape, each.strides) if type(each) is ndarray else type(each) for each in operands]
         return kernels and kernels.broadcasting.plan(self.formula, tuple(forms), in_place, (SMALL, exact_from))
 
@@ -93,7 +112,8 @@ class Fusion:
             elif plan.uses >= _USES and not plan.copied:
                 self._known = _with_first(plan.checked[0], self._known)
             return result
-        result = self.portable(*operands)
+        portable = self.portable
+        result = ufuncs.applied(portable, operands) if not small and type(portable) is np.ufunc else portable(*operands)
         # Behind a dispatcher, a small call that comes here stands for all those that did not.
         self._spent += (perf_counter() - start) * (self._period if small else 1)
         if self._spent > COMPILE_SECONDS:
@@ -116,7 +136,11 @@ class Fusion:
         """Give calls like this one a loop if they can have one, and say whether they got it."""
         if not (kernels := self._dispatch()):
             return False
-        if not (signature := kernels.elementwise.signature(operands, self._updated)):
+        if self._halves:
+            signature = kernels.elementwise.signature_of_halves(operands)
+        else:
+            signature = kernels.elementwise.signature(operands, self._updated)
+        if not signature:
             return self._consider_plan(operands, result)
         traits = partial(kernels.elementwise.traits, self.formula, *signature[:2])
         if not (found := traits()) or (self._updated and not found.exact):

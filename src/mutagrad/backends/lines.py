@@ -16,7 +16,10 @@ def _kernels(name: str, a: np.ndarray) -> Any:
 
 
 def running(a: np.ndarray, dim: int, multiply: bool = False, backwards: bool = False) -> np.ndarray:
-    return _kernels("running", a).running(a, dim, multiply, backwards)
+    if a.dtype.kind == "f":
+        return _kernels("running", a).running(a, dim, multiply, backwards)
+    kernels = has_earned("running int64", a.size) and a.size and a.flags.aligned and native_module("lines")
+    return (kernels or portable).running(a, dim, multiply, backwards)
 
 
 def running_extreme(a: np.ndarray, dim: int, largest: bool) -> tuple[np.ndarray, np.ndarray]:

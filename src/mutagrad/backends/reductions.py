@@ -5,11 +5,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .copies import converted
 from .fusion import LARGE, fused
 from .geometry import Shape
 from .portable import reductions as portable
 from .runtime import native, native_module
 from .settings import fitted
+
+_SINGLE = np.dtype(np.float32)
 
 
 class _Plan(NamedTuple):
@@ -44,6 +47,9 @@ def _plan(how: Any, dtype: np.dtype, shape: Shape, strides: Shape, dims: Shape, 
 
 def _natively(how: Any, x: np.ndarray, dims: Shape, keepdim: bool) -> np.ndarray | None:
     dtype = x.dtype
+    if dtype.char == "e":
+        out = _natively(how, converted(x, _SINGLE, "K"), dims, keepdim)
+        return None if out is None else converted(out, dtype, "K")
     if (plan := _plan(how, dtype, x.shape, x.strides, dims, keepdim)) is None:
         return None
     early, last, shape, strides = plan

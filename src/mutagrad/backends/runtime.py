@@ -11,6 +11,7 @@ import numpy as np
 from . import settings
 
 NATIVE_DTYPES = frozenset(map(np.dtype, (np.float32, np.float64)))
+LARGE = 16384  # elements: NumPy does plain work on fewer about as soon as a kernel could be looked up
 WORTH_COMPILING = 1_500_000  # elements that NumPy walks in the time that a kernel takes to compile
 CALL = 3_000  # and in the time that it takes to start
 _walked: Counter[str] = Counter()

@@ -42,10 +42,10 @@ def find_target(name: str) -> Target | None:
     runnable = {"baseline": Target("generic", "", 16, 32) if arm else Target("x86-64", "", 16, 16)}
     if x86:
         features = llvm.get_host_cpu_features()
-        if features.get("avx2") and features.get("fma"):
-            runnable["avx2"] = Target("x86-64", "+avx2,+fma,+cmov", 32, 16)
+        if all(map(features.get, ("avx2", "fma", "f16c"))):
+            runnable["avx2"] = Target("x86-64", "+avx2,+fma,+f16c,+cmov", 32, 16)
         if all(features.get(f"avx512{part}") for part in ("f", "vl", "dq", "bw")):
-            runnable["avx512"] = Target("x86-64", "+avx512f,+avx512vl,+avx512dq,+avx512bw,+fma", 64, 32)
+            runnable["avx512"] = Target("x86-64", "+avx512f,+avx512vl,+avx512dq,+avx512bw,+fma,+f16c", 64, 32)
         widest = max(runnable.values(), key=lambda target: target.vector_bytes)
         runnable["host"] = widest._replace(cpu=llvm.get_host_cpu_name(), features=features.flatten())
     else:

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from ..backends.copies import copied
+from ..backends.copies import copied, store
 from . import bfloat16, dtypes, short
 from .dtypes import Array
 from .foreign import refuse_pytorchs
@@ -190,7 +190,7 @@ class Op:
         result = np.asarray(self.forward(*values))
         check_fits(result.shape, target.shape)
         dtypes.check_castable(result.dtype, target.dtype)
-        return target, partial(np.copyto, target, result, "unsafe")
+        return target, partial(store, target, result)
 
     def record(
         self, args: Sequence[Any], values: list[Any], compute: np.dtype | None, out: Array, in_place: bool = False

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from .. import backends
+from ..backends.copies import as_dtype
 from ..backends.fusion import LARGE, SMALL
 from . import dtypes
 from .derivatives import as_one_op
@@ -106,7 +107,8 @@ class Pointwise(Op):
                 rule.formula = as_one_op(self, rule)
         self._dtypes: dict[Any, np.dtype] = {}  # what `result_dtype` has found
         # The kinds of dtype, besides single and double floats, that it computes in as they are.
-        self.other_kinds = "".join([kind for kind in ("c" if floating else "biuc") if kind not in refuses])
+        kinds = ("c" if floating else "biuc") + ("fV" if exact and "f" not in refuses else "")
+        self.other_kinds = "".join([kind for kind in kinds if kind not in refuses])
 
     def result_dtype(self, values: Sequence[Any]) -> np.dtype:
         forms = [(value.dtype, not value.ndim) if type(value) is ndarray else type(value) for value in values]
@@ -175,7 +177,7 @@ class Pointwise(Op):
     def finish(self, out: Array, operands: Sequence[Any], compute: np.dtype | None) -> Array:
         out = np.asarray(out)
         if compute is FLOAT32 is out.dtype and dtypes.is_half(dtype := self.result_dtype([*map(as_operand, operands)])):
-            return thread.state.run(out.astype, dtype)
+            return thread.state.run(as_dtype, out, dtype)
         return out
 
     def stage(self, target: Array, values: Sequence[Any]) -> Staged:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 import numpy as np
 
 from . import errors
-from .dtypes import Array
+from .dtypes import FLOAT32, Array, is_half
 from .gradients import SPENT, Partial, fit, handed
 from .node import Edges, Freed, Node
 from .saving import UNUSED, read, unpack
@@ -95,11 +95,21 @@ class OpNode(Node):
                 value = read(saved, self, self._edge_at(slot))
             values.append(value)
         if self._compute is not None:
+            left = grad.dtype if self._in_halves(grad, edges) else None
+            if left is None and xp is ARRAYS and op.reads and is_half(grad.dtype):  # NumPy's own cast is slow
+                values[0] = xp.cast(grad, self._compute)
             for slot in op.promoted:
-                if values[1 + slot] is not None and (xp is ARRAYS or slot in as_tensors):
-                    values[1 + slot] = _cast(xp, values[1 + slot], self._compute)
+                value = values[1 + slot]
+                if value is not None and (value.dtype is not left if xp is ARRAYS else slot in as_tensors):
+                    values[1 + slot] = _cast(xp, value, self._compute)
         values += self._options
         return values
+
+    def _in_halves(self, grad: Any, edges: Edges) -> bool:
+        """Whether its rules take and give half precision. A gradient that is still to be summed stays in float32."""
+        if self._compute is not FLOAT32 or type(grad) is not np.ndarray or not is_half(grad.dtype):
+            return False
+        return all(edge is None or (edge._out_shape, edge._out_dtype) == (grad.shape, grad.dtype) for edge in edges)
 
     def _backward(self, xp: Namespace, grad: Any, edges: Edges) -> Sequence[Any]:
         op = self._op
@@ -107,11 +117,15 @@ class OpNode(Node):
         conjugate = op.holomorphic and self._out_dtype.kind == "c"
         values = self._values(xp, xp.conj(grad) if conjugate else grad, edges)
         grads: list[Any] = []
+        halves = self._compute is not None and self._in_halves(grad, edges)
         for edge, rule in zip(edges, op.rules):
             if edge is None:
                 grads.append(None)
                 continue
-            result = rule.on_arrays(*rule.pick(values)) if xp is ARRAYS else rule.formula(xp, *rule.pick(values))
+            if halves and rule.formula is not same:
+                result = rule.on_arrays.fusion.on_halves(*rule.pick(values))  # type: ignore[attr-defined]
+            else:
+                result = rule.on_arrays(*rule.pick(values)) if xp is ARRAYS else rule.formula(xp, *rule.pick(values))
             if type(result) is not Partial:
                 if conjugate:
                     result = xp.conj(result)

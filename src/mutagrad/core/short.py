@@ -2,7 +2,6 @@
 
 Python's cost is in the bytecodes that it runs, so each op gets source text with the loops over its operands unrolled,
 and with only the branches that its declaration can take. Anything unusual goes back to the general code.
-In the text, `x0` is the first operand, `a0` its array, `e0` its edge and `g0` its gradient.
 """
 
 from __future__ import annotations
@@ -18,7 +17,7 @@ from weakref import ref
 import numpy as np
 
 from ..backends.fusion import LARGE
-from . import bfloat16, dtypes
+from . import bfloat16, dtypes, templates
 from .dtypes import FLOAT32, FLOAT64, Array
 from .gradients import HANDED_OVER, SPENT, Partial, fit, handed
 from .history import edge_of, requires_grad
@@ -38,158 +37,6 @@ if TYPE_CHECKING:
 
 PATIENCE = 40  # calls: compiling the text takes about as long as the general code does for twice as many
 
-_CALL = """
-def call({arguments}):
-    state, compute = thread.state, None
-    if not state.plain:
-        return general({arguments})
-    {operands}
-    try:
-        out = state.fresh_context().run(forward, {values})
-    except mismatch:
-        return general({arguments})
-    {results}
-    if {untracked} or not state.recording or ((dtype := out.dtype) is not FLOAT32 and dtype.kind in "biu"):
-        return {returned}
-    {edges}
-    if {untracked}:
-        return {returned}
-    result._node = node = node_class()
-    node._edges = {every_edge}
-    node._out_shape = {shape}
-    node._out_dtype = dtype
-    node._extras, node._compute = None, compute
-    node._in_place = False
-    node._order = next_order()
-    node._line = state.line or user_line(depth)
-    node._options = {options}
-    {keep}
-    return {returned}"""
-
-_RESULT = """if {finishes} or type(out) is not ndarray:
-        out = op.finish(out, ({tensors},), None)
-    result = new(Tensor)
-    result._array = out
-    result._saved = state.blank
-    result._node = result._storage = result._view = result._meta = None"""
-
-_RESULTS = """{each}
-    results = {every}
-    result = r0
-    out = r0._array"""
-
-_ONE_OF_THE_RESULTS = """r{n} = new(Tensor)
-    r{n}._array = asarray(out[{n}])
-    r{n}._saved = state.blank
-    r{n}._node = r{n}._storage = r{n}._view = r{n}._meta = None"""
-
-_SAVED_RESULT = """result._saved = saved = Saved()
-    saved.array, saved.tensor, saved.storage = out, ref(result), None
-    """
-
-_EDGE = """if e{n} is DERIVED and type(e{n} := edge_of(x{n})) is DeadEnd:
-        op.track(({arguments},), [{values}], compute, {results})
-        return {returned}"""
-
-_OPERAND = """if type(x{n}) in PLAIN and (a{n} := x{n}._array){alike}:
-        e{n} = x{n}._node
-    elif {other}:
-        a{n}, e{n} = {array}, None
-    elif {casts} and type(x{n}) in PLAIN and a{n}.dtype.kind in "biu" and dtype.kind == "f":
-        a{n}, e{n}, compute = state.run(cast, a{n}, dtype), None, dtype
-    else:
-        return general({arguments})"""
-
-_LEADING = """if type(x{n}) not in PLAIN:
-        return general({arguments})
-    a{n}, e{n} = x{n}._array, x{n}._node
-    dtype = a{n}.dtype
-    if {not_float} and dtype.kind not in op.other_kinds:
-        return general({arguments})"""
-
-_WRITE = """
-def write({arguments}):
-    state = thread.state
-    if not state.plain or state.strict or type(x0) not in PLAIN:
-        return general({arguments})
-    {operands}
-    if state.recording and ({tracked}):
-        return general({arguments})
-    flags = a0.flags
-    if not (flags.forc and flags.writeable) or x0._saved is INFERENCE:
-        check_writable(x0, state, {may_repeat})
-    try:
-        if {pointwise} and a0.size < LARGE:
-            out = state.fresh_context().run(forward, {values})
-            if out.dtype is not dtype {or_misshapen}:
-                return general({arguments})
-            announce_write(x0, a0, user_line(depth), 1, state)
-            a0[...] = out
-            return x0
-        context = state.fresh_context()
-        region, commit = context.run({stage})
-    except mismatch:
-        return general({arguments})
-    announce_write(x0, region, user_line(depth))
-    context.run(commit)
-    return x0"""
-
-_BACKWARD = """
-def backward(node, xp, g, edges):
-    kept = node._kept or nothing
-    if xp is not ARRAYS or type(kept) is Freed or node._compute is not None{conjugates}:
-        return general(node, xp, g, edges)
-    {values}
-    {every_edge} = edges
-    {gradients}
-    return {every_gradient}"""
-
-# Under `create_graph`. Rules run none of the user's code, so all that they record has the line of the backward pass.
-_RECORDED = """
-def recorded(node, xp, g, edges):
-    kept, state = node._kept or nothing, thread.state
-    unusual = xp is ARRAYS or not state.plain or state.backward is None
-    if unusual or type(kept) is Freed or node._compute is not None{conjugates}:
-        return general(node, xp, g, edges)
-    {every_edge} = edges
-    {values}
-    try:
-        state.line = state.backward.line
-        {gradients}
-    finally:
-        state.line = None
-    return {every_gradient}"""
-
-_TENSOR = """if (saved := kept[{n}]) is UNUSED:
-        v{n} = None
-    elif {wanted}:
-        v{n} = unpack(saved, node, node._edge_at({n}), {is_input})
-    elif type(saved) is tuple or saved.array is None:
-        read(saved, node, node._edge_at({n}))"""
-
-_RECORDED_GRADIENT = """g{n} = None if e{n} is None else {rule}
-        if g{n} is not None and type(g{n}) is not Partial:
-            if g{n}._array.shape != e{n}._out_shape or g{n}._array.dtype is not e{n}._out_dtype:
-                g{n} = fit(xp, g{n}, e{n})"""
-
-_VALUE = """if (saved := kept[{n}]) is UNUSED:
-        v{n} = None
-    elif type(saved) is tuple or (v{n} := saved.array) is None:
-        v{n} = read(saved, node, node._edge_at({n}))"""
-
-_POINTWISE_VALUE = """if (v{n} := kept[{n}].array) is None:
-        v{n} = read(kept[{n}], node, node._edge_at({n}))"""
-
-_GRADIENT = """if e{n} is None:
-        g{n} = None
-    else:
-        g{n} = {rule}
-        if {pointwise} or type(g{n}) is not Partial:
-            if {misshapen} or g{n}.dtype is not e{n}._out_dtype:
-                g{n} = fit(xp, g{n}, e{n})
-            if {fresh} and g{n}.size >= (HANDED_OVER if e{n}._takes_partial else SPENT):
-                g{n} = {handed}"""
-
 
 def _each(text: str, slots: Iterable[int], between: str = ", ") -> str:
     return between.join([text.format(n=slot) for slot in slots])
@@ -207,12 +54,15 @@ def _counted(op: Op) -> bool:
     return code is not None and code.co_argcount == op.arity + len(op.options) and not code.co_flags & CO_VARARGS
 
 
-def _signature(op: Op) -> dict[str, str]:
+def _signature(op: Op, halves: bool = False, otherwise: str = "general") -> dict[str, str]:
     """The parts that a call and a write have in common: the arguments, and how the operands become arrays."""
     rest = _each(", o{n}", range(len(op.options)), "") if _counted(op) else ", *options"
     arguments, values = (_each(name, op.operand_slots) + rest for name in ("x{n}", "a{n}"))
     not_float = "True" if "f" in op.refuses else "dtype is not FLOAT32 and dtype is not FLOAT64"
-    steps = []
+    shared = {"arguments": arguments, "unusual": f"{not_float} and dtype.kind not in op.other_kinds"}
+    if halves:
+        shared["unusual"] = "dtype.char not in 'eE'"
+    steps, working = [], "FLOAT32" if halves else "dtype"
     for n in op.operand_slots:
         parts = {
             "alike": " is not None",
@@ -221,13 +71,13 @@ def _signature(op: Op) -> dict[str, str]:
         }
         if n in op.promoted[1:]:
             parts["alike"] = ".dtype is dtype"
-            parts["other"] = f"type(x{n}) is float and dtype.kind == 'f' or type(x{n}) is int and dtype.kind != 'b'"
-            parts["array"] = f"(shared_number if x{n} or type(x{n}) is int else new_number)(x{n}, dtype)"
+            parts["other"] = f"type(x{n}) is float and dtype.kind in 'fV' or type(x{n}) is int and dtype.kind != 'b'"
+            parts["array"] = f"(shared_number if x{n} or type(x{n}) is int else new_number)(x{n}, {working})"
         elif op.promoted:
             parts["other"] = "False"
-        casts = n in op.promoted and op.validate is None  # a mask, or integers, as floats
-        text = _LEADING if n in op.promoted[:1] else _OPERAND
-        steps.append(text.format(n=n, arguments=arguments, not_float=not_float, casts=casts, **parts))
+        casts = n in op.promoted and op.validate is None and not halves  # a mask, or integers, as floats
+        text = templates.LEADING if n in op.promoted[:1] else templates.OPERAND
+        steps.append(text.format(n=n, casts=casts, otherwise=otherwise, **shared, **parts))
     if op.widens:
         steps.append(f"if BFLOAT16.in_use and bfloat16.is_among(({arguments},)): return general({arguments})")
     if op.validate is not None:
@@ -259,27 +109,36 @@ def _keeping(op: Op) -> str:
             result = "result" if n == op.arity else f"results[{n - op.arity}]"
             saved, checked = f"save({result})", f"save_version({result}) if {_wanted(op, checkers)}"
         if n == op.arity and readers == everyone:
-            first, saved = _SAVED_RESULT, "saved"
+            first, saved = templates.SAVED_RESULT, "saved"
         item = f"{checked} else UNUSED" if checkers else "UNUSED"
         items.append(f"{saved} if {_wanted(op, readers)} else {item}" if readers else item)
     return f"{first}node._kept = ({', '.join(items)}) if {_wanted(op, sorted(keepers))} else ()"
 
 
-def _call_text(op: Op) -> str:
-    parts = _signature(op) | {"returned": "results" if op.extras else "result"}
+def _takes_halves(op: Any) -> bool:
+    """Whether the op has a second short path, on which it computes in float32 and rounds its result."""
+    return bool(op.promoted) and not op.exact and "f" not in op.refuses and op.validate is None
+
+
+def _call_text(op: Op, halves: bool = False) -> str:
+    parts = _signature(op, halves, "for_halves" if _takes_halves(op) and not halves else "general")
+    parts |= {"returned": "results" if op.extras else "result", "compute": "FLOAT32" if halves else "None"}
+    parts["forward"] = "op.fusion.on_halves" if halves else "forward"
     options = [f"o{n}" for n in range(len(op.options))] if _counted(op) else ["*options"]
     if op.reads_shapes:
         read = [f"{name}_shape" in op.reads for name in op.operands]
         options += [f"getattr(a{n}, 'shape', None)" if read[n] else "None" for n in op.operand_slots]
     results = "results" if op.extras else "(result,)"
-    result = _RESULT.format(finishes=op.always_finishes, tensors=_each("x{n}", op.operand_slots))
+    result = templates.RESULT.format(finishes=op.always_finishes, tensors=_each("x{n}", op.operand_slots))
     if op.extras:
         slots = range(1 + len(op.extras))
-        result = _RESULTS.format(each=_each(_ONE_OF_THE_RESULTS, slots, "\n    "), every=_each("r{n}", slots))
-    return _CALL.format(
+        result = templates.RESULTS.format(
+            each=_each(templates.ONE_OF_THE_RESULTS, slots, "\n    "), every=_each("r{n}", slots)
+        )
+    return templates.CALL.format(
         results=result,
         untracked=_each("e{n} is None", op.differentiable, " and ") or "True",
-        edges=_block(_EDGE.format(n=n, results=results, **parts) for n in op.differentiable),
+        edges=_block(templates.EDGE.format(n=n, results=results, **parts) for n in op.differentiable),
         every_edge=f"({_each('e{n},', op.differentiable, ' ')})",
         options="options" if options == ["*options"] else f"({''.join(f'{each},' for each in options)})",
         shape="e0._out_shape" if op.promoted and op.arity == 1 else "out.shape",  # which makes no new tuple
@@ -311,13 +170,14 @@ def _backward_parts(op: Op) -> dict[str, str]:
 
 def _recorded_text(op: Op) -> str:
     values = [
-        _TENSOR.format(n=n, wanted=_wanted(op, _readers(op, n), False), is_input=n < op.arity) for n in _kept_slots(op)
+        templates.TENSOR.format(n=n, wanted=_wanted(op, _readers(op, n), False), is_input=n < op.arity)
+        for n in _kept_slots(op)
     ]
     steps = [
-        _RECORDED_GRADIENT.format(n=n, rule=f"formula{position}(xp, {_rule_arguments(op, rule)})")
+        templates.RECORDED_GRADIENT.format(n=n, rule=f"formula{position}(xp, {_rule_arguments(op, rule)})")
         for position, (n, rule) in enumerate(zip(op.differentiable, op.rules))
     ]
-    return _RECORDED.format(values=_block(values), gradients="\n        ".join(steps), **_backward_parts(op))
+    return templates.RECORDED.format(values=_block(values), gradients="\n        ".join(steps), **_backward_parts(op))
 
 
 def _backward_text(op: Op) -> str:
@@ -325,7 +185,7 @@ def _backward_text(op: Op) -> str:
     for position, (n, rule) in enumerate(zip(op.differentiable, op.rules)):
         # The gradient of a pointwise op's operand has the result's shape, which is quicker to look up.
         shape = "node._out_shape" if op.promoted else f"g{n}.shape"
-        steps.append(_GRADIENT.format(
+        steps.append(templates.GRADIENT.format(
             n=n,
             pointwise=bool(op.promoted),
             rule="g" if rule.formula is same else f"rule{position}({_rule_arguments(op, rule)})",
@@ -333,8 +193,10 @@ def _backward_text(op: Op) -> str:
             fresh=rule.formula is not same and (op.fresh or bool(op.promoted)),
             handed=f"handed(g{n})" if op.fresh else f"g{n} if g{n} is g or g{n}.base is not None else handed(g{n})",
         ))  # fmt: skip
-    values = _block((_POINTWISE_VALUE if op.promoted else _VALUE).format(n=n) for n in _kept_slots(op))
-    return _BACKWARD.format(values=values, gradients=_block(steps), **_backward_parts(op))
+    values = _block(
+        (templates.POINTWISE_VALUE if op.promoted else templates.VALUE).format(n=n) for n in _kept_slots(op)
+    )
+    return templates.BACKWARD.format(values=values, gradients=_block(steps), **_backward_parts(op))
 
 
 def _new_number(number: float, dtype: np.dtype) -> Array:
@@ -379,6 +241,7 @@ def _once_used(op: Op, text: Callable[[], str], general: Callable[..., Any], dep
         scope.update(mismatch=ValueError if op.promoted else (), nothing=(UNUSED,) * len(op.slots))
         scope.update({f"rule{position}": rule.on_arrays for position, rule in enumerate(op.rules)})
         scope.update({f"formula{position}": rule.formula for position, rule in enumerate(op.rules)})
+        scope["for_halves"] = _once_used(op, lambda: _call_text(op, halves=True), general, depth + 1)
         function.__code__ = _compiled(text()).replace()  # a copy, which the interpreter can fit to this op's types
         return function
 
@@ -399,7 +262,9 @@ def write(op: Op, general: Callable[..., Tensor], may_repeat: bool) -> Callable[
         tracked = _each("e{n} is not None and requires_grad(x{n})", op.differentiable, " or ") or "False"
         parts = _signature(op) | {"or_misshapen": "or out.shape != a0.shape" if op.arity > 1 else ""}
         stage = f"op._stage, {parts['values']}" if hasattr(op, "_stage") else f"op.stage, a0, [{parts['values']}]"
-        return _WRITE.format(tracked=tracked, may_repeat=may_repeat, pointwise=bool(op.promoted), stage=stage, **parts)
+        return templates.WRITE.format(
+            tracked=tracked, may_repeat=may_repeat, pointwise=bool(op.promoted), stage=stage, **parts
+        )
 
     return _once_used(op, text, general, 3)
 

@@ -14,6 +14,7 @@ from ..core.shapes import Dims, Shape, integers, wrap_dims
 from ..core.tensor import Tensor, check_tensor, wrap
 from ..core.xp import TENSORS
 
+_ROOM = {"f": 1e38, "d": 1e38, "i": 2**31 - 1, "l": 2**31 - 1}  # by type character: sizes that surely fit
 _EVERY = [tuple(range(ndim)) for ndim in range(65)]  # as many dimensions as NumPy allows
 
 
@@ -65,7 +66,7 @@ def number(value: Any, name: str) -> Number:
 
 def fits(value: Number, dtype: np.dtype) -> bool:
     """Whether it is plain, with no need for `dtypes.scalar` to look, that a dtype can store a number."""
-    return type(value) is not complex and (0 <= value <= 127 or (dtype.char in "fd" and -1e38 < value < 1e38))  # type: ignore[operator]
+    return type(value) is not complex and (0 <= value <= 127 or abs(value) < _ROOM.get(dtype.char, 0))  # type: ignore[operator]
 
 
 def as_element(value: Number, dtype: np.dtype) -> Tensor:

@@ -16,7 +16,7 @@ from ..core.registry import attach, function, function_and_method, method
 from ..core.shapes import check_fits
 from ..core.tensor import Tensor, check_tensor
 from ..core.xp import Namespace, Value
-from .arguments import fill_value
+from .arguments import fill_value, fits
 from .declare import BOTH, Operand, Overloaded, binary
 
 
@@ -135,12 +135,11 @@ _AT_MOST = Overloaded(_below, "ClampMaxBackward0", "ClampMaxBackward1")
 
 def _clamped(op: Overloaded, in_place: bool, input: Tensor, *bounds: Operand) -> Tensor:
     """Refuses an integer bound that would wrap around."""
-    if isinstance(input, Tensor) and input._array.dtype.kind in "iu":
-        values = [value for value in map(as_operand, bounds) if value is not None]
-        if (dtype := dtypes.common([input._array, *values])).kind in "iu":
-            for value in values:
-                if isinstance(value, int):
-                    dtypes.scalar(value, dtype)
+    for bound in bounds if isinstance(input, Tensor) and input._array.dtype.kind in "iu" else ():
+        if isinstance(value := as_operand(bound), int) and not fits(value, input._array.dtype):
+            values = [each for each in map(as_operand, bounds) if each is not None]
+            if (dtype := dtypes.common([input._array, *values])).kind in "iu":
+                dtypes.scalar(value, dtype)
     return op.given(bounds[-1])[in_place](input, *bounds)
 
 

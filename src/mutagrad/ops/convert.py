@@ -97,7 +97,7 @@ def to(
     if len(args) == 1 and device is dtype is memory_format is None and not copy:
         if args[0] is devices.CPU or (type(args[0]) is str and args[0] == "cpu") or args[0] is input.dtype:
             return input
-        if type(args[0]) is dtypes.dtype and input._array.dtype.kind != "c":
+        if isinstance(args[0], dtypes.dtype) and input._array.dtype.kind != "c":
             return _cast.call(input, args[0].numpy)
     dtype, flags = parse_to(args, device, dtype)
     result = input
@@ -112,8 +112,8 @@ def to(
 
 def _converter(name: str, dtype: dtypes.dtype) -> None:
     def convert(input: Tensor, *, memory_format: Format | None = None) -> Tensor:
-        if memory_format is None and input._array.dtype is dtype.numpy:
-            return input
+        if memory_format is None and (given := input._array.dtype).kind != "c":
+            return input if given == dtype.numpy else _cast.call(input, dtype.numpy)
         return to(input, dtype, memory_format=memory_format)
 
     attach(name, named(convert, name, f"The tensor as {dtype.name}."))

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..backends import reductions
 from ..backends import softmax as kernels
+from ..backends.copies import as_dtype
 from ..core import dtypes
 from ..core.dtypes import FLOAT16, FLOAT32, Array
 from ..core.op import Op
@@ -26,10 +27,12 @@ def _normalising(name: str, log: bool, rule: Callable[..., Value]) -> Op:
         if a.dtype.kind != "f":
             raise NotImplementedError(f"\"softmax\" not implemented for '{dtypes.title(a.dtype)}'")
         if a.dtype is FLOAT16:
-            return forward(a.astype(FLOAT32), dim).astype(FLOAT16)
+            return as_dtype(forward(as_dtype(a, FLOAT32), dim), FLOAT16)
         return kernels.softmax(a, dim, log)
 
     def gradients(wanted: Sequence[bool], g: Array, out: Array, dim: Shape) -> list[Array] | None:
+        if out.dtype is FLOAT16:
+            g, out = as_dtype(g, FLOAT32), as_dtype(out, FLOAT32)
         grad = kernels.softmax_grad(g, out, dim, log)
         return None if grad is None else [grad]
 

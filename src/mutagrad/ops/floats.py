@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from ..backends import fused
 from ..core import dtypes, geometry
 from ..core.dtypes import Array
 from ..core.op import Op
@@ -94,6 +95,11 @@ def frexp(input: Tensor) -> tuple[Tensor, ...]:
     return _Frexp(_frexp(input))
 
 
+_replaced = fused(
+    lambda xp, a, nan, high, low: np.where(a != a, nan, np.where(a == np.inf, high, np.where(a == -np.inf, low, a))), np
+)
+
+
 def _replace_special(a: Array, nan: float | None, posinf: float | None, neginf: float | None) -> Array:
     if a.dtype.kind in "biu":
         return geometry.dense_copy(a)
@@ -101,10 +107,7 @@ def _replace_special(a: Array, nan: float | None, posinf: float | None, neginf: 
     posinf, neginf = largest if posinf is None else posinf, -largest if neginf is None else neginf
     if a.dtype.kind == "c":
         return np.nan_to_num(a, nan=nan or 0.0, posinf=posinf, neginf=neginf)
-    result = geometry.dense_copy(a)
-    if not np.isfinite(a).all():
-        result[np.isnan(a)], result[a == np.inf], result[a == -np.inf] = nan or 0.0, posinf, neginf
-    return result
+    return _replaced(a, *[np.asarray(number, a.dtype) for number in (nan or 0.0, posinf, neginf)])
 
 
 _nan_to_num, _nan_to_num_ = forms(Pointwise(

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+from ..backends.copies import as_dtype
 from ..backends.geometry import Grouping
 from ..backends.normalization import normalised, normalised_grads
 from ..core.dtypes import FLOAT32, Array
@@ -20,14 +21,14 @@ from .fused import Joint
 
 def _widened(*arrays: Any) -> list[Any]:
     """The kernels take no 16-bit floats."""
-    return [array if array is None or array.itemsize >= 4 else array.astype(FLOAT32) for array in arrays]
+    return [array if array is None or array.itemsize >= 4 else as_dtype(array, FLOAT32) for array in arrays]
 
 
 def _forward(a: Array, weight: Array | None, bias: Array | None, grouping: Grouping, eps: float, *given: Array) -> Any:
     if a.itemsize >= 4:
         return normalised(a, weight, bias, grouping, eps, *given)
     out, mean, var = _forward(*_widened(a, weight, bias), grouping, eps, *_widened(*given))
-    return out.astype(a.dtype), mean, var
+    return as_dtype(out, a.dtype), mean, var
 
 
 def _gradients(

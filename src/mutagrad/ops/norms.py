@@ -6,6 +6,7 @@ import math
 
 import numpy as np
 
+from ..backends.copies import as_dtype
 from ..backends.portable.reductions import SHORT
 from ..backends.reductions import squares, total
 from ..core import dtypes
@@ -34,7 +35,7 @@ def array_norm(a: Array, dim: Shape, keepdim: bool, ord: float) -> Array:
         if len(dim) == a.ndim and not keepdim:
             return np.array(math.sqrt(sum_of_squares(a)), a.dtype)
         return np.sqrt(squares(a, dim, keepdim))
-    size, dtype = abs(a.astype(FLOAT32) if a.dtype is FLOAT16 else a), a.real.dtype
+    size, dtype = abs(as_dtype(a, FLOAT32) if a.dtype is FLOAT16 else a), a.real.dtype
     if (ord < 0 or ord == math.inf) and not count(a.shape, dim):
         raise RuntimeError(f"linalg.vector_norm cannot compute the {ord:g} norm on an empty dimension")
     if math.isinf(ord):

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..backends import fused, lines
+from ..backends.copies import as_dtype
 from ..backends.reductions import total
 from ..core import dtypes
 from ..core.dtypes import FLOAT16, FLOAT32, FLOAT64, INT64, Array
@@ -42,7 +43,7 @@ def kept(value: Value, shape: Shape, dim: Shape) -> Value:
 def average(a: Array, dim: Shape, keepdim: bool) -> Array:
     if a.dtype is FLOAT32 or a.dtype is FLOAT64:
         return total(a, dim, keepdim) / count(a.shape, dim)
-    wide = a.astype(FLOAT32) if a.dtype is FLOAT16 else a
+    wide = as_dtype(a, FLOAT32) if a.dtype is FLOAT16 else a
     return (total(wide, dim, keepdim) / count(a.shape, dim)).astype(a.dtype, copy=False)
 
 
@@ -179,8 +180,10 @@ def running(combine: np.ufunc, a: Array, dim: int) -> Array:
     """Accumulate along a dimension in the widest dtype of its kind, as PyTorch does."""
     if a.ndim and a.dtype.char in "fd" and combine is not np.logaddexp:
         return lines.running(a, dim, combine is np.multiply)
+    if a.ndim and a.dtype.kind in "biu" and combine is not np.logaddexp:
+        return lines.running(a if a.dtype is INT64 else a.astype(INT64), dim, combine is np.multiply)
     wide: Any = {"f": FLOAT64, "c": np.complex128}.get(a.dtype.kind, INT64)
-    result = combine.accumulate(np.atleast_1d(a), dim, wide)
+    result = combine.accumulate(a if a.ndim else a[None], dim, wide)
     return result.astype(INT64 if wide is INT64 else a.dtype, copy=False).reshape(a.shape)
 
 

@@ -8,10 +8,14 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
+from typing import Any
 
 import numpy as np
 
+from ..backends import fused
+from ..backends.fusion import SMALL
+from ..backends.ufuncs import on_threads
 from ..core import dtypes
 from ..core.dtypes import Array
 from ..core.pointwise import Pointwise
@@ -24,13 +28,20 @@ real_valued = partial(unary, floating=True, refuses="c")
 ROOT_PI = math.sqrt(math.pi)
 
 
+@cache
+def _of_scipy(name: str) -> Any:
+    import scipy.special
+
+    return getattr(scipy.special, name)
+
+
 def from_scipy(name: str) -> Callable[..., Array]:
     """A function of `scipy.special`, imported on first use: that takes longer than all of this package."""
 
     def forward(*operands: Array) -> Array:
-        import scipy.special
-
-        return np.asarray(getattr(scipy.special, name)(*operands), operands[-1].dtype)
+        function, last = _of_scipy(name), operands[-1]
+        shares = last.size >= SMALL and type(function) is np.ufunc
+        return np.asarray(on_threads(function, operands, 32) if shares else function(*operands), last.dtype)
 
     return forward
 
@@ -52,25 +63,33 @@ real_valued(
 )  # fmt: skip
 
 
+_gammaln = from_scipy("gammaln")
+
+
 def _log_gamma(a: Array) -> Array:
-    return np.where(np.isinf(a), np.inf, from_scipy("gammaln")(a))
+    return _gammaln(np.maximum(a, -1e30))  # a pole, which gives the infinity that -inf should
 
 
-def _trigamma(x: Array) -> Array:
+def _trigamma(xp: Any, x: Array) -> Array:
     """For positive numbers, and several times faster than the zeta function. Gradients of `digamma` need it."""
     total = sum(1 / np.square(x + k) for k in range(10))  # moves the argument to where the series is accurate
     y = 1 / (x + 10)
-    bernoulli = np.polyval([7 / 6, -691 / 2730, 5 / 66, -1 / 30, 1 / 42, -1 / 30, 1 / 6], y * y)
+    square, bernoulli = y * y, 7 / 6
+    for number in (-691 / 2730, 5 / 66, -1 / 30, 1 / 42, -1 / 30, 1 / 6):
+        bernoulli = bernoulli * square + number
     return total + y * (1 + y * (0.5 + y * bernoulli))
+
+
+_trigamma_loop = fused(_trigamma, np)
 
 
 def _polygamma_values(a: Array, n: int) -> Array:
     if not n:
         return from_scipy("digamma")(a)
     zeta, x = from_scipy("zeta"), dtypes.cast(a, dtypes.FLOAT64)
-    if n == 1 and (x > 0).all():
-        return np.asarray(_trigamma(x), a.dtype)
-    return np.asarray((-1) ** (n + 1) * from_scipy("gamma")(np.float64(n + 1)) * zeta(n + 1, x), a.dtype)
+    if n == 1 and x.size > 256 and (x > 0).all():
+        return dtypes.cast(np.asarray(_trigamma_loop(x)), a.dtype)
+    return np.asarray((-1) ** (n + 1) * _of_scipy("gamma")(n + 1.0) * zeta(n + 1, x), a.dtype)
 
 
 real_valued("lgamma", _log_gamma, lambda xp, g, a: g * xp.digamma(a), "The logarithm of the gamma function's size.")
@@ -146,10 +165,13 @@ binary(
 )  # fmt: skip
 
 
+_odds_loop = fused(lambda xp, a: np.log(a / (1 - a)), np)
+
+
 def _log_odds(a: Array, eps: float | None) -> Array:
     if eps is not None and eps >= 0:
         a = np.where(a < eps, eps, np.minimum(a, 1 - eps))
-    return np.log(a / (1 - a))
+    return _odds_loop(a)
 
 
 def _logit_rule(xp: Namespace, g: Value, a: Value, eps: float | None) -> Value:

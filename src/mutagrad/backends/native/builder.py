@@ -11,9 +11,10 @@ from llvmlite import ir
 
 from ..settings import Target
 from .emitter import Emitter
-from .values import ADDRESS, DOUBLE, SINGLE, WORD, Pointer, Value, constant
+from .values import ADDRESS, DOUBLE, INT32, SINGLE, WORD, Pointer, Value, constant
 
 ELEMENTS = {np.dtype(np.float32): SINGLE, np.dtype(np.float64): DOUBLE}
+NUMBERS = ELEMENTS | {np.dtype(np.int32): INT32, np.dtype(np.int64): WORD}
 
 
 @cache

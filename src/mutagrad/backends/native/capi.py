@@ -43,9 +43,9 @@ def numpy_api(index: int) -> int:
     return words_at(capsule_contents(table, None) + 8 * index, 1)[0]
 
 
-def ufunc_loop(ufunc: np.ufunc, dtype: np.dtype) -> tuple[int, int]:
-    """The address of `loop(arrays, sizes, steps, data)` for operands and a result of one dtype, and its `data`."""
-    index = ufunc.types.index(f"{dtype.char * ufunc.nin}->{dtype.char}")
+def ufunc_loop(ufunc: np.ufunc, types: str) -> tuple[int, int]:
+    """The address of `loop(arrays, sizes, steps, data)` for one of `ufunc.types`, and its `data`."""
+    index = ufunc.types.index(types)
     functions, data = words_at(id(ufunc) + HEADER + 16, 2)  # after four ints
     if not (function := words_at(functions + 8 * index, 1)[0]):
         raise TypeError(f"NumPy does not show its loop for {ufunc.__name__}")

@@ -9,18 +9,19 @@ import numpy as np
 
 from ..geometry import Shape
 from ..settings import fitted
-from . import jit
+from . import casts, jit
 from .builder import ELEMENTS, Code
 from .elementwise import sweep
 from .launch import ceil_div, plan
 from .records import Word, unpack
-from .values import BYTE, INT32, WORD, Pointer, Value
+from .values import BYTE, WORD, Pointer, Value
 from .walks import Dimension, Walk, merged, offsets, walk
 
 STRIP = 64  # columns that are transposed at a time: a few cache lines
 TILE = STRIP**2
 SHORT = 8  # a loop over fewer elements than this costs more than they do
-_SOURCES = ELEMENTS | {np.dtype(name): kind for name, kind in (("i8", WORD), ("i4", INT32), ("u1", BYTE), ("?", BYTE))}
+_SINGLE = np.dtype(np.float32)
+_BITS = {2: "i2", 4: "f4", 8: "f8"}  # by their size, the dtypes that move elements of any other
 
 
 class Grid(NamedTuple):
@@ -137,9 +138,9 @@ def _move_matrix(
     rows: Value, to_step: Value, *, dtype: np.dtype, given: np.dtype, step: int | None, add: bool,
 ) -> None:  # fmt: skip
     """What `copy_matrix` cannot do: convert, add, or write with gaps. A known `step` is -1, 0 or 1, and has vectors."""
-    element = ELEMENTS[dtype]
     with code.loop(0, rows) as row:
-        writing, reading = to.pointer(element) + row * pitch, source.pointer(_SOURCES[given]) + row * row_step
+        writing = to.pointer(casts.stored_as(dtype)) + row * pitch
+        reading = source.pointer(casts.stored_as(given)) + row * row_step
 
         def move(column: Value, lanes: int) -> None:
             place = writing + (column * to_step if step is None else column)
@@ -148,10 +149,12 @@ def _move_matrix(
                 value = value.shuffle(value, range(lanes)[::-1])
             else:
                 value = (reading + column * (column_step if step is None else step)).load(lanes if step else 1)
-            if given.itemsize == 1:
-                value = value != 0 if given.kind == "b" else value.to(INT32) & 255
-            value = value.to(element).spread(lanes)
-            place.store(place.load(lanes) + value if add else value)
+            value = casts.convert(value, given, dtype).spread(lanes)
+            if add:
+                wide = dtype if dtype in ELEMENTS else _SINGLE
+                before, value = (casts.convert(each, dtype, wide) for each in (place.load(lanes), value))
+                value = casts.convert(before + value, wide, dtype)
+            place.store(value)
 
         sweep(code, 0, columns, 1 if step is None else code.lanes(dtype), move)
 
@@ -207,9 +210,13 @@ def _matrix_of(dims: list[Dimension]) -> tuple[Dimension, Dimension]:
 @fitted
 def move_plan(dtype: np.dtype, given: np.dtype, shape: Shape, to: Shape, source: Shape, add: bool) -> Callable | None:
     """What stores one array in another or adds it there, given their dtypes and strides. None if nothing here can."""
-    if dtype == given and not add and dtype.itemsize in (4, 8):
-        dtype = given = np.dtype(f"f{dtype.itemsize}")  # only the bits matter
-    if dtype not in ELEMENTS or given not in _SOURCES:
+    if dtype == given and not add and dtype.itemsize in _BITS:
+        dtype = given = np.dtype(_BITS[dtype.itemsize])
+    if add and given == dtype and dtype.char in "eE":
+        possible = casts.can_convert(dtype, _SINGLE)
+    else:
+        possible = casts.can_convert(given, dtype) and (dtype in ELEMENTS or not add)
+    if not possible:
         return None
     dims = merged(shape, [[step // dtype.itemsize for step in to], [step // given.itemsize for step in source]])
     nested = pairwise([(1, (1,)), *dims])
@@ -217,7 +224,7 @@ def move_plan(dtype: np.dtype, given: np.dtype, shape: Shape, to: Shape, source:
         return None  # the target may overlap itself
     (columns, (to_step, column_step)), (rows, (pitch, row_step)) = _matrix_of(dims)
     step = column_step if to_step == 1 and abs(column_step) <= 1 else None
-    if dtype == given and not add and to_step == 1 and column_step > 0:
+    if dtype == given and dtype in ELEMENTS and not add and to_step == 1 and column_step > 0:
         move = copy_matrix(dtype=dtype)
     else:
         move = _move_matrix(dtype=dtype, given=given, step=step, add=add)

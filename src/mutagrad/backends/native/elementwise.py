@@ -7,13 +7,14 @@ they are not the kinds that it was compiled for.
 from collections.abc import Callable, Sequence
 from enum import IntEnum
 from functools import cache
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .. import settings
-from . import capi, jit, launch
-from .builder import ELEMENTS, Code
+from . import capi, casts, jit, launch
+from .builder import NUMBERS, Code
 from .records import Table, Word, pack, unpack
 from .symbols import Namespace, Symbol, Trace
 from .values import BYTE, DOUBLE, INT32, WORD, Pointer, Value
@@ -43,12 +44,14 @@ _STORED_AS = {Kind.MASK: BYTE, Kind.FLOAT: DOUBLE, Kind.INT: DOUBLE}
 class Signature(NamedTuple):
     dtype: np.dtype
     kinds: tuple[Kind, ...]
-    model: int  # the first array of floats, or else the first mask, whose shape the others must have
+    model: int  # the first array of numbers, or else the first mask, whose shape the others must have
+    half: np.dtype | None = None  # what the dense arrays and the result are stored as, if that is not `dtype`
 
 
 class _Loop(NamedTuple):
     kernel: Word
     scalar_type: Word
+    dense_type: Word
     count: Word
     kinds: Table
     model: Word
@@ -58,15 +61,30 @@ class _Loop(NamedTuple):
     elements_per_thread: Word
 
 
+def signature_of_halves(operands: Sequence[Any]) -> Signature | None:
+    """`signature`, for a loop that computes in float32 on arrays of half precision. Its scalars are float32 already."""
+    single = np.dtype(np.float32)
+    stored = {each.dtype for each in operands if type(each) is np.ndarray and each.dtype.itemsize == 2}
+    if len(stored) != 1 or not casts.can_convert(half := stored.pop(), single):
+        return None
+    halves = [type(each) is np.ndarray and each.dtype == half for each in operands]
+    if not all(each.ndim and each.flags.forc for each in compress(operands, halves)):
+        return None
+    found = signature([np.empty_like(each, single) if wide else each for each, wide in zip(operands, halves)], range(0))
+    if found is None or any((kind == Kind.DENSE) != wide for kind, wide in zip(found.kinds, halves)):
+        return None
+    return found._replace(half=half)
+
+
 def signature(operands: Sequence[Any], updated: range) -> Signature | None:
     """What a loop for these operands would be compiled for, or None if there is no such loop."""
     dtypes = [each.dtype if type(each) is np.ndarray and each.ndim else None for each in operands]
-    floats = [index for index, dtype in enumerate(dtypes) if dtype in ELEMENTS]
+    numeric = [index for index, dtype in enumerate(dtypes) if dtype in NUMBERS]
     masks = all(dtype is not None and dtype.kind == "b" for dtype in dtypes)
-    if not (floats or masks) or len(operands) >= launch.MAX_OPERANDS:
+    if not (numeric or masks) or len(operands) >= launch.MAX_OPERANDS:
         return None
-    model = floats[0] if floats else 0
-    dtype, shape = operands[model].dtype if floats else np.dtype(np.float32), operands[model].shape
+    model = numeric[0] if numeric else 0
+    dtype, shape = operands[model].dtype if numeric else np.dtype(np.float32), operands[model].shape
     numbers = {float: Kind.FLOAT, int: Kind.INT, dtype.type: Kind.SCALAR}
     order: Any = "F" if operands[model].flags.fnc else "C"
 
@@ -113,7 +131,7 @@ def _evaluate(formula: Formula, trace: Trace, kinds: Sequence[Kind], values: Seq
 def traits(formula: Formula, dtype: np.dtype, kinds: tuple[Kind, ...], borrow: bool = False) -> Traits | None:
     """From a run on symbols that is never compiled. None if the formula does something that symbols cannot."""
     trace = Trace(Code("trial", 0, jit.current_target()), dtype, 1, borrow=borrow)
-    values = [trace.code.constant(0, _STORED_AS.get(kind, ELEMENTS[dtype])) for kind in kinds]
+    values = [trace.code.constant(0, _STORED_AS.get(kind, NUMBERS[dtype])) for kind in kinds]
     try:
         dtypes = [result.dtype for result in _evaluate(formula, trace, kinds, values)]
     except Exception:
@@ -129,12 +147,14 @@ def traits(formula: Formula, dtype: np.dtype, kinds: tuple[Kind, ...], borrow: b
 @jit.function
 def _elementwise(
     code: Code, size: Value, addresses: Value, first: Value, last: Value, scratch: Value,
-    *, formula: Formula, dtype: np.dtype, kinds: tuple[Kind, ...], borrow: bool,
+    *, formula: Formula, dtype: np.dtype, kinds: tuple[Kind, ...], borrow: bool, half: np.dtype | None,
 ) -> None:  # fmt: skip
     """An item is a block. The result goes to an extra last operand, or the results go to the updated operands."""
     found: Any = traits(formula, dtype, kinds, borrow)
+    dense = dtype if half is None else half
+    stored_as = _STORED_AS | {Kind.DENSE: casts.stored_as(dense)}
     pointers = [
-        addresses.pointer()[index].pointer(_STORED_AS.get(kind, ELEMENTS[dtype]))
+        addresses.pointer()[index].pointer(stored_as.get(kind, NUMBERS[dtype]))
         for index, kind in enumerate((*kinds, Kind.MASK if found.result == np.bool else Kind.DENSE))
     ]
     outputs = [pointer for pointer, kind in zip(pointers, kinds) if kind == Kind.UPDATED] or pointers[-1:]
@@ -142,17 +162,21 @@ def _elementwise(
 
     def emit(place: Value, lanes: int) -> None:
         values = [fixed[at] if at in fixed else (pointers[at] + place).load(lanes) for at in range(len(kinds))]
+        values = [casts.convert(x, dense, dtype) if kind == Kind.DENSE else x for x, kind in zip(values, kinds)]
         for output, result in zip(outputs, _evaluate(formula, Trace(code, dtype, lanes, borrow=borrow), kinds, values)):
             value = result.value.spread(lanes)
-            output[place] = value.choose(code.constant(1, BYTE), 0) if result.kind == "mask" else value
+            is_mask = result.kind == "mask"
+            output[place] = value.choose(code.constant(1, BYTE), 0) if is_mask else casts.convert(value, dtype, dense)
 
     sweep(code, first * BLOCK, (last * BLOCK).at_most(size.pointer()[0]), code.lanes(dtype), emit, found.ways)
 
 
-def kernel(formula: Formula, dtype: np.dtype, kinds: Sequence[Kind], borrow: bool = False) -> int:
+def kernel(
+    formula: Formula, dtype: np.dtype, kinds: Sequence[Kind], borrow: bool = False, half: np.dtype | None = None
+) -> int:
     """The address of the loop over one run of elements. Its result may lie exactly on an operand."""
     alike = tuple(Kind.SCALAR if kind == Kind.BROADCAST else kind for kind in kinds)
-    return _elementwise(formula=formula, dtype=dtype, kinds=alike, borrow=borrow)
+    return _elementwise(formula=formula, dtype=dtype, kinds=alike, borrow=borrow, half=half)
 
 
 def sweep(code: Code, start: Value | int, stop: Value, lanes: int, emit: Callable, ways: int = 1) -> None:
@@ -170,7 +194,8 @@ def refuse_unless(code: Code, condition: Value) -> None:
 
 
 def _array_data(code: Code, loop: _Loop, kind: Value, array: capi.Array, model: capi.Array, order: Value) -> Value:
-    refuse_unless(code, array.holds((kind == Kind.MASK).choose(id(np.bool), loop.scalar_type)))
+    numbers = (kind == Kind.DENSE).choose(loop.dense_type, loop.scalar_type)
+    refuse_unless(code, array.holds((kind == Kind.MASK).choose(id(np.bool), numbers)))
     refuse_unless(code, array.ndim == (kind == Kind.SCALAR).choose(0, model.ndim))
     refuse_unless(code, (kind > Kind.MASK) | array.has_flag(order))
     refuse_unless(code, (kind != Kind.UPDATED) | array.has_flag(capi.WRITEABLE))
@@ -238,9 +263,11 @@ def threads_within_limit(code: Code, useful: Value) -> Value:
 
 def compile_loop(formula: Formula, signature: Signature, sizes: range, borrow: bool) -> Callable:
     """`formula` as native code, for operands whose number of elements is among `sizes`. It must have `traits`."""
-    dtype, kinds, model = signature
+    dtype, kinds, model, half = signature
     found: Any = traits(formula, dtype, kinds, borrow)
-    result = 0 if found.result is None else id(jit.immortal(found.result))
+    dense = dtype if half is None else half
+    result = 0 if found.result is None else id(jit.immortal(dense if found.result == dtype else found.result))
     extent = sizes.start, sizes.stop, int(launch.CYCLES_PER_THREAD / found.cycles)
-    loop = _Loop(kernel(formula, dtype, kinds, borrow), id(dtype.type), len(kinds), kinds, model, result, *extent)
+    types = id(dtype.type), id(dense.type)
+    loop = _Loop(kernel(formula, dtype, kinds, borrow, half), *types, len(kinds), kinds, model, result, *extent)
     return capi.builtin(_entry(), pack(loop))

@@ -40,7 +40,7 @@ _EXP2_SINGLE = (
 )  # fmt: skip
 
 
-def _economized(series: Sequence[float], low: float, high: float, terms: int) -> list[float]:
+def economized(series: Sequence[float], low: float, high: float, terms: int) -> list[float]:
     """A power series cut to `terms` terms by taking Chebyshev polynomials off it, which spreads the error evenly."""
     left = list(series)
     while (degree := len(left) - 1) >= terms:
@@ -83,7 +83,7 @@ _ATAN = [(-1) ** (power // 2) / power for power in range(3, 45, 2)]
 @cache
 def _format_of(single: bool) -> _Format:
     ranges = (_EXP, -0.35, 0.35), (_LOG, 0, 0.03), (_SIN, 0, 2.48)
-    exp, log, sin = map(_economized, *zip(*ranges), (5, 3, 5) if single else (11, 7, 8))
+    exp, log, sin = map(economized, *zip(*ranges), (5, 3, 5) if single else (11, 7, 8))
     if single:
         return _Format(INT32, 23, 127, exp, log, sin, _ERF_SINGLE, 4)
     return _Format(WORD, 52, 1023, exp, log, sin, _ERF_DOUBLE, 6)
@@ -109,7 +109,7 @@ def polynomial(x: Value, coefficients: Sequence[float]) -> Value:
     return total
 
 
-def _within(x: Value, low: float, high: float) -> Value:
+def within(x: Value, low: float, high: float) -> Value:
     """NaN stays NaN."""
     return _like(x, high).at_most(_like(x, low).at_least(x))
 
@@ -135,7 +135,7 @@ def exp(x: Value, binary: bool = False) -> Value:
     # so that the -inf of a mask does not take the processor's slow path for underflow.
     bias = _format(x).bias
     limit = 2 * bias * (1 if binary else math.log(2))
-    fraction, exponent = _split_exp(_within(x, -limit, limit), 2 * bias, binary)
+    fraction, exponent = _split_exp(within(x, -limit, limit), 2 * bias, binary)
     half = exponent >> 1
     first = _power_of_two(x, half)
     return _fma(fraction, first, first) * _power_of_two(x, exponent - half)
@@ -154,7 +154,7 @@ def _moderate_expm1(x: Value) -> Value:
 
 def expm1(x: Value) -> Value:
     bias = _format(x).bias
-    fraction, exponent = _split_exp(_within(x, -40, (bias + 1.25) * math.log(2)), bias - 1)
+    fraction, exponent = _split_exp(within(x, -40, (bias + 1.25) * math.log(2)), bias - 1)
     half = _power_of_two(x, exponent)  # the whole power may overflow where the result does not
     return (abs(x) < 1e-20).choose(x, 2 * _fma(fraction, half, half - 0.5))
 
@@ -197,7 +197,7 @@ def normal_cdf(x: Value) -> Value:
     return (x > 0).choose(1 - tail, tail)
 
 
-def _rarely(condition: Value, slow: Callable[[], Value], usual: Value) -> Value:
+def rarely(condition: Value, slow: Callable[[], Value], usual: Value) -> Value:
     """`condition.choose(slow(), usual)`, where `slow` runs only if some lane needs it."""
     emit, before = usual.emit, usual.emit.block
     lanes = Value(emit, emit.bitcast(condition.raw, ir.IntType(condition.lanes)))
@@ -218,11 +218,11 @@ def _sine(x: Value, quarters: int, name: str) -> Value:
     for part in form.parts(_HALF_PI, 5):
         rest = _fma(multiple, -part, rest)
     square = rest * rest
-    sine = _within(_fma(square * rest, polynomial(square, form.sin), rest), -1, 1)
+    sine = within(_fma(square * rest, polynomial(square, form.sin), rest), -1, 1)
     odd = rounded.reinterpret(form.integer) << (form.integer.width - 1)
     result = (sine.reinterpret(form.integer) + odd).reinterpret(x.element)  # which flips the sign bit
     result = result if quarters else (x == 0).choose(x, result)
-    return _rarely(abs(x) > 2.0 ** (form.digits - form.digits // 2), lambda: x._intrinsic(name), result)
+    return rarely(abs(x) > 2.0 ** (form.digits - form.digits // 2), lambda: x._intrinsic(name), result)
 
 
 def sin(x: Value) -> Value:
@@ -264,10 +264,14 @@ def logaddexp(x: Value, y: Value) -> Value:
     return x.at_least(y) + log1p(exp((x == y).choose(0, -abs(x - y))))
 
 
+def logaddexp2(x: Value, y: Value) -> Value:
+    return x.at_least(y) + log1p(exp2((x == y).choose(0, -abs(x - y)))) * (1 / math.log(2))
+
+
 @cache
 def _atan_series(single: bool) -> list[float]:
     """(atan(r) - r) / r**3, in powers of r**2, for r within tan(pi / 8) of 0."""
-    return _economized(_ATAN, 0, 0.172, 5 if single else 12)
+    return economized(_ATAN, 0, 0.172, 5 if single else 12)
 
 
 def arctan2(y: Value, x: Value) -> Value:
@@ -303,7 +307,7 @@ def fmod(x: Value, y: Value) -> Value:
     rest = (-abs(quotient))._intrinsic("fma", abs(y), abs(x))
     rest = (rest < 0).choose(rest + abs(y), rest).with_sign_of(x)  # the quotient may have been rounded up
     usual = (abs(quotient) < 2.0 ** _format(x).digits) & (abs(y) < math.inf)
-    return _rarely(~usual, lambda: Value(x.emit, x.emit.frem(x.raw, y.raw)), rest)
+    return rarely(~usual, lambda: Value(x.emit, x.emit.frem(x.raw, y.raw)), rest)
 
 
 def _opposed(rest: Value, y: Value) -> Value:

@@ -13,7 +13,7 @@ import numpy as np
 from ..copies import contiguous
 from ..settings import fitted
 from . import jit
-from .builder import ELEMENTS, Code
+from .builder import ELEMENTS, NUMBERS, Code
 from .launch import ceil_div, plan
 from .records import Word, unpack
 from .values import DOUBLE, WORD, Pointer, Value
@@ -51,10 +51,10 @@ class _Running(_Line):
     """The option says to multiply."""
 
     def initial(self, code: Code, x: Pointer) -> Value:
-        return code.constant(1 if self.option else -0.0, DOUBLE, self.lanes)
+        return code.constant(1 if self.option else -0.0, WORD if x.element == WORD else DOUBLE, self.lanes)
 
     def visit(self, new: Value, place: Value, out: Pointer, indices: Pointer) -> None:
-        total, wide = self.value.value, new.to(DOUBLE)
+        total, wide = self.value.value, new.to(DOUBLE) if new.is_float else new
         self.value.value = total = total * wide if self.option else total + wide
         out.store(total.to(out.element))
 
@@ -92,7 +92,7 @@ def _walk(
 ) -> None:  # fmt: skip
     """An item is a group of lines. The last group overlaps the one before, or repeats a line."""
     outer, length, inner, start, step = unpack(_Sizes, packed.pointer())
-    x, out = (operands.pointer()[index].pointer(ELEMENTS[dtype]) for index in range(2))
+    x, out = (operands.pointer()[index].pointer(NUMBERS[dtype]) for index in range(2))
     indices = operands.pointer()[2].pointer()
     with code.loop(first, last) as item:
         if lanes > 1:

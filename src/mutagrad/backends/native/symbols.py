@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from . import capi, functions
-from .builder import ELEMENTS, Code
+from . import capi, functions, special
+from .builder import ELEMENTS, NUMBERS, Code
 from .values import DOUBLE, SINGLE, WORD, Value
 
 
@@ -34,13 +34,13 @@ def _arithmetic(operation: Callable) -> tuple[Callable, Callable]:
         # Python's own arithmetic is in doubles, unless it is on two ints or raises for a division by zero.
         if "float" in kinds and kinds <= {"float", "int"} and operation is not operator.truediv:
             return symbol.like(operation(symbol.number(a), symbol.number(b)), "float")
-        return symbol.like(operation(*_elements(a, b)))
+        return symbol.like(operation(*(_elements if operation is operator.truediv else _numbers)(a, b)))
 
     return apply, lambda self, other: apply(other, self)
 
 
 def _comparison(operation: Callable) -> Callable:
-    return lambda self, other: self.like(operation(*_elements(self, other)), "mask")
+    return lambda self, other: self.like(operation(*_numbers(self, other)), "mask")
 
 
 def _logical(operation: Callable) -> Callable:
@@ -48,7 +48,7 @@ def _logical(operation: Callable) -> Callable:
 
 
 class Symbol:
-    """An "array" of floats, a "mask" of booleans, or a Python "float" or "int" (held as a double)."""
+    """An "array" of floats or integers, a "mask" of booleans, or a Python "float" or "int" (held as a double)."""
 
     def __init__(self, trace: Trace, value: Value, kind: str) -> None:
         self.trace, self.value, self.kind = trace, value, kind
@@ -105,7 +105,7 @@ class Symbol:
     __and__, __or__, __invert__ = _logical(operator.and_), _logical(operator.or_), _logical(operator.invert)
 
     def __neg__(self) -> "Symbol":
-        return self.like(-(self.value if self.kind == "float" else _elements(self)[0]), self.kind)
+        return self.like(-(self.value if self.kind == "float" else _numbers(self)[0]), self.kind)
 
     def __abs__(self) -> "Symbol":
         return self.like(abs(*_elements(self)))
@@ -127,6 +127,19 @@ def _elements(*operands: Any) -> list[Value]:
     return [like.number(each).to(ELEMENTS[like.trace.dtype]).spread(like.trace.lanes) for each in operands]
 
 
+def _numbers(*operands: Any) -> list[Value]:
+    """`_elements`, for the operations that integers have too."""
+    trace = Symbol.of(*operands).trace
+    if trace.dtype in ELEMENTS:
+        return _elements(*operands)
+    kinds = [each.kind if isinstance(each, Symbol) else type(each) is int and abs(each) < 2**31 for each in operands]
+    if "array" not in kinds or not set(kinds) <= {"array", True}:
+        raise TypeError("integers are fused only with arrays of their own dtype, and with small constants")
+    element = NUMBERS[trace.dtype]
+    values = [trace.code.constant(each, element) if type(each) is int else each.value for each in operands]
+    return [value.spread(trace.lanes) for value in values]
+
+
 def _mask(operand: Symbol) -> Value:
     if getattr(operand, "kind", None) != "mask":
         raise TypeError("expected the result of a comparison")
@@ -134,12 +147,12 @@ def _mask(operand: Symbol) -> Value:
 
 
 def _where(condition: Symbol, a: Any, b: Any) -> Symbol:
-    return condition.like(_mask(condition).choose(*_elements(a, b)))
+    return condition.like(_mask(condition).choose(*_numbers(a, b)))
 
 
 def _extreme(bound: Callable[[Value, Value], Value]) -> Callable:
     def apply(a: Any, b: Any) -> Symbol:
-        x, y = _elements(a, b)
+        x, y = _numbers(a, b)
         return Symbol.of(a, b).like((x != x).choose(x, bound(x, y)))
 
     return apply
@@ -156,7 +169,7 @@ def _borrowed(ufunc: np.ufunc, *operands: Any) -> Symbol:
     for index in range(count):
         words[index], words[count + index] = (rows + index * pitch).address, trace.dtype.itemsize
     words[2 * count] = trace.lanes
-    function, data = capi.ufunc_loop(ufunc, trace.dtype)
+    function, data = capi.ufunc_loop(ufunc, f"{trace.dtype.char * ufunc.nin}->{trace.dtype.char}")
     code.call(function, words, words + 2 * count, words + count, data)
     trace.borrowed += 1
     trace.exact &= ufunc.nin == 1  # NumPy may go another way for an operand that is one number
@@ -178,7 +191,7 @@ def _exactly(function: Callable[..., Value]) -> Callable:
     return lambda *operands: Symbol.of(*operands).like(function(*_elements(*operands)))
 
 
-_APPROXIMATED = "exp exp2 expm1 tanh log log1p logaddexp sin cos arctan arctan2 arcsin arccos"
+_APPROXIMATED = "exp exp2 expm1 tanh log log1p logaddexp logaddexp2 sin cos arctan arctan2 arcsin arccos"
 _NUMPY: dict[Any, Callable] = {
     np.add: operator.add,
     np.subtract: operator.sub,
@@ -195,7 +208,8 @@ _NUMPY: dict[Any, Callable] = {
     **dict.fromkeys([np.bitwise_and, np.logical_and], _logical(operator.and_)),
     **dict.fromkeys([np.bitwise_or, np.logical_or], _logical(operator.or_)),
     **dict.fromkeys([np.bitwise_xor, np.logical_xor], _logical(operator.xor)),
-    **dict.fromkeys([np.invert, np.logical_not], _logical(operator.invert)),
+    np.invert: _logical(operator.invert),
+    np.logical_not: lambda x: ~x if x.kind == "mask" else x == 0,
     np.square: lambda x: x**2,
     np.reciprocal: lambda x: 1 / x,
     np.sqrt: lambda x: x.like(_elements(x)[0].sqrt()),
@@ -218,9 +232,14 @@ _NUMPY: dict[Any, Callable] = {
 
 
 class Namespace:
-    """An `xp` whose functions are written in NumPy's, and three that NumPy lacks."""
+    """An `xp` whose functions are written in NumPy's, and some that NumPy lacks."""
 
     erf = staticmethod(_approximation(functions.erf))
+    erfc = staticmethod(_approximation(special.erfc))
+    erfcx = staticmethod(_approximation(special.erfcx))
+    erfinv = staticmethod(_approximation(special.erfinv))
+    lgamma = staticmethod(_approximation(special.lgamma))
+    ndtr = staticmethod(_approximation(special.ndtr))
     normal_cdf = staticmethod(_approximation(functions.normal_cdf))
     normal_pdf = staticmethod(_approximation(functions.normal_pdf))
 

@@ -7,9 +7,10 @@ LONG_ROW, FEW_TO_SORT = 16, 512
 
 
 def running(a: np.ndarray, dim: int, multiply: bool, backwards: bool) -> np.ndarray:
-    """Sums or products of floats, kept in float64, from the start of a dimension or from its end."""
+    """Sums or products of int64, or of floats kept in float64, from the start of a dimension or from its end."""
     order = (slice(None),) * dim + (slice(None, None, -1 if backwards else 1),)
-    totals = (np.multiply if multiply else np.add).accumulate(a[order], dim, np.float64)
+    kept_in = np.float64 if a.dtype.kind == "f" else np.int64
+    totals = (np.multiply if multiply else np.add).accumulate(a[order], dim, kept_in)
     return totals[order].astype(a.dtype, "C", copy=backwards)
 
 
