@@ -50,14 +50,14 @@ class CopySlices(AnyWrite):
         return edges[0] and grad, taken
 
 
-def announced(target: Tensor, region: Array) -> bool:
+def announced(target: Tensor, region: Array, depth: int = 3) -> bool:
     """Announce a write of new values to `region`, a part of `target`, if it is an ordinary one and not recorded."""
     state = thread.state
     if not state.plain or state.strict or target._saved is INFERENCE or not region.flags.writeable:
         return False
     if target._node is not None and state.recording and requires_grad(target):
         return False
-    announce_write(target, region, user_line(3), 1, state)
+    announce_write(target, region, user_line(depth), 1, state)
     return True
 
 

@@ -163,7 +163,8 @@ def intersect(a: Box, b: Box) -> bool:
 
 def dense_copy(array: Array) -> Array:
     """A copy that keeps the order of the dimensions in memory, unless some are expanded."""
-    array = np.asarray(array)  # a rule may have a NumPy scalar
+    if type(array) is not np.ndarray:  # a rule may have a NumPy scalar
+        array = np.asarray(array)
     return copied(array, "C" if 0 in array.strides else "K")
 
 

@@ -32,7 +32,7 @@ class NotViewable(RuntimeError):
 
 
 def add_all(xp: Namespace, target: Value, values: Value) -> None:
-    if xp is ARRAYS:
+    if xp is ARRAYS and target.size >= copies.LARGE:
         copies.add_to(target, values)
     else:
         target += values

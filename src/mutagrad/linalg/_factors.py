@@ -25,6 +25,7 @@ from ..core.xp import ARRAYS, Namespace, Value
 from ..ops.declare import renamed
 
 Shapes = tuple[Shape, ...]  # of each result, without the batch
+_DTYPE = operator.attrgetter("dtype")
 
 
 def _pack(parts: Sequence[Array], batch: Shape, shapes: Shapes) -> Array:
@@ -96,9 +97,10 @@ class Factorisation:
     def _unpacked(self, a: Array, shapes: Shapes, options: Sequence[Any]) -> list[Tensor]:
         """The same results where no gradient is wanted, and so they need not lie side by side."""
         parts, batch, results = self.forward(a, *options), a.shape[:-2], []
-        dtype = np.result_type(*parts)
+        dtype = reduce(np.promote_types, map(_DTYPE, parts))
         for position, part in enumerate(parts):
-            typed = np.asarray(part, dtype).reshape(batch + shapes[position])
+            shape = batch + shapes[position]
+            typed = part if part.dtype is dtype and part.shape == shape else np.asarray(part, dtype).reshape(shape)
             results.append(wrap((typed.real if position == self.real else typed).copy()))
         return results
 

@@ -66,7 +66,10 @@ def number(value: Any, name: str) -> Number:
 
 def fits(value: Number, dtype: np.dtype) -> bool:
     """Whether it is plain, with no need for `dtypes.scalar` to look, that a dtype can store a number."""
-    return type(value) is not complex and (0 <= value <= 127 or abs(value) < _ROOM.get(dtype.char, 0))  # type: ignore[operator]
+    if type(value) is complex:
+        return False
+    room = _ROOM.get(dtype.char, 0)
+    return 0 <= value <= 127 or abs(value) < room or (abs(value) == np.inf and dtype.kind == "f")  # type: ignore[operator]
 
 
 def as_element(value: Number, dtype: np.dtype) -> Tensor:

@@ -37,7 +37,7 @@ def from_numpy(ndarray: np.ndarray) -> Tensor:
             "Convert it with array.astype(array.dtype.newbyteorder('='))."
         )
     dtype = (known or dtypes.from_numpy(given)).numpy
-    if ndarray.flags.c_contiguous and 0 not in (shape := ndarray.shape) and 1 not in shape:  # so the strides are usual
+    if ndarray.flags.c_contiguous and ndarray.size and 1 not in (shape := ndarray.shape):  # so the strides are usual
         owns = type(ndarray) is np.ndarray and ndarray.base is None and given is dtype
         array = ndarray.view() if owns else np.ndarray(shape, dtype, ndarray)  # a view of a view would skip theirs
         return on_storage(array, Storage(array, FOR_GOOD))

@@ -32,6 +32,12 @@ def _lists_places(item: Any) -> bool:
     return type(item) is Tensor and item._array.dtype is dtypes.INT64 and item._array.ndim > 0
 
 
+def _listed(items: list[Any]) -> Tensor | None:
+    """A list of ints as an index tensor."""
+    plain = set(map(type, items)) == {int} and (array := np.array(items)).dtype is dtypes.INT64
+    return wrap(array) if plain else None
+
+
 def _normalised(item: Any) -> Any:
     """An int, a bool, a slice, None, an ellipsis or an index tensor."""
     if type(item) is bool or _lists_places(item):
@@ -149,6 +155,19 @@ def _basic(input: Tensor, key: tuple[Any, ...]) -> Tensor | None:
     return TENSORS.alias(input) if view is input else view
 
 
+def _only_places(key: tuple[Any, ...]) -> tuple[Tensor | None, ...]:
+    """The index tensors of `_resolve`, if the key lists places after any whole dimensions. Or else nothing."""
+    indices: list[Any] = []
+    for item in key:
+        if type(item) is slice and item.start is item.stop is item.step is None:
+            indices.append(None)
+        elif _lists_places(item := _listed(item) if type(item) is list else item):
+            indices.append(item)
+        else:
+            return ()
+    return tuple(indices) if indices[-1] is not None else ()
+
+
 @method()
 def __getitem__(input: Tensor, key: Any) -> Tensor:
     array = input._array
@@ -162,8 +181,8 @@ def __getitem__(input: Tensor, key: Any) -> Tensor:
         if type(key) is tuple:
             if (view := _basic(input, key)) is not None:
                 return view
-            if len(key) <= array.ndim and all(map(_lists_places, key)):
-                return index_op.call(input, key)
+            if len(key) <= array.ndim and (indices := _only_places(key)):
+                return index_op.call(input, indices)
         elif _lists_places(key):
             return index_op.call(input, (key,))
     path, _, indices = _resolve(array, key)

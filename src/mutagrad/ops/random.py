@@ -66,7 +66,7 @@ def _poured(name: str, sampler: Sampler, options: Sequence[str]) -> Callable[...
             first, second = _real(first, options[0]), _real(second, options[1])
         array = target._array
         fill = filler(sampler, array.dtype, array.size, first, second)
-        if fill and array.flags.c_contiguous and type(generator) in _GENERATORS and announced(target, array):
+        if fill and array.flags.c_contiguous and type(generator) in _GENERATORS and announced(target, array, 4):
             pour(fill, generator, array)
             return target
         return general(target, generator, float(first), float(second))

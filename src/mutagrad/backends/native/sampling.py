@@ -39,8 +39,11 @@ class _Axis:
         near = at.at_least(-2).at_most(real + 1).to(DOUBLE)  # NaN goes outside too
         rounded = near + ROUNDER
         below = (rounded.reinterpret(WORD) & 2**51 - 1) - (near < -0.5).choose(2**51, 0)
-        below -= (rounded - ROUNDER > near).choose(1, 0)
-        self.fraction = (near - below.to(DOUBLE)).to(at.element) + (at - at)  # NaN if it is not finite
+        nearest = rounded - ROUNDER
+        below -= (nearest > near).choose(1, 0)
+        self.fraction = (near - (nearest > near).choose(nearest - 1, nearest)).to(at.element) + (
+            at - at
+        )  # NaN if it is not finite
         self.exists = [(place >= 0) & (place < size) for place in (below, below + 1)]
         self.places = [place.at_least(0).at_most(size - 1) for place in (below, below + 1)]
         self.weights = [1 - self.fraction, self.fraction]
@@ -49,8 +52,10 @@ class _Axis:
 class _Point:
     """The four elements around a point: their places in a plane, whether each exists, and their weights."""
 
-    def __init__(self, pair: Pointer, sizes: _Sizes) -> None:
-        self.x, self.y = x, y = _Axis(pair[0], sizes.width, sizes), _Axis(pair[1], sizes.height, sizes)
+    def __init__(self, pair: Pointer, sizes: _Sizes, lanes: int = 1) -> None:
+        both = pair.load(2 * lanes)
+        across, down = (both.lane(n) if lanes == 1 else both.shuffle(both, range(n, 2 * lanes, 2)) for n in range(2))
+        self.x, self.y = x, y = _Axis(across, sizes.width, sizes), _Axis(down, sizes.height, sizes)
         corners = [(0, 0), (0, 1), (1, 0), (1, 1)]
         self.offsets = [y.places[row] * sizes.width + x.places[column] for row, column in corners]
         self.exists = [y.exists[row] & x.exists[column] for row, column in corners]
@@ -68,11 +73,14 @@ def _sample(
     with code.loop(first, last) as item:
         sample, part = divmod(item, ceil_div(sizes.points, POINTS))
         start, count = part * POINTS, (sizes.points - part * POINTS).at_most(POINTS)
-        with code.loop(0, count) as at:
-            point = _Point(grid + 2 * (sample * sizes.points + start + at), sizes)
+
+        def locate(at: Value, lanes: int) -> None:
+            point = _Point(grid + 2 * (sample * sizes.points + start + at), sizes, lanes)
             for n in range(4):
                 offsets[n][at], weights[n][at] = point.offsets[n], point.weights[n]
                 known[n][at] = point.exists[n].to(element)
+
+        sweep(code, 0, count, 4, locate)
         with code.loop(sample * sizes.channels, (sample + 1) * sizes.channels) as plane:
             values, results = image + plane * sizes.height * sizes.width, out + plane * sizes.points + start
 
