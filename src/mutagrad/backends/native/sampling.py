@@ -41,7 +41,8 @@ class _Axis:
         below = (rounded.reinterpret(WORD) & 2**51 - 1) - (near < -0.5).choose(2**51, 0)
         nearest = rounded - ROUNDER
         below -= (nearest > near).choose(1, 0)
-        self.fraction = (near - (nearest > near).choose(nearest - 1, nearest)).to(at.element) + (
+        floor = (nearest > near).choose(nearest - 1, nearest)
+        self.fraction = (near - floor).to(at.element) + (
             at - at
         )  # NaN if it is not finite
         self.exists = [(place >= 0) & (place < size) for place in (below, below + 1)]
