@@ -89,3 +89,18 @@ def test_a_write_reads_its_operands_first():
     x = mutagrad.tensor(values)
     x[1:] += x[:-1]
     np.testing.assert_array_equal(x[1:].numpy(), values[1:] + values[:-1])
+
+
+def test_gelu_is_as_accurate_as_pytorchs():
+    points = np.concatenate([np.linspace(-15, 15, 20_001), [-1e30, 1e30, 1e-30]]).astype(np.float32)
+
+    def run(library, values):
+        x = library.tensor(values, requires_grad=True)
+        found = [F(library).gelu(x)]
+        found += library.autograd.grad(found[0].sum(), x, create_graph=True)
+        return np.array([each.detach().numpy() for each in (*found, *library.autograd.grad(found[1].sum(), x))])
+
+    exact = run(torch, points.astype(float))
+    ours, theirs = (abs(run(library, points) - exact)[:, :-3].max(1) for library in (mutagrad, torch))
+    assert (ours < 1.5 * theirs).all()
+    np.testing.assert_allclose(run(mutagrad, points)[:2, -3:], exact[:2, -3:], rtol=1e-6)

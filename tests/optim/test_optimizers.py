@@ -180,3 +180,28 @@ def test_a_gradient_that_overlaps_its_parameter_is_read_first():
     param.grad = param.detach().t()
     mutagrad.optim.SGD([param], lr=1).step()
     assert param.tolist() == expected
+
+
+def test_parameters_of_one_group_can_be_at_different_steps():
+    def run(library):
+        params = [library.full((n + 1,), 1.0, requires_grad=True) for n in range(5)]
+        optimizer = library.optim.Adam(params, 0.1)
+        for chosen in (0, 1, 3), (1, 2, 3, 4), (0, 1, 2, 3, 4), (0, 4):
+            optimizer.zero_grad()
+            sum(params[n].sin().sum() for n in chosen).backward()
+            optimizer.step()
+        return [[*param.tolist(), optimizer.state[param]["step"].item()] for param in params]
+
+    for ours, theirs in zip(run(mutagrad), run(torch), strict=True):
+        assert ours == pytest.approx(theirs, rel=1e-6)
+
+
+def test_a_step_makes_every_parameter_stale():
+    params = [mutagrad.ones(2, requires_grad=True) for _ in range(3)]
+    losses = [param.square().sum() for param in params]
+    sum(losses).backward(retain_graph=True)
+    mutagrad.optim.SGD(params, 0.1).step()
+    assert [param._version for param in params] == [1, 1, 1]
+    for loss in losses:
+        with pytest.raises(RuntimeError, match=r"SGD\(params, 0.1\).step"):
+            loss.backward()

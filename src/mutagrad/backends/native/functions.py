@@ -176,7 +176,7 @@ def erf(x: Value) -> Value:
 
 
 def normal_pdf(x: Value) -> Value:
-    """Like `normal_cdf`, it is accurate in ulps of 1 and not of a tiny result."""
+    """Unlike the others, it and `normal_cdf` are accurate in ulps of 1, and not of a tiny result."""
     height, square = (2 * math.pi) ** -0.5, x * x
     if x.element != SINGLE:
         return exp(-0.5 * square) * height

@@ -87,6 +87,7 @@ def _backward(
 def planned(dtype: np.dtype, shape: Shape, dim: int, log: bool, back: bool) -> Callable:
     """A function of `(out, x)` or, going back, `(out, g, result)`. All are contiguous."""
     matrices, columns, cycles = prod(shape[:dim]), prod(shape[dim + 1 :]), prod(shape) * dtype.itemsize / 2
+    cycles += matrices * (100 if back else 200)  # a row's statistics are one long chain, however short it is
     sizes = _Sizes(shape[dim], columns, strip_width(columns))
     kernel = (_backward if back else _forward)(dtype=dtype, log=log, down=columns > 1)
     return plan(kernel, sizes, matrices * ceil_div(columns, sizes.width), cycles)
