@@ -129,6 +129,7 @@ def test_a_source_that_overlaps_with_another_step_is_read_first(write, size):
         "x.cummin(0).indices",
         "F.nll_loss(x.half(), torch.zeros(2, 4, dtype=torch.int64).T, reduction='none')",
         "F.scaled_dot_product_attention(*[y := torch.ones(1, 5, 2, 8).transpose(1, 2)] * 2, y[..., :3])",
+        "F.scaled_dot_product_attention(*[torch.ones(5, 2, 8).transpose(0, 1)] * 3)",
     ],
 )
 def test_a_result_that_can_be_viewed(torch, code):

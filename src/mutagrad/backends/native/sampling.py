@@ -42,9 +42,7 @@ class _Axis:
         nearest = rounded - ROUNDER
         below -= (nearest > near).choose(1, 0)
         floor = (nearest > near).choose(nearest - 1, nearest)
-        self.fraction = (near - floor).to(at.element) + (
-            at - at
-        )  # NaN if it is not finite
+        self.fraction = (near - floor).to(at.element) + (at - at)  # NaN if it is not finite
         self.exists = [(place >= 0) & (place < size) for place in (below, below + 1)]
         self.places = [place.at_least(0).at_most(size - 1) for place in (below, below + 1)]
         self.weights = [1 - self.fraction, self.fraction]

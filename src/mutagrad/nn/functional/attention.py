@@ -150,8 +150,9 @@ def scaled_dot_product_attention(
     else:
         result = _composed(*operands, attn_mask, is_causal, scale, dropout_p)
     result = result if array.itemsize >= 4 else result.to(query.dtype)
-    heads_inside = fused and array.strides[1] < array.strides[2] and value._array.shape[-1] == array.shape[-1]
-    if heads_inside and not result._array.swapaxes(1, 2).flags.c_contiguous:
+    if not (fused and array.strides[1] < array.strides[2] and value._array.shape[-1] == array.shape[-1]):
+        return result.contiguous()
+    if not result._array.swapaxes(1, 2).flags.c_contiguous:
         return result.transpose(1, 2).contiguous().transpose(1, 2)
     return result
 
