@@ -33,7 +33,7 @@ from .ops import (
     xlogy,
 )  # fmt: skip
 from .ops.declare import Operand, Rule
-from .ops.statistical import ROOT_PI, first_order_rule, from_scipy, no_derivative, times_unless_zero
+from .ops.statistical import ROOT_PI, first_order_rule, from_scipy, natively, no_derivative, times_unless_zero
 from .ops.statistical import i1 as _i1
 
 __all__ = [
@@ -85,10 +85,10 @@ def _entropy(a: Array) -> Array:
 
 entr = _unary("entr", _entropy, lambda xp, g, a: -g * (1 + xp.log(a)), "`-x * log(x)`, and 0 at 0.")
 erfcx = _unary(
-    "erfcx", from_scipy("erfcx"), lambda xp, g, a, out: g * (2 * a * out - 2 / ROOT_PI), "`exp(x**2) * erfc(x)`."
+    "erfcx", natively("erfcx"), lambda xp, g, a, out: g * (2 * a * out - 2 / ROOT_PI), "`exp(x**2) * erfc(x)`."
 )
 ndtr = _unary(
-    "ndtr", from_scipy("ndtr"), lambda xp, g, a: g * xp.exp(-(a * a) / 2) / ROOT_2PI,
+    "ndtr", natively("ndtr"), lambda xp, g, a: g * xp.exp(-(a * a) / 2) / ROOT_2PI,
     "The standard normal distribution function.",
 )  # fmt: skip
 ndtri = _unary(

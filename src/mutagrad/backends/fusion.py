@@ -17,6 +17,7 @@ from .copies import converted
 from .portable.update import update
 from .runtime import LARGE as LARGE
 from .runtime import native
+from .settings import fitted
 
 COMPILE_SECONDS = 0.005  # about what one loop costs to compile
 SMALL = 2048  # elements: NumPy approximates fewer. It takes under `LARGE` that are broadcast, strided or overwritten
@@ -178,6 +179,25 @@ def _same(a: Any, b: Any) -> bool:
 def fused(formula: Callable, xp: Any) -> Callable:
     """A function of `*operands` that returns `formula(xp, *operands)`, which may depend on nothing else."""
     return Fusion(formula, xp, partial(formula, xp)).call
+
+
+@fitted
+def _small_loop(name: str, dtype: np.dtype) -> Callable | None:
+    if not (kernels := native()) or dtype.char not in "fd":
+        return None
+    loops, formula = kernels.elementwise, (lambda xp, a: getattr(xp, name)(a), np)
+    signature = loops.Signature(dtype, (loops.Kind.DENSE,), 0)
+    return loops.traits(formula, *signature[:2]) and loops.compile_loop(formula, signature, range(1, SMALL), False)
+
+
+def approximated(name: str, portable: Callable) -> Callable:
+    """A function that NumPy lacks. Its loop serves few elements too, since it compiles sooner than SciPy loads."""
+
+    def forward(a: np.ndarray) -> np.ndarray:
+        loop = _small_loop(name, a.dtype)
+        return portable(a) if loop is None or (out := loop(a)) is None else out
+
+    return forward
 
 
 def fused_update(rule: Callable, count: int) -> Callable:

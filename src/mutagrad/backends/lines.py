@@ -11,8 +11,9 @@ from .runtime import has_earned, native_for, native_module
 FEW = 64  # more than this are selected sooner than they are inserted
 
 
-def _kernels(name: str, a: np.ndarray) -> Any:
-    return native_module("lines") if has_earned(name, a.size) and native_for(a) else portable
+def _kernels(name: str, a: np.ndarray, passes: int = 1) -> Any:
+    """`passes` is about how many NumPy calls the portable definition makes."""
+    return native_module("lines") if has_earned(name, a.size, passes) and native_for(a) else portable
 
 
 def running(a: np.ndarray, dim: int, multiply: bool = False, backwards: bool = False) -> np.ndarray:
@@ -23,7 +24,7 @@ def running(a: np.ndarray, dim: int, multiply: bool = False, backwards: bool = F
 
 
 def running_extreme(a: np.ndarray, dim: int, largest: bool) -> tuple[np.ndarray, np.ndarray]:
-    return _kernels("running_extreme", a).running_extreme(a, dim, largest)
+    return _kernels("running_extreme", a, 5).running_extreme(a, dim, largest)
 
 
 def extreme(a: np.ndarray, dim: int, largest: bool) -> tuple[np.ndarray, np.ndarray]:
@@ -37,7 +38,7 @@ def extreme(a: np.ndarray, dim: int, largest: bool) -> tuple[np.ndarray, np.ndar
 
 def top(a: np.ndarray, count: int, largest: bool) -> tuple[np.ndarray, np.ndarray]:
     """`count` must not exceed the length of a row."""
-    return (_kernels("top", a) if 0 < count <= FEW else portable).top(a, count, largest)
+    return (_kernels("top", a, 2) if 0 < count <= FEW else portable).top(a, count, largest)
 
 
 def search(line: np.ndarray, values: np.ndarray, right: bool) -> np.ndarray:

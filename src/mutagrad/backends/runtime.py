@@ -41,11 +41,11 @@ def native_for(first: np.ndarray, *others: np.ndarray | None) -> Any:
     return native()
 
 
-def has_earned(kernel: str, size: int) -> bool:
+def has_earned(kernel: str, size: int, passes: int = 1) -> bool:
     """Whether compiling would have paid by now, for a kernel that gives NumPy's bits. If not, this call counts."""
     if _walked[kernel] >= WORTH_COMPILING:
         return True
-    _walked[kernel] += size + CALL
+    _walked[kernel] += passes * (size + CALL)
     return False
 
 

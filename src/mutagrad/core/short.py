@@ -17,7 +17,7 @@ from weakref import ref
 import numpy as np
 
 from ..backends.fusion import LARGE
-from . import bfloat16, dtypes, templates
+from . import dtypes, templates
 from .dtypes import FLOAT32, FLOAT64, Array
 from .gradients import HANDED_OVER, SPENT, Partial, fit, handed
 from .history import edge_of, requires_grad
@@ -79,7 +79,8 @@ def _signature(op: Op, halves: bool = False, otherwise: str = "general") -> dict
         text = templates.LEADING if n in op.promoted[:1] else templates.OPERAND
         steps.append(text.format(n=n, casts=casts, otherwise=otherwise, **shared, **parts))
     if op.widens:
-        steps.append(f"if BFLOAT16.in_use and bfloat16.is_among(({arguments},)): return general({arguments})")
+        among = _each("type(a{n}) is ndarray and a{n}.dtype.kind == 'V'", op.operand_slots, " or ") or "False"
+        steps.append(f"if BFLOAT16.in_use and ({among}): return general({arguments})")
     if op.validate is not None:
         steps.append(f"if dtype.kind != 'f': op.validate({_each('a{n}', op.operand_slots)})")
     return {"arguments": arguments, "values": values, "operands": _block(steps)}
@@ -209,7 +210,7 @@ def _new_number(number: float, dtype: np.dtype) -> Array:
 _SCOPE = {
     "ARRAYS": ARRAYS, "BFLOAT16": dtypes.bfloat16, "DERIVED": DERIVED, "FLOAT32": FLOAT32, "FLOAT64": FLOAT64,
     "HANDED_OVER": HANDED_OVER, "INFERENCE": INFERENCE, "PLAIN": PLAIN, "LARGE": LARGE, "UNUSED": UNUSED,
-    "bfloat16": bfloat16, "ndarray": np.ndarray, "asarray": np.asarray, "new": new, "next_order": next_order,
+    "ndarray": np.ndarray, "asarray": np.asarray, "new": new, "next_order": next_order,
     "SPENT": SPENT, "cast": dtypes.cast, "ref": ref, "thread": thread,
     "new_number": _new_number, "shared_number": lru_cache(256, typed=True)(_new_number),
 }  # fmt: skip

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..autograd.duals import refuse_dual
-from ..backends.copies import filled, store
+from ..backends.copies import HUGE, filled, store
 from ..core import dtypes, errors, geometry
 from ..core.assignment import announced, assign
 from ..core.capture import refuse
@@ -87,7 +87,10 @@ def zero_(input: Tensor) -> Tensor:
     """Store 0 in every element."""
     if not announced(input, array := input._array):
         return _zero_(input)
-    filled(array, 0)
+    if array.size < HUGE:  # as `filled` does, but a call is a tenth of this write
+        array.fill(0)
+    else:
+        filled(array, 0)
     return input
 
 

@@ -217,7 +217,7 @@ def bmm(input: Tensor, mat2: Tensor) -> Tensor:
     """The products of two equally long batches of matrices."""
     if isinstance(mat2, Tensor):
         left, right = input._array.shape, mat2._array.shape
-        if len(left) == 3 == len(right) and left[::2] == right[:2]:
+        if len(left) == 3 == len(right) and left[0] == right[0] and left[2] == right[1]:
             return _matrices(input, mat2)
     _check_ndim("bmm", "a 3D tensor", batch1=(input, 3), batch2=(mat2, 3))
     raise RuntimeError(

@@ -22,6 +22,7 @@ from .generator import Generator, resolve
 
 Sampler = Callable[..., Array]  # (generator, count, dtype, *parameters)
 Fill = tuple[Callable[..., Any], Any]  # `launch(state, out, parameters)`, and those parameters
+_BITS, _ONE = np.dtype(np.uint32), 0x3F800000
 _LARGEST = {dtype: float(np.finfo(dtype).max) for dtype in (FLOAT32, FLOAT64)}  # the twister fills these dtypes itself
 
 
@@ -161,6 +162,9 @@ def permutation(generator: Generator, count: int, dtype: np.dtype) -> Array:
 
 def check_chances(p: Array) -> None:
     flat = p.ravel("K")
+    # As unsigned integers, the numbers from 0 to 1 come before all others. That saves a pass, -0.0 apart.
+    if p.size and p.dtype is FLOAT32 and (bits := flat.view(_BITS)).item(bits.argmax()) <= _ONE:
+        return
     if p.size and not (flat.item(flat.argmin()) >= 0 and flat.item(flat.argmax()) <= 1):  # these find NaN too
         raise RuntimeError("Expected p_in >= 0 && p_in <= 1 to be true: probabilities lie in [0, 1]")
 

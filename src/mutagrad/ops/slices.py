@@ -91,7 +91,7 @@ def _sliceable(input: Tensor, dim: int, function: str) -> tuple[int, int]:
     """The dimension counted from the front, and its size."""
     if not (shape := input._array.shape):
         raise RuntimeError(f"{function} expects at least a 1-dimensional tensor")
-    dim = wrap_dim(dim, len(shape))
+    dim = dim if type(dim) is int and 0 <= dim < len(shape) else wrap_dim(dim, len(shape))
     return dim, shape[dim]
 
 

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from ..backends import fused
-from ..backends.fusion import SMALL
+from ..backends.fusion import SMALL, approximated
 from ..backends.ufuncs import on_threads
 from ..core import dtypes
 from ..core.dtypes import Array
@@ -46,6 +46,11 @@ def from_scipy(name: str) -> Callable[..., Array]:
     return forward
 
 
+def natively(name: str) -> Callable[..., Array]:
+    """`from_scipy`, for a function that native loops have too."""
+    return approximated(name, from_scipy(name))
+
+
 def no_derivative(name: str) -> Callable[..., Value]:
     """The rule for an operand whose derivative has no closed form."""
 
@@ -55,10 +60,10 @@ def no_derivative(name: str) -> Callable[..., Value]:
     return rule
 
 
-real_valued("erf", from_scipy("erf"), lambda xp, g, a: g * xp.exp(-(a * a)) * (2 / ROOT_PI), "The error function.")
-real_valued("erfc", from_scipy("erfc"), lambda xp, g, a: g * xp.exp(-(a * a)) * (-2 / ROOT_PI), "`1 - erf(x)`.")
+real_valued("erf", natively("erf"), lambda xp, g, a: g * xp.exp(-(a * a)) * (2 / ROOT_PI), "The error function.")
+real_valued("erfc", natively("erfc"), lambda xp, g, a: g * xp.exp(-(a * a)) * (-2 / ROOT_PI), "`1 - erf(x)`.")
 real_valued(
-    "erfinv", from_scipy("erfinv"), lambda xp, g, a: g * xp.exp(xp.erfinv(a) ** 2) * (ROOT_PI / 2),
+    "erfinv", natively("erfinv"), lambda xp, g, a: g * xp.exp(xp.erfinv(a) ** 2) * (ROOT_PI / 2),
     "The inverse of the error function.",
 )  # fmt: skip
 
@@ -92,7 +97,12 @@ def _polygamma_values(a: Array, n: int) -> Array:
     return np.asarray((-1) ** (n + 1) * _of_scipy("gamma")(n + 1.0) * zeta(n + 1, x), a.dtype)
 
 
-real_valued("lgamma", _log_gamma, lambda xp, g, a: g * xp.digamma(a), "The logarithm of the gamma function's size.")
+real_valued(
+    "lgamma",
+    approximated("lgamma", _log_gamma),
+    lambda xp, g, a: g * xp.digamma(a),
+    "The logarithm of the gamma function's size.",
+)
 real_valued("digamma", from_scipy("digamma"), lambda xp, g, a: g * xp.polygamma(a, 1), "The derivative of `lgamma`.")
 _polygamma, _polygamma_ = forms(Pointwise(
     "polygamma", _polygamma_values, a=lambda xp, g, a, n: g * xp.polygamma(a, n + 1),
