@@ -18,7 +18,7 @@ def _kernels(name: str, a: np.ndarray, passes: int = 1) -> Any:
 
 def running(a: np.ndarray, dim: int, multiply: bool = False, backwards: bool = False) -> np.ndarray:
     if a.dtype.kind == "f":
-        return _kernels("running", a).running(a, dim, multiply, backwards)
+        return _kernels("running", a, 3).running(a, dim, multiply, backwards)
     kernels = has_earned("running int64", a.size) and a.size and a.flags.aligned and native_module("lines")
     return (kernels or portable).running(a, dim, multiply, backwards)
 

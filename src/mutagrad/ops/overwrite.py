@@ -88,7 +88,7 @@ def zero_(input: Tensor) -> Tensor:
     if not announced(input, array := input._array):
         return _zero_(input)
     if array.size < HUGE:  # as `filled` does, but a call is a tenth of this write
-        array.fill(0)
+        array.fill(0.0)
     else:
         filled(array, 0)
     return input

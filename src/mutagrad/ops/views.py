@@ -53,9 +53,9 @@ def _view(array: Array, shape: Shape) -> Array:
 def _expand(array: Array, shape: Shape) -> Array:
     if type(array) is not np.ndarray:  # a rule may have a NumPy scalar
         array = np.asarray(array)
+    strides = _repeating(array.shape, array.strides, shape)
     if not array.size:
         return np.empty(shape, array.dtype)
-    strides = _repeating(array.shape, array.strides, shape)
     if array.flags.c_contiguous:  # the first thing that `restride` tries
         return np.ndarray(shape, array.dtype, array, 0, strides)
     return geometry.restride(array, shape, strides)
@@ -63,6 +63,7 @@ def _expand(array: Array, shape: Shape) -> Array:
 
 @functools.lru_cache(maxsize=1024)
 def _repeating(shape: Shape, strides: Shape, target: Shape) -> Shape:
+    check_expands(shape, target)
     lead = len(target) - len(shape)
     return (0,) * lead + tuple([step if old == new else 0 for step, old, new in zip(strides, shape, target[lead:])])
 
@@ -206,15 +207,14 @@ def check_expands(shape: Shape, target: Shape) -> None:
 @method()
 def expand(input: Tensor, *sizes: Sizes, size: Sizes | None = None) -> Tensor:
     """A view that repeats dimensions of size 1, without copying. -1 keeps a dimension as it is."""
-    return _expand_op.apply(input, (_expanded(input._array.shape, ints_given(sizes, size, "size")),))
+    target = ints_given(sizes, size, "size")
+    return _expand_op.apply(input, (_expanded(input._array.shape, target) if -1 in target else target,))
 
 
 @functools.lru_cache(maxsize=1024)
 def _expanded(shape: Shape, target: Shape) -> Shape:
     lead = len(target) - len(shape)
-    target = tuple([shape[d - lead] if n == -1 and d >= lead >= 0 else n for d, n in enumerate(target)])
-    check_expands(shape, target)
-    return target
+    return tuple([shape[d - lead] if n == -1 and d >= lead >= 0 else n for d, n in enumerate(target)])
 
 
 @function_and_method()
@@ -226,7 +226,7 @@ def broadcast_to(input: Tensor, size: Sequence[int]) -> Tensor:
 @method()
 def expand_as(input: Tensor, other: Tensor) -> Tensor:
     """`expand`, to the shape of `other`."""
-    return _expand_op.apply(input, (_expanded(input._array.shape, other._array.shape),))
+    return _expand_op.apply(input, (other._array.shape,))
 
 
 def _squeezing(input: Tensor, dims: tuple[Any, ...], dim: Sizes | None, in_place: bool) -> tuple[Any, ...]:
