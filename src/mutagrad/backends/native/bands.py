@@ -80,6 +80,7 @@ class Band(NamedTuple):
     phases: Table  # the offset in the image and in the copy, the rows that exist, and how many columns
 
 
+@fitted
 def describe(
     dtype: np.dtype, steps: Shape, channels: int, down: Axis, across: Axis, count: int, slack: int
 ) -> tuple[Band, np.ndarray]:

@@ -40,6 +40,7 @@ class _Part(NamedTuple):
     pieces: list[tuple[int, int, int]]  # the first input, the first result, and how many
 
 
+@fitted
 def _gathered(forward: Axis) -> list[_Part]:
     """Inputs a stride apart are read by the same taps, so each such set is a correlation of its own."""
     parts, stride = [], forward.stride
@@ -52,6 +53,7 @@ def _gathered(forward: Axis) -> list[_Part]:
     return parts
 
 
+@fitted
 def _scattered(forward: Axis) -> list[_Part]:
     """The transpose of unfolding: each tap is a filter, whose results are added where its phase was read."""
     phases = zip(forward.starts, forward.inside)
