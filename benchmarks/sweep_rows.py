@@ -23,7 +23,7 @@ FAMILIES = {
     "precisions": """
         half + 1; half * half; half.exp(); brain.sigmoid(); brain * brain; half > 0; x.half()
         half.float(); x.bfloat16(); x.long(); whole.int(); whole.clamp(1, 5); whole & whole; whole.cumsum(1)
-        torch.where(mask, whole, whole)
+        torch.where(mask, whole, whole); F.gelu(brain); half.softmax(1); half.sum(1)
     """,
     "special": """
         x.erfc(); share.erfinv(); torch.special.ndtr(x); p.lgamma(); p.digamma(); torch.special.entr(share)

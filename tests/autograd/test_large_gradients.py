@@ -86,14 +86,6 @@ def test_a_grad_shares_no_memory_with_the_given_gradient(then):
     assert x.grad.data_ptr() != y.grad.data_ptr()
 
 
-def test_a_grad_takes_over_a_given_gradient_that_nothing_else_holds():
-    x, seed = mutagrad.zeros(10_000, requires_grad=True), mutagrad.ones(100, 100)
-    address = seed.data_ptr()
-    x.view(100, 100).backward(seed)
-    del seed
-    assert x.grad.data_ptr() == address
-
-
 def test_a_parameter_may_be_the_given_gradient():
     x = mutagrad.ones(10_000, requires_grad=True)
     x.view(-1).backward(x.detach())

@@ -88,7 +88,6 @@ def _seed(run: Backward, edges: list[Any], given: Any, position: int) -> Any:
     if array.size < HANDED_OVER:
         return array.astype(dtype)
     if array.dtype is dtype and not any(_may_write(node, array) for node in reachable(filter(None, edges))):
-        run.given.append(given)
         return array
     return handed(thread.state.run(dtypes.cast, array, dtype))
 

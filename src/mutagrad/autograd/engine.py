@@ -46,7 +46,6 @@ class Backward:
         self.targets, self.capture = targets, capture
         self.captured: dict[Node, Tensor] = {}
         self.wanted: dict[Node, Edges] = {}
-        self.given: list[Tensor] = []  # the user's gradients that it reads where they lie
         self.callbacks: list[Callable[[], Any]] = []
         self.outer: Backward | None = state.backward
         self.depth: int = 1 if state.backward is None else state.backward.depth + 1

@@ -19,7 +19,7 @@ from ..backends.native import guards as native
 from ..backends.native.guards import ABSENT, Row
 from ..core import devices, dtypes
 from ..core.history import is_parameter, requires_grad
-from ..core.leaves import Meta, meta_of, settled
+from ..core.leaves import Meta, meta_of
 from ..core.lines import Line
 from ..core.shapes import Size
 from ..core.storage import INFERENCE
@@ -206,7 +206,7 @@ class Names(Fields):
 
 class Gradient(Watch):
     def read(self) -> list[Any]:
-        return [Meta.grad.__get__(settled(self.owner))]  # type: ignore[misc,union-attr]
+        return [Meta.grad.__get__(self.owner)]  # type: ignore[misc,union-attr]
 
     def rows(self) -> list[Row]:
         return [native.slot_is(self.owner, Meta, "grad", self.values[0])]

@@ -19,7 +19,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from ..backends.native.guards import ABSENT
-from ..core.leaves import Meta, meta_of, settled
+from ..core.leaves import Meta, meta_of
 from ..core.tensor import Tensor
 from ..nn.modules.members import TABLES, Members, Table
 from ..optim import Optimizer
@@ -195,7 +195,7 @@ class Reach:
 
     def _slot(self, tensor: Tensor, label: str) -> Slot:
         if id(tensor) not in self.slots:
-            memory, array, meta = self.recorder.memory, tensor._array, settled(meta_of(tensor))
+            memory, array, meta = self.recorder.memory, tensor._array, meta_of(tensor)
             ref = memory.exactly(array) or memory.add(array)
             self.recorder.outside.add(ref.block)
             self.slots[id(tensor)] = self._unread[id(meta)] = slot = Slot(tensor, ref, label, self.recorder.line)

@@ -7,10 +7,8 @@ from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import numpy as np
 from numpy import ndarray
 
-from ..backends import copies
 from ..backends.lock import LOCK
 from . import geometry
 from .gradients import HANDED_OVER, Partial, as_partial
@@ -18,10 +16,9 @@ from .hooks import Extras, Hooks
 from .lines import Line
 from .node import Edges, Node, next_order
 from .protection import announce_write
-from .shapes import Shape
 from .state import thread
-from .storage import BLANK, Counter, constant, gone
-from .tensor import Tensor, enrol, new, storage_of, wrap
+from .storage import gone
+from .tensor import Tensor, wrap
 from .xp import ARRAYS, Namespace
 
 
@@ -48,59 +45,6 @@ class Meta:
         self.accumulator: Callable[[], AccumulateGrad | None] = gone  # the graph owns it, not the leaf
         self.hooks: Hooks | None = None
         self.after_hooks: Hooks | None = None
-
-
-class _Borrowing(Meta):
-    """The slot of `.grad` holds a saved value: memory that was given to `backward`, and is still the user's.
-
-    It is copied when that memory is written or `.grad` is read, unless the user has let go of it by then.
-    """
-
-    __slots__ = ()
-
-    @property
-    def grad(self) -> Tensor | None:
-        return settled(self).grad
-
-    @grad.setter
-    def grad(self, value: Tensor | None) -> None:
-        with LOCK:
-            _GRAD.__set__(self, value)
-            self.__class__ = Meta  # type: ignore[assignment]
-
-
-_GRAD = vars(Meta)["grad"]
-
-
-def settled(meta: Meta) -> Meta:
-    """Give a borrowed `.grad` memory of its own."""
-    with LOCK:
-        if type(meta) is _Borrowing:
-            saved = _GRAD.__get__(meta)
-            array, storage = saved.memory, weakref.ref(saved.storage)
-            spare, saved.storage = array.flags.writeable and array.nbytes == saved.storage.block.nbytes, None
-            try:  # every other tensor or saved value on the memory keeps the storage alive
-                own = array if spare and storage() is None else thread.state.run(copies.copied, array, "K")
-            finally:
-                saved.storage = storage()
-            tensor = new(Tensor)  # not `wrap`: the modes in force now are not those that it was made under
-            tensor._array, tensor._saved = own, BLANK
-            tensor._node = tensor._storage = tensor._view = tensor._meta = None
-            meta.grad = tensor
-    return meta
-
-
-def _borrowed(meta: Meta, grad: Partial, strides: Shape) -> bool:
-    """Start `.grad` without a copy, if it is just a gradient that the running backward was given."""
-    dense, running = grad.dense, thread.state.backward
-    if grad.owned or grad.patches or running is None or thread.state.inference:
-        return False
-    for given in running.given if dense is not None and geometry.same_strides(dense, strides) else ():
-        if np.may_share_memory(dense, given._array) and (storage := storage_of(given)).lease() is None:
-            enrol(saved := constant(dense), storage, Counter(), checked=False)
-            meta.grad, meta.__class__ = saved, _Borrowing  # type: ignore[assignment]
-            return True
-    return False
 
 
 def meta_of(tensor: Tensor) -> Meta:
@@ -208,10 +152,7 @@ def accumulate(xp: Namespace, tensor: Tensor, grad: Partial) -> None:
         old = meta.grad
         if old is None:
             alike = dtype == array.dtype and (array.flags.forc or geometry.is_dense(array))
-            strides = array.strides if alike else geometry.dense_strides(array.shape, dtype.itemsize)
-            if xp is ARRAYS and _borrowed(meta, grad, strides):
-                return None
-            total = grad.own(strides)
+            total = grad.own(array.strides if alike else geometry.dense_strides(array.shape, dtype.itemsize))
         elif xp is not ARRAYS and not thread.state.only_captured:
             total = (grad + old).own()
         elif not old._array.flags.writeable or geometry.overlaps_itself(old._array):
