@@ -10,8 +10,9 @@ def test_callbacks_and_errors(torch):
     first.add_done_callback(lambda done: seen.append(done.value()))
     doubled, both = first.then(lambda done: done.value() * 2), torch.futures.collect_all([first, second])
     assert not doubled.done()
-    threading.Thread(target=first.set_result, args=(3,)).start()
+    (setter := threading.Thread(target=first.set_result, args=(3,))).start()
     assert doubled.wait() == 6 and seen == [3] and not both.done()
+    setter.join()  # it may still be running the last callback
     assert first.then(lambda done: done.wait() + 1).value() == 4
     second.set_exception(ValueError("no result"))
     assert both.done() and torch.futures.collect_all([]).wait() == []
