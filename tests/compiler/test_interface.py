@@ -275,7 +275,8 @@ def test_a_number_may_pass_through_variables_and_helpers(step):
     compiled = torch.compile(step)
     for seed in range(4):
         assert repr(compiled(data(1, seed=seed))) == repr(step(data(1, seed=seed)))
-    assert compiled.replays == 3 or sys.version_info >= (3, 12)  # which inlines comprehensions
+    inlined = sys.version_info >= (3, 12) and "each" in getattr(getattr(step, "__code__", None), "co_varnames", ())
+    assert compiled.replays == 3 or inlined  # an inlined comprehension is not followed
 
 
 @pytest.mark.filterwarnings("ignore::mutagrad.compiler.FallbackWarning")

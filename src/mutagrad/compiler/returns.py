@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dis
+import re
 from functools import lru_cache
 from types import CodeType, FrameType
 
@@ -39,7 +40,15 @@ def is_only_returned(frame: FrameType | None, top: int, unique: bool) -> bool:
 
 @lru_cache(maxsize=256)
 def _instructions(code: CodeType) -> list[dis.Instruction]:
-    return list(dis.get_instructions(code))
+    """With each pair that Python 3.13 joins, such as LOAD_FAST_LOAD_FAST, as two."""
+    listed = []
+    for each in dis.get_instructions(code):
+        if kinds := re.fullmatch("(LOAD_FAST|STORE_FAST)_(LOAD_FAST|STORE_FAST)", each.opname):
+            pairs = zip(kinds.groups(), each.argval)
+            listed += [each._replace(opname=kind, opcode=dis.opmap[kind], argval=name) for kind, name in pairs]
+        else:
+            listed.append(each)
+    return listed
 
 
 def _effect(each: dis.Instruction) -> int:
