@@ -210,6 +210,12 @@ def test_a_long_chain_becomes_several_loops():
     assert loops(graph.keep(x))[0] == [["sin"] * MOST_NODES] * 3
 
 
+@pytest.mark.parametrize(("size", "count"), [(16, 1), (256, 2), (10**5, 1)])
+def test_a_short_loop_takes_one_slow_function(size, count):
+    graph = Builder(x := new(size))
+    assert len(loops(graph.keep(graph.map("tanh", graph.map("neg", graph.map("tanh", x)))))[0]) == count
+
+
 @pytest.mark.parametrize(("size", "stages"), [(100, 1), (10**6, 2)])
 def test_a_long_sum_is_finished_by_another_loop(size, stages):
     graph = Builder(x := new(size))

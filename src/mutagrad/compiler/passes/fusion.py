@@ -15,10 +15,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...backends.native.loops import is_exact
 from ...core.shapes import Shape
 from ..graph import MAP, SUM, Block, Graph, Node, Ref, memory_order
+from .lowering import dtypes_of
 
 MOST_NODES = 24  # in one loop. A longer chain becomes several, which in an unrolled loop are mostly the same kernel
+# A loop of so many elements stays in the first cache. It hides the latency of one `tanh`, but not of a chain of them.
+SHORT = range(64, 2049)
 
 Walk = tuple[tuple[int, int], ...]  # the size and the stride of each dimension, the innermost first
 
@@ -56,7 +60,7 @@ class Member(NamedTuple):
 class Group:
     """The nodes of one loop, or else a single node of another kind."""
 
-    __slots__ = ("columns", "cuts", "local", "members", "period", "touched", "written")
+    __slots__ = ("columns", "cuts", "local", "members", "period", "slow", "touched", "written")
 
     def __init__(self, node: Node) -> None:
         self.cuts: frozenset[int] = frozenset()  # empty unless it is a loop
@@ -72,6 +76,7 @@ class Group:
             reads, writes = accesses[: len(node.inputs)], accesses[len(node.inputs) :]
             if node.kind is SUM and len(walk := walks[-1]) > 1:
                 self.columns, self.period = walk[0][0], walk[1][0] if walk[0][1] else 0
+        self.slow = node.kind is MAP and max(self.cuts) in SHORT and not is_exact(node.work, *dtypes_of(node))
         self.members = [Member(node, reads, writes)]
         self.touched: dict[Block, dict[Access | None, Ref]] = {}
         for ref, access in zip(refs, [*reads, *writes] or [None] * len(refs)):  # type: ignore[list-item]
@@ -84,7 +89,11 @@ class Group:
 
     def can_precede(self, other: Group, most: int) -> bool:
         """Whether one loop can do this group's work and then the other's, element by element."""
-        if not (self.cuts and other.cuts) or len(self.members) + len(other.members) > most:
+        if (
+            not (self.cuts and other.cuts)
+            or (self.slow and other.slow)
+            or len(self.members) + len(other.members) > most
+        ):
             return False
         if self.cuts != other.cuts:
             cuts = sorted(self.cuts | other.cuts)
@@ -106,6 +115,7 @@ class Group:
     def extend(self, other: Group) -> None:
         self.members += other.members
         self.cuts |= other.cuts
+        self.slow |= other.slow
         self.columns, self.period = self.columns or other.columns, self.period or other.period
         self.written |= other.written
         for block, accesses in other.touched.items():
