@@ -10,6 +10,7 @@ from backends import cases, sequences
 
 from mutagrad import backends
 from mutagrad.backends import (
+    borders,
     convolution,
     copies,
     likelihood,
@@ -222,6 +223,8 @@ def compare_moves(compare, rng):
     compare(lambda: [copies.converted(x, np.dtype(float), "C"), copies.copied(x[..., :3].T.repeat(9, 2).T, "C")], 2)
     compare(lambda: [reductions.variance(x, dims, False, 3, True) for dims in ((0,), (2,), (0, 2))], 3)
     compare(lambda: [resampling.times(matrix, x, 0), resampling.times(matrix, x[:3, :, :5].copy(), 2)], 2)
+    for mode, margins in ("reflect", ((2, 0), (-1, 3), (9, 2))), ("replicate", ((3, -204),)), ("circular", ((0, 5),)):
+        compare(lambda at=(mode, margins): [padded := borders.pad(x, *at), borders.pad_grad(padded, *at)], 2)
     compare(lambda: [lines.search(np.sort(x[0, 0]), x, False).astype(x.dtype)], 1)
 
 

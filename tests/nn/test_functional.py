@@ -37,6 +37,7 @@ REFUSED = [
     ("F.pad(ones(2, 3), (1,))", RuntimeError, "must be divisible by 2"),
     ("F.pad(ones(2, 3), (3, 0), 'reflect')", RuntimeError, "should be less than the corresponding input dimension"),
     ("F.pad(ones(2, 3), (4, 0), 'circular')", RuntimeError, "wrapping around more than once"),
+    ("F.pad(ones(2, 3), (-4, 3), 'circular')", RuntimeError, "crops all of|match the broadcast shape"),
     ("F.pad(ones(2, 3), (1, 0), 'reflect', 1)", RuntimeError, "doesn't take in value argument"),
     ("F.pad(ones(2, 3), (-2, -2))", RuntimeError, "must be non-negative"),
     ("F.embedding(tensor([4]), ones(4, 2))", IndexError, "index out of range in self"),

@@ -1,23 +1,17 @@
-"""Convolution, and the padding that may come before it. `nn.functional` checks their arguments.
+"""Convolution. `nn.functional` checks its arguments.
 
 A convolution and its two gradients are three views of one trilinear form, so each is the others' rule.
 """
 
 from __future__ import annotations
 
-from functools import lru_cache
-from typing import Any, NamedTuple
-
-import numpy as np
+from typing import NamedTuple
 
 from .. import backends
 from ..backends import copies
 from ..core.dtypes import Array
 from ..core.op import Op
 from ..core.shapes import Shape
-from ..core.xp import ARRAYS, Namespace, Value
-from .gathers import scattered
-from .picks import Indices
 
 
 class Geometry(NamedTuple):
@@ -74,65 +68,3 @@ conv_transpose = Op(
     bias=lambda xp, g: xp.conv_bias_grad(g),
     options=["shape", "geometry"], checks=["input", "weight"], fresh=True, node="ConvolutionBackward0",
 )  # fmt: skip
-
-# For each dimension, how much to add before and after. A negative amount crops.
-Margins = tuple[tuple[int, int], ...]
-
-
-def _constant_pad(a: Array, pad: Margins, value: Array) -> Array:
-    shape, kept, inside = _padding(a.shape, pad)
-    inner = a[kept]
-    if inner.shape == shape:
-        return copies.copied(inner, "C")
-    out = copies.filled(np.empty(shape, a.dtype), value)
-    if inner.size:
-        copies.store(out[inside], inner)
-    return out
-
-
-@lru_cache(maxsize=256)
-def _padding(shape: tuple[int, ...], pad: Margins) -> tuple[Shape, tuple[Any, ...], tuple[Any, ...]]:
-    """The result's shape, what is kept of the input, and where that goes."""
-    sizes = [size + before + after for size, (before, after) in zip(shape, pad)]
-    kept = [slice(max(-before, 0), max(size + min(after, 0), 0)) for size, (before, after) in zip(shape, pad)]
-    inside = [slice(max(before, 0), size - max(after, 0)) for size, (before, after) in zip(sizes, pad)]
-    return tuple(sizes), (*kept, ...), (*inside, ...)
-
-
-constant_pad = Op(
-    "constant_pad_nd", _constant_pad, options=["pad", "value"], fresh=True,
-    a=lambda xp, g, pad: xp.constant_pad_nd(g, tuple([(-before, -after) for before, after in pad]), 0),
-)  # fmt: skip
-
-# Where a position outside `range(size)` reads from.
-_SOURCES = {
-    "reflect": lambda at, size: size - 1 - np.abs(size - 1 - np.abs(at)),
-    "replicate": lambda at, size: np.clip(at, 0, size - 1),
-    "circular": lambda at, size: at % size,
-}
-
-
-def _border_pad(name: str, mode: str, rank: int) -> Op:
-    """Declare the padding of the last `rank` dimensions with copies of the input's own elements."""
-
-    def sources(xp: Namespace, shape: Shape, pad: Margins) -> Indices:
-        lines = [_SOURCES[mode](np.arange(-before, n + after), n) for n, (before, after) in zip(shape[-rank:], pad)]
-        return (None,) * (len(shape) - rank) + tuple(map(xp.constant, np.ix_(*lines)))
-
-    def rule(xp: Namespace, g: Value, a_shape: Shape, padding: Margins) -> Value:
-        return scattered(xp, a_shape, sources(xp, a_shape, padding), g)
-
-    return Op(
-        f"{name}_pad{rank}d",
-        lambda a, padding: ARRAYS.index(a, sources(ARRAYS, a.shape, padding)),
-        a=rule,
-        options=["padding"],
-        checks=[] if mode == "circular" else ["a"],
-    )
-
-
-border_pads = {
-    (mode, rank): _border_pad(name, mode, rank)
-    for mode, name in zip(_SOURCES, ("reflection", "replication", "circular"))
-    for rank in (1, 2, 3)
-}

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 
+from ...backends.borders import Margins
 from ...core.shapes import Shape
 from ...core.tensor import Tensor, check_tensor
 from ...ops.arguments import as_element, ints_given
-from ...ops.convolution import Margins, border_pads, constant_pad
+from ...ops.padding import border_pads, constant_pad
 
 MODES = ("constant", "reflect", "replicate", "circular")
 
@@ -30,8 +31,8 @@ def pad(input: Tensor, pad: Sequence[int], mode: str = "constant", value: float 
         raise RuntimeError(f'Padding mode "{mode}" doesn\'t take in value argument')
     _check_borders(shape, margins, mode)
     if mode == "circular" and min(amounts) < 0:  # it wraps around what is left after cropping
-        input = constant_pad(input, ((0, 0),) * (len(shape) - len(margins)) + _each(min, margins), 0)
-        margins = _each(max, margins)
+        input = constant_pad(input, _constant_margins(shape, tuple([min(each, 0) for each in amounts])), 0)
+        margins = tuple([(max(before, 0), max(after, 0)) for before, after in margins])
         _check_borders(input._array.shape, margins, mode)
     return border_pads[mode, len(margins)](input, margins)
 
@@ -54,10 +55,6 @@ def _constant_margins(shape: Shape, amounts: Shape) -> Margins:
     if any(size + min(start, 0) + min(end, 0) < 0 for size, (start, end) in zip(shape, margins)):
         raise RuntimeError(f"narrow(): length must be non-negative, but {list(amounts)} crops all of {list(shape)}")
     return margins
-
-
-def _each(choose: Callable[[int, int], int], margins: Margins) -> Margins:
-    return tuple([(choose(before, 0), choose(after, 0)) for before, after in margins])
 
 
 def _check_borders(shape: Shape, margins: Margins, mode: str) -> None:
