@@ -9,10 +9,11 @@ from typing import Any
 
 import numpy as np
 
+from ..backends.copies import store
 from . import errors, geometry
 from .audit import noted
 from .dtypes import Array
-from .gradients import Bundle, NotViewable, Path, Step, through_view
+from .gradients import Bundle, NotViewable, Partial, Path, Step, handed, through_view
 from .history import edge_of, is_parameter, requires_grad, set_edge
 from .lines import Line, user_line
 from .node import DeadEnd, Edges, Fork, Node, Output, next_order
@@ -249,12 +250,24 @@ class SeveralViews(Fork):
     __slots__ = ()
 
     def _backward(self, xp: Namespace, grad: Bundle, edges: Edges) -> Sequence[Any]:
+        if edges[0] is None:
+            return (None,)
+        if len(grad) == len(self._outputs) and set(map(type, grad.values())) == {np.ndarray}:
+            return (self._joined(grad),)
         total = None
         for position, part in grad.items():
-            if edges[0] is not None and part is not None:
+            if part is not None:
                 part = through_view(xp, part, self._outputs[position])
                 total = part if total is None else total + part
         return (total,)
+
+    def _joined(self, parts: Bundle) -> Partial:
+        """The views cover their source once, so their gradients are laid side by side, and nothing is added."""
+        whole = np.empty(self._out_shape, self._out_dtype)
+        for position, part in parts.items():
+            op, options, _, _ = self._outputs[position]
+            store(op.forward(whole, *options), part)
+        return handed(whole)
 
 
 def several_views(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -196,17 +197,22 @@ def flipud(input: Tensor) -> Tensor:
 @function_and_method()
 def rot90(input: Tensor, k: int = 1, dims: Sequence[int] = (0, 1)) -> Tensor:
     """A copy turned by `k` right angles, from the first of `dims` towards the second."""
-    plane, turns = integers((dims,), "dims"), operator.index(k) % 4
-    if len(plane) != 2:
-        raise RuntimeError(f"expected total rotation dims == 2, but got dims = {len(plane)}")
-    if input.ndim < 2:
-        raise RuntimeError(f"expected total dims >= 2, but got total dims = {input.ndim}")
-    for position, dim in enumerate(plane):
-        if not -input.ndim <= dim < input.ndim:
-            raise RuntimeError(f"Rotation dim{position} out of range, dim{position} = {dim}")
-    first, second = (wrap_dim(dim, input.ndim) for dim in plane)
-    if first == second:
-        raise RuntimeError(f"expected rotation dims to be different, but got dim0 = {plane[0]} and dim1 = {plane[1]}")
+    (first, second), turns = _plane(ints_given((dims,), None, "dims"), input._array.ndim), operator.index(k) % 4
     if turns % 2:
         return input.flip(second if turns == 1 else first).transpose(first, second)
-    return input.flip(plane) if turns else input.contiguous().clone()
+    return input.flip(first, second) if turns else input.contiguous().clone()
+
+
+@lru_cache(maxsize=64)
+def _plane(plane: Shape, ndim: int) -> tuple[int, int]:
+    if len(plane) != 2:
+        raise RuntimeError(f"expected total rotation dims == 2, but got dims = {len(plane)}")
+    if ndim < 2:
+        raise RuntimeError(f"expected total dims >= 2, but got total dims = {ndim}")
+    for position, dim in enumerate(plane):
+        if not -ndim <= dim < ndim:
+            raise RuntimeError(f"Rotation dim{position} out of range, dim{position} = {dim}")
+    first, second = (wrap_dim(dim, ndim) for dim in plane)
+    if first == second:
+        raise RuntimeError(f"expected rotation dims to be different, but got dim0 = {plane[0]} and dim1 = {plane[1]}")
+    return first, second

@@ -20,10 +20,11 @@ from .declare import same
 from .overwrite import DISCARDS_IMAGINARY
 
 TYPE_NAMES = {f"torch.{dtype.title}Tensor": dtype for dtype in dtypes.BY_NAME.values()}
+_ROW_MAJOR = Format.contiguous_format  # an enum's member is slow to look up
 
 
 def _laid_out(array: Array, form: Format) -> Array:
-    if form is Format.contiguous_format:
+    if form is _ROW_MAJOR:
         return copied(array, "C")
     order = dimension_order(form, array.ndim)
     return copied(array.transpose(order), "C").transpose(np.argsort(order))
@@ -52,7 +53,7 @@ def clone(input: Tensor, *, memory_format: Format | None = None) -> Tensor:
 def is_contiguous(input: Tensor, memory_format: Format = Format.contiguous_format) -> bool:
     """Whether the elements lie in memory without gaps, in the given order."""
     array = input._array
-    if memory_format in (Format.contiguous_format, Format.preserve_format):
+    if memory_format is _ROW_MAJOR or memory_format is Format.preserve_format:
         return array.flags.c_contiguous
     if not isinstance(memory_format, Format):
         raise TypeError(f"argument 'memory_format' must be torch.memory_format, not {type(memory_format).__name__}")

@@ -7,7 +7,7 @@ import operator
 
 from ..core.dtypes import Array
 from ..core.registry import attribute, function_and_method, method
-from ..core.shapes import Shape, integers, wrap_dim
+from ..core.shapes import Shape, wrap_dim
 from ..core.tensor import Tensor
 from ..core.views import ViewOp
 from ..core.writes import change_shape
@@ -88,17 +88,23 @@ def _order(given: Shape, ndim: int) -> Shape:
 @function_and_method("moveaxis")
 def movedim(input: Tensor, source: Sizes, destination: Sizes) -> Tensor:
     """A view with the dimensions `source` at the places `destination`."""
-    sources, places = ([wrap_dim(d, input.ndim) for d in integers((dims,), "dims")] for dims in (source, destination))
+    order = _moved(ints_given((source,), None, "dims"), ints_given((destination,), None, "dims"), input._array.ndim)
+    return _permute.apply(input, (order,))
+
+
+@functools.lru_cache(maxsize=256)
+def _moved(source: Shape, destination: Shape, ndim: int) -> Shape:
+    sources, places = ([wrap_dim(dim, ndim) for dim in dims] for dims in (source, destination))
     if len(sources) != len(places):
         raise RuntimeError(
-            f"movedim: Invalid source or destination dims: source ({source} dims) should contain the same number "
-            f"of dims as destination ({destination} dims)"
+            f"movedim: Invalid source or destination dims: source ({list(source)} dims) should contain the same "
+            f"number of dims as destination ({list(destination)} dims)"
         )
     for name, dims in ("source", sources), ("destination", places):
         if len(set(dims)) < len(dims):
             raise RuntimeError(f"movedim: repeated dim in `{name}` ({dims})")
-    moved, rest = dict(zip(places, sources)), (dim for dim in range(input.ndim) if dim not in sources)
-    return _permute.apply(input, (tuple([moved[dim] if dim in moved else next(rest) for dim in range(input.ndim)]),))
+    moved, rest = dict(zip(places, sources)), (dim for dim in range(ndim) if dim not in sources)
+    return tuple([moved[dim] if dim in moved else next(rest) for dim in range(ndim)])
 
 
 @attribute

@@ -27,6 +27,8 @@ _LAUNCHED = """
     conv conv_input_grad conv_weight_grad conv_bias_grad conv_transpose max_pool2d_with_indices max_pool_grad
     avg_pool2d avg_pool_grad adaptive_avg_pool2d native_layer_norm native_batch_norm frozen_batch_norm norm softmax
     log_softmax attention recurrent_layer native_group_norm fused_rms_norm nll_loss nll_loss2d nll_loss_grad
+    reflection_pad1d reflection_pad2d reflection_pad3d replication_pad1d replication_pad2d replication_pad3d
+    circular_pad1d circular_pad2d circular_pad3d border_pad
 """.split()  # noqa: SIM905
 
 Nodes = Iterator[Node]

@@ -143,8 +143,8 @@ def pad_sequence(
     shape = (len(sequences), steps) if batch_first else (steps, len(sequences))
     padded = first.new_full((*shape, *first.shape[1:]), padding_value)
     for position, sequence in enumerate(sequences):
-        start = 0 if padding_side == "right" else steps - len(sequence)
-        padded.select(0 if batch_first else 1, position).narrow(0, start, len(sequence)).copy_(sequence)
+        span = slice(0, len(sequence)) if padding_side == "right" else slice(steps - len(sequence), steps)
+        padded[(position, span) if batch_first else (span, position)] = sequence
     return padded
 
 
