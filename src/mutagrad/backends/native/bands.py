@@ -13,8 +13,9 @@ import numpy as np
 
 from ..geometry import Shape, Window
 from ..settings import fitted
-from .builder import Code
-from .copies import Grid, copy
+from . import jit
+from .builder import ELEMENTS, Code
+from .copies import Grid, strided
 from .launch import ceil_div
 from .layout import skewed
 from .records import Table, Word
@@ -59,13 +60,33 @@ def forward_axes(dtype: np.dtype, window: Window, filters: int) -> tuple[Axis, A
     folded, lanes = Axis(*across), lanes_of(dtype)
     # The cycles for one row and one column of the kernel, either way.
     wasted = (folded.pitch - folded.count) * window.kernel[0] * filters / (2 * lanes)
-    copying = 6 + 2 * folded.count / (lanes if folded.stride == 1 else 1)
+    copying = 6 + 2 * folded.count / (lanes if folded.stride == 1 else lanes / 2 if folded.stride == 2 else 1)
     return Axis(*down), Axis(*across, unfold=wasted > copying)
+
+
+@jit.function
+def _every_other(
+    code: Code, to: Value, to_column: Value, to_row: Value, to_plane: Value,
+    source: Value, column_step: Value, row_step: Value, plane_step: Value, columns: Value, rows: Value, planes: Value,
+    *, dtype: np.dtype,
+) -> None:  # fmt: skip
+    """`strided`, in vectors, where the columns are read in steps of 2 and written in steps of 1."""
+    for lanes in sorted({code.lanes(dtype), min(code.lanes(dtype), 4)}, reverse=True):
+        with code.when(columns >= lanes):
+            with code.loop(0, planes) as plane, code.loop(0, rows) as row, code.loop(0, columns, lanes) as column:
+                column = column.at_most(columns - lanes)
+                reading = source.pointer(ELEMENTS[dtype]) + (plane * plane_step + row * row_step + 2 * column)
+                low, high = reading.load(lanes), (reading + (lanes - 1)).load(lanes)  # which ends with the last one
+                picked = low.shuffle(high, [*range(0, lanes, 2), *range(lanes + 1, 2 * lanes, 2)])
+                to.pointer(ELEMENTS[dtype])[plane * to_plane + row * to_row + column] = picked
+            code.leave()
+    code.call(strided(dtype=dtype, add=False), *code.parameters)
 
 
 class Band(NamedTuple):
     """How to copy a band."""
 
+    copy: Word  # the function
     rows: Word  # of the output
     count: Word  # of bands in an image
     halo: Word
@@ -98,6 +119,7 @@ def describe(
     by_row = [at * len(across.starts) * plane + shift * across.pitch for at, shift in zip(down.phases, down.shifts)]
     taps = [[row + at * plane + shift for at, shift in zip(across.phases, across.shifts)] for row in by_row]
     band = Band(
+        copy=_every_other(dtype=dtype) if steps[3] * across.stride == 2 else strided(dtype=dtype, add=False),
         rows=rows,
         count=ceil_div(down.count, rows),
         halo=down.halo,
@@ -121,4 +143,4 @@ def fill(code: Code, dtype: np.dtype, band: Band, to: Pointer, x: Pointer, chann
         low, high = low.at_least(top), high.at_most(top + band.rows + band.halo)
         writing = Grid(to + (place + (low - top) * band.pitch), 1, band.pitch, band.channel_size)
         reading = Grid(x + (offset + low * band.row_step), band.column_step, band.row_step, band.channel_step)
-        copy(code, dtype, writing, reading, columns, high - low, channels)
+        code.call(band.copy, *writing, *reading, columns, high - low, channels)

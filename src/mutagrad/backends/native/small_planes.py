@@ -1,4 +1,4 @@
-"""Convolution of planes that are too small to fill a vector, as matrix products over the whole batch.
+"""Convolution as matrix products over the whole batch, for planes too small to fill vectors or to repay the weights.
 
 The batch becomes the last dimension of one sample, so that unfolding moves long runs.
 """

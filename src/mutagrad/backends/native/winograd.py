@@ -134,7 +134,9 @@ def _cycles(dtype: np.dtype, window: Window, images: int, channels: int, filters
     vectors = ceil_div(channels, lanes), ceil_div(filters, lanes)
     step = best_tile(MOST_TILES, vectors[1]).cycles(MOST_TILES, vectors[1]) / MOST_TILES
     per_tile = PAIRS * (channels + 2) * step + (70 + 9 * tiling.step**2) * sum(vectors)
-    return tiling.strips * (tiling.across * per_tile + 200 * sum(vectors)) + PAIRS * channels * filters
+    points = PAIRS * channels * filters  # of the weights, which cost more once they outgrow the caches
+    per_point = 3 if points * dtype.itemsize > 4 << 20 else 1
+    return tiling.strips * (tiling.across * per_tile + 200 * sum(vectors)) + points * per_point
 
 
 @fitted
