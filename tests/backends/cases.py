@@ -28,6 +28,8 @@ UNFOLDED_CONVOLUTIONS = [
     ((9, 33, 4, 5), (37, 33, 3, 3), (2, 2), (1, 1), (1, 1), 1),
     ((70, 16, 3, 4), (40, 16, 3, 3), (1, 1), (0, 0), (1, 1), 1),
     ((2, 4, 9, 8, 10), (10, 2, 2, 3, 3), (1, 2, 1), (1, 0, 2), (2, 1, 1), 2),
+    ((2, 3, 5, 4, 6), (4, 3, 3, 2, 2), (2, 1, 2), (3, 0, 1), (1, 1, 1), 1),
+    ((2, 3, 7, 4, 5), (4, 3, 2, 1, 1), (2, 1, 1), (1, 0, 0), (2, 1, 1), 1),
 ]
 WINOGRAD_CONVOLUTIONS = [
     ((3, 16, 13, 18), (32, 16, 3, 3), (1, 1), (1, 1), (1, 1), 1),
@@ -43,8 +45,10 @@ POOLINGS = [
     ((1, 3, 9, 10), (3, 2), (1, 3), (1, 1), (2, 3), True),
     ((2, 1, 5, 5), (5, 5), (5, 5), (0, 0), (1, 1), False),
     ((2, 5, 23), (4,), (3,), (2,), (1,), True),
+    ((2, 2, 5, 6, 7), (2, 3, 2), (2, 1, 3), (1, 1, 0), (2, 1, 1), True),
 ]
-VOLUME_POOLING = ((2, 2, 5, 6, 7), (2, 3, 2), (2, 1, 3), (1, 1, 0), (1, 1, 1), True)
+# input, output size
+ADAPTIVE_POOLINGS = [((3, 3, 11, 5), (4, 7)), ((1, 2, 5, 6, 7), (3, 1, 4))]
 
 
 def scrambled(array):
@@ -73,7 +77,15 @@ def pool(x, kernel, stride, padding, dilation, ceil_mode, count_include_pad=Fals
     options = kernel, stride, padding, ceil_mode, count_include_pad, divisor
     means = backends.avg_pool(x, *options)
     max_grad = backends.max_pool_grad(maxima, indices, x.shape)
+    (alone,) = backends.max_pool(x, kernel, stride, padding, dilation, ceil_mode, indexed=False)
+    np.testing.assert_array_equal(alone, maxima)
     return maxima, indices, max_grad, means, backends.avg_pool_grad(means, x.shape, *options)
+
+
+def pool_adaptively(x, size):
+    """The same for adaptive poolings."""
+    means = backends.adaptive_avg_pool(x, size)
+    return *backends.adaptive_max_pool(x, size), means, backends.adaptive_avg_pool_grad(means, x.shape)
 
 
 def with_ties(rng, shape, dtype):

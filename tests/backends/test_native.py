@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from backends import cases, sequences
 
+import mutagrad
 from mutagrad import backends
 from mutagrad.backends import (
     borders,
@@ -82,6 +83,9 @@ def compare_poolings(compare, rng, dtype):
     for shape, *options in cases.POOLINGS:
         for x in (cases.scrambled(rng.standard_normal(shape, dtype)), cases.with_ties(rng, shape, dtype)):
             compare(lambda arguments=(x, *options): cases.pool(*arguments), 3)
+    for shape, size in cases.ADAPTIVE_POOLINGS:
+        for x in (rng.standard_normal(shape, dtype), cases.with_ties(rng, shape, dtype)):
+            compare(partial(cases.pool_adaptively, x, size), 3)
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
@@ -217,6 +221,26 @@ def test_sequences_in_vectors_of_two(target, compare, rng):
     sequences.compare_all(compare, rng, np.float64, np.asarray)
 
 
+def align(scores, labels, durations, lengths):
+    """Both passes of `ctc_loss`, which runs its definition where there is no kernel."""
+    x = mutagrad.tensor(scores, requires_grad=True)
+    loss = mutagrad.nn.functional.ctc_loss(x, mutagrad.tensor(labels), durations, lengths, 1, "none", True)
+    loss.backward(loss.detach())
+    return loss.detach().numpy(), x.grad.numpy()
+
+
+def compare_alignments(compare, rng, dtype):
+    scores = rng.standard_normal((14, 5, 4), dtype) / 2
+    scores[3, 0, 2] = -np.inf
+    labels = np.array([[0, 2, 2, 3, 0, 3, 2, 0, 0]] * 5)
+    compare(partial(align, scores, labels, [14, 9, 0, 5, 3], [9, 4, 0, 0, 3]), 2)
+
+
+@pytest.mark.parametrize(("target", "dtype"), [("wide", np.float32), ("baseline", np.float64)], indirect=["target"])
+def test_alignments(target, dtype, compare, rng):
+    compare_alignments(compare, rng, dtype)
+
+
 def compare_moves(compare, rng):
     x = rng.standard_normal((5, 131, 203), np.float32)
     matrix = resampling.sparse(np.array([0, 2, 2]), np.array([0, 1, 4]), np.ones(3, x.dtype), 3, 5)
@@ -275,6 +299,8 @@ def test_kernels_stay_inside_their_arrays(target, at_end, monkeypatch, compare, 
     compare_normalisations(compare, rng, np.float32, np.asarray)
     compare_classifications(compare, rng, np.float32, np.asarray)
     compare_moves(compare, rng)
+    if target == settings.find_target("host"):
+        compare_alignments(compare, rng, np.float32)
     request.getfixturevalue("always_winograd")
     compare_convolutions(compare, rng, np.float32, cases.WINOGRAD_CONVOLUTIONS[1:3], np.asarray)
 

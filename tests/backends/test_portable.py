@@ -29,7 +29,7 @@ def test_convolution(case, rng):
 
 
 @pytest.mark.parametrize("averaging", [(True, None), (False, None), (False, 3)])
-@pytest.mark.parametrize("case", [*cases.POOLINGS, cases.VOLUME_POOLING])
+@pytest.mark.parametrize("case", cases.POOLINGS)
 def test_pooling(case, averaging, rng):
     shape, kernel, stride, padding, dilation, ceil_mode = case
     if len(kernel) == 1:
@@ -43,6 +43,16 @@ def test_pooling(case, averaging, rng):
         cases.assert_close(actual, as_arrays(maxima, indices, grads[0], means, grads[1]))
         sizes = map(backends.pooled_size, shape[2:], kernel, stride, padding, dilation, [ceil_mode] * 3)
         assert tuple(sizes) == maxima.shape[2:]
+
+
+@pytest.mark.parametrize(("shape", "size"), cases.ADAPTIVE_POOLINGS)
+def test_adaptive_pooling(shape, size, rng):
+    for array in (rng.standard_normal(shape), cases.with_ties(rng, shape, np.float64)):
+        x = torch.tensor(array, requires_grad=True)
+        maxima = getattr(F, f"adaptive_max_pool{len(size)}d")(x, size, return_indices=True)
+        means = getattr(F, f"adaptive_avg_pool{len(size)}d")(x, size)
+        expected = as_arrays(*maxima, means, *torch.autograd.grad(means, x, means))
+        cases.assert_close(backends.kernel_context().run(cases.pool_adaptively, array, size), expected)
 
 
 def test_integer_pooling(rng):

@@ -111,6 +111,7 @@ CONVOLUTIONS = [
 POOLING = [
     F("max_pool1d", X(2, 3, 7), 3, 2, 1, return_indices=True),
     F("max_pool2d", X(2, 3, 6, 7), 2),
+    F("max_pool3d", X(2, 3, 4, 3, grad=False), 2, 1, 1),
     F("max_pool2d", X(2, 3, 7, 6), (3, 2), (2, 1), 1, (1, 2), ceil_mode=True, return_indices=True),
     F("max_pool2d", X(3, 5, 4), 2, 1, return_indices=True, but=UNBATCHED),
     F("max_pool3d", X(1, 2, 4, 5, 3), 2, ceil_mode=True, return_indices=True),

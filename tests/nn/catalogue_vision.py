@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from nn.catalogue import F, seeded
-from ops.harness import Fixed, X
+from ops.harness import Fixed, X, case
 
 OTHER_NODE = {"grad_fn": "one op serves all modes"}
 COMPOSED = dict.fromkeys(["grad_fn", "strict", "aliasing", "strides"], "it is composed of other ops than PyTorch's")
@@ -45,6 +45,7 @@ CASES = [
     sampled(IMAGE, X(2, 3, 2, 2), "bilinear", "zeros", False),
     sampled(IMAGE, X(2, 3, 2, 2), "bicubic", "reflection", False),
     sampled(IMAGE, X(2, 3, 2, 2), "nearest", "reflection", True),
+    sampled(IMAGE, X(2, 3, 2, 2), "bilinear", "reflection", False),
     sampled(X(1, 2, 2, 3, 4), X(1, 2, 2, 2, 3), "bilinear", "border", True),
     composed("affine_grid", X(2, 2, 3), (2, 1, 3, 4), False),
     composed("affine_grid", X(1, 3, 4), (1, 1, 2, 1, 3), True),
@@ -76,5 +77,12 @@ CASES = [
     composed("multilabel_soft_margin_loss", X(3, 4), X(3, 4, domain=(0, 1)), X(4)),
     composed("poisson_nll_loss", X(6), X(6, domain=(0.1, 4)), full=True),
     composed("gaussian_nll_loss", X(3, 4), X(3, 4), X(3, domain=(0.5, 2)), True),
+    case(
+        "ctc_loss",
+        lambda torch, x, y: torch.nn.functional.ctc_loss(x.log_softmax(2), y, [4, 3], [2, 1]),
+        X(4, 2, 3),
+        Fixed([[1, 1], [2, 1]]),
+        but=COMPOSED | DEGENERATE | NOT_FLOAT,
+    ),
     composed("linear_cross_entropy", X(3, 4), X(5, 4), Fixed([0, 4, 1]), linear_bias=X(5)),
 ]

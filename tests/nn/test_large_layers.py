@@ -30,6 +30,14 @@ LAYERS = {
     "conv5x5": (lambda F, x, w: F.conv2d(x, w), (8, 32, 14, 14), (64, 32, 5, 5)),
     "depthwise": (lambda F, x, w, b: F.conv2d(x, w, b, 2, 1, groups=20), (3, 20, 14, 13), (20, 1, 3, 3), (20,)),
     "small_planes": (lambda F, x, w, b: F.conv2d(x, w, b, padding=1), (9, 32, 2, 2), (40, 32, 3, 3), (40,)),
+    "many_weights": (lambda F, x, w: F.conv2d(x, w, None, 2, 1), (1, 128, 7, 7), (230, 128, 3, 3)),
+    "conv3d": (lambda F, x, w, b: F.conv3d(x.mT, w, b, 2, 1, groups=2), (2, 4, 5, 19, 6), (6, 2, 3, 3, 3), (6,)),
+    "patches": (lambda F, x: F.unfold(x, (4, 2), (1, 2), 1, (4, 3)), (3, 5, 41, 40)),
+    "binary_cross_entropy": (
+        lambda F, x, y: F.binary_cross_entropy(x.sigmoid(), y.sigmoid(), reduction="none"),
+        (50, 60),
+        (50, 60),
+    ),
     "global_pool": (lambda F, x: F.adaptive_avg_pool2d(x, 1), (9, 11, 7, 7)),
 }
 

@@ -110,6 +110,13 @@ def test_an_image_of_bytes_is_resized_to_within_rounding(mode):
     [
         "nn.ConvTranspose2d(2, 1, 3, 2, 1).double()(x, output_size=(6, 7))",
         "nn.functional.gumbel_softmax(x, 0.5)",
+        "nn.functional.conv_transpose2d(x[:0, :, :0], x) + x.sum()",
+        "nn.functional.conv_transpose2d(x[:0, :, :1], x[:, :, :2], padding=1)",
+        "nn.functional.nll_loss(x[0, 0, :, :0], full([3], -100), x.new_ones(0), reduction='none')",
+        "nn.functional.cross_entropy(x[:, :0], full([2, 3, 4], -100), reduction='sum')",
+        "nn.functional.cross_entropy(x[0, 0, :, :0], full([3], -100), label_smoothing=0.1)",
+        "nn.functional.cross_entropy(x[:, :0], x[:, :0], label_smoothing=0.1)",
+        "nn.functional.cross_entropy(x[0, 0], tensor([3, 1, 0]), x.new_ones(4).cumsum(0), None, 1, label_smoothing=.2)",
         "nn.functional.gumbel_softmax(x, hard=True, dim=1)",
         "nn.functional.grid_sample(x, nn.functional.affine_grid(x[:, 0, :2, :3], x.shape))",
         "max_pool2d(conv2d(x, x[..., :2, :2]), 2)",
@@ -154,6 +161,25 @@ def test_ctc_loss_has_true_derivatives_without_a_softmax():
     assert gradcheck(loss, [x])
     assert gradgradcheck(loss, [x])
     assert loss(x, (1, 1, 1, 1)).item() == mutagrad.inf
+
+
+def test_a_window_wholly_in_the_padding_sends_no_gradient():
+    x = mutagrad.ones(1, 2, 2, 5, requires_grad=True)
+    pooled = mutagrad.nn.functional.max_pool2d(x, 2, 1, 1, (3, 1))
+    pooled.backward(mutagrad.ones_like(pooled))
+    assert (pooled == -mutagrad.inf).all()
+    assert not x.grad.any()
+
+
+@pytest.mark.parametrize("size", [3, 3000])
+@pytest.mark.parametrize("wrong", [-1e-3, 1.001, mutagrad.nan, mutagrad.inf])
+@pytest.mark.parametrize("name", ["input", "target"])
+def test_binary_cross_entropy_takes_only_probabilities(name, wrong, size):
+    operands = {role: mutagrad.linspace(0, 1, size) for role in ("input", "target")}
+    assert mutagrad.nn.functional.binary_cross_entropy(**operands).isfinite()
+    operands[name][-2] = wrong
+    with pytest.raises(RuntimeError, match=f"all elements of {name} should be between 0 and 1"):
+        mutagrad.nn.functional.binary_cross_entropy(**operands)
 
 
 REFUSED = [

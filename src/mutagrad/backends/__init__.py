@@ -9,12 +9,23 @@ from ..lazy import on_first_use
 from .convolution import conv, conv_bias_grad, conv_input_grad, conv_weight_grad
 from .fusion import Fusion, fused
 from .geometry import pooled_size
-from .pooling import avg_pool, avg_pool_grad, max_pool, max_pool_grad
+from .pooling import (
+    adaptive_avg_pool,
+    adaptive_avg_pool_grad,
+    adaptive_max_pool,
+    avg_pool,
+    avg_pool_grad,
+    max_pool,
+    max_pool_grad,
+)
 from .products import matmul
 from .runtime import get_num_threads, kernel_context, set_num_threads
 
 __all__ = [
     "Fusion",
+    "adaptive_avg_pool",
+    "adaptive_avg_pool_grad",
+    "adaptive_max_pool",
     "avg_pool",
     "avg_pool_grad",
     "conv",

@@ -1,6 +1,6 @@
 """Sizes of sliding windows, and the checks that every convolution and pooling kernel relies on."""
 
-from functools import lru_cache
+from functools import lru_cache, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +17,37 @@ class Window(NamedTuple):
     padding: Shape
     dilation: Shape
     out: Shape
+
+
+class Adaptive(NamedTuple):
+    """Windows that cut each dimension into a chosen number of nearly equal parts. Neighbours may overlap."""
+
+    size: Shape
+    out: Shape
+
+    @property
+    def dilation(self) -> Shape:
+        return (1,) * len(self.size)
+
+
+def spans(window: Window | Adaptive) -> list[np.ndarray]:
+    """For each dimension, where the taps of each window start and stop within the input, as (window, 2)."""
+    if isinstance(window, Adaptive):
+        edges = [(np.arange(count + 1) * size, max(count, 1)) for size, count in zip(*window)]
+        return [np.stack([at[:-1] // count, -(-at[1:] // count)], axis=1) for at, count in edges]
+    found = []
+    for size, kernel, stride, padding, dilation, count in zip(*window):
+        starts = np.arange(count) * stride - padding
+        stops = np.minimum(starts + (kernel - 1) * dilation + 1, size)
+        found.append(np.stack([np.where(starts < 0, starts % dilation, starts), stops], axis=1))
+    return found
+
+
+@lru_cache(maxsize=256)
+def misses(window: Window | Adaptive) -> np.ndarray | None:
+    """Which windows lie wholly in the padding, as dilated ones can, to be read only. None if all meet the input."""
+    empty = [span[:, 0] >= span[:, 1] for span in spans(window)]
+    return reduce(np.logical_or.outer, empty) if any(map(np.any, empty)) else None
 
 
 def pooled_size(size: int, kernel: int, stride: int, padding: int, dilation: int, ceil_mode: bool) -> int:

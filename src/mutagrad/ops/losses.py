@@ -84,18 +84,35 @@ def _weighted(values: Value, weight: Value | None) -> Value:
     return values if weight is None else values * weight
 
 
-def _binary_cross_entropy(a: Array, target: Array, weight: Array | None) -> Array:
-    for name, values in ("input", a), ("target", target):
-        if values.size and not 0 <= values.min() <= values.max() <= 1:
-            raise RuntimeError(f"all elements of {name} should be between 0 and 1")
+def _surprise_of(xp: Namespace, a: Value, target: Value) -> Value:
+    """NaN where either operand is no probability."""
     # PyTorch bounds the logarithms, so that a confident mistake has a finite loss.
-    return _weighted((target - 1) * np.maximum(np.log1p(-a), -100) - target * np.maximum(np.log(a), -100), weight)
+    loss = (target - 1) * xp.maximum(xp.log1p(-a), -100) - target * xp.maximum(xp.log(a), -100)
+    return xp.where((target < 0) | (target > 1), math.nan, loss)
+
+
+def _probability_slope_of(xp: Namespace, a: Value, target: Value, scale: Value, least: float) -> Value:
+    variance = (1 - a) * a
+    return (a - target) * scale / xp.where(variance < least, least, variance)
+
+
+_surprise, _probability_slope = fused(_surprise_of, np), fused(_probability_slope_of, np)
+
+
+def _binary_cross_entropy(a: Array, target: Array, weight: Array | None) -> Array:
+    each = _surprise(a, target)
+    if math.isnan(np.maximum.reduce(each, None, initial=0)):
+        name = "target" if 0 <= a.min() <= a.max() <= 1 else "input"
+        raise RuntimeError(f"all elements of {name} should be between 0 and 1")
+    return _weighted(each, weight)
 
 
 def _probability_rule(xp: Namespace, g: Value, a: Value, target: Value, weight: Value, reduction: str) -> Value:
-    variance = (1 - a) * a
-    least = max(1e-12, float(np.finfo(xp.raw(a).dtype).smallest_subnormal))
-    return _weighted((a - target) * _share(g, a, reduction) / xp.where(variance < least, least, variance), weight)
+    least = 1e-12
+    if xp.raw(a).dtype is FLOAT16:  # in which the steps on the way would underflow
+        g, a, least = xp.cast(g, FLOAT32), xp.cast(a, FLOAT32), float(np.finfo(FLOAT16).smallest_subnormal)
+    operands = a, target, _share(g, a, reduction), least
+    return _weighted(_probability_slope(*operands) if xp is ARRAYS else _probability_slope_of(xp, *operands), weight)
 
 
 binary_cross_entropy = _elementwise(

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from itertools import product
 
-from ..backends.copies import add_to, contiguous, copied
+from ..backends.copies import add_to, contiguous, copied, store
 from ..backends.geometry import Window
 from ..backends.portable.arrays import frame, padded
 from ..core.dtypes import Array
@@ -31,8 +31,11 @@ def _col2im(a: Array, window: Window) -> Array:
     lead = (*a.shape[:-2], a.shape[-2] // kernel)
     whole, inside = frame(lead, window, 0, a.dtype)
     patches, values = _patches(whole, window), a.reshape(*lead, *window.kernel, *window.out)
-    for row, column in product(*map(range, window.kernel)):  # no two patches have the same element in the same place
-        add_to(patches[..., row, column, :, :], values[..., row, column, :, :])
+    if all(step > gap * (size - 1) for size, step, gap in zip(window.kernel, window.stride, window.dilation)):
+        store(patches, values)  # they do not overlap
+    else:
+        for row, column in product(*map(range, window.kernel)):  # no two patches have one element in the same place
+            add_to(patches[..., row, column, :, :], values[..., row, column, :, :])
     return contiguous(inside)
 
 

@@ -27,7 +27,7 @@ def _picks(shape: Shape, target: Array, weight: Array | None, ignore_index: int)
     key = (*grids[:1], target, *grids[1:])
     if weight is None:
         return key, counted, None, target.size if counted is None else int(np.count_nonzero(counted))
-    weights = _only(counted, weight[target])
+    weights = _only(counted, weight[target] if classes else np.zeros(target.shape, weight.dtype))
     return key, counted, weights, float(_sum(weights, None, np.float64))
 
 
@@ -37,7 +37,8 @@ def _only(counted: Array | None, values: Array) -> Array:
 
 def nll(a: Array, target: Array, weight: Array | None, ignore_index: int, reduction: str) -> Array:
     key, counted, weights, count = _picks(a.shape, target, weight, ignore_index)
-    scores = a[key] if weights is None else a[key] * weights
+    scores = a[key] if a.size else np.zeros(target.shape, a.dtype)  # with no classes, every target is ignored
+    scores = scores if weights is None else scores * weights
     if reduction == "none":
         return np.asarray(_only(counted, -scores), order="C")
     score = _sum(_only(counted, scores), None, np.float32 if a.itemsize < 4 else None)
@@ -49,6 +50,8 @@ def nll_grad(
 ) -> Array:
     key, counted, weights, count = _picks(shape, target, weight, ignore_index)
     out = np.zeros(shape, grad.dtype)
+    if not out.size:
+        return out
     wide = grad.astype(np.float32) if grad.itemsize < 4 else grad
     share = wide / -count if reduction == "mean" else -wide
     out[key] = _only(counted, share if weights is None else share * weights)

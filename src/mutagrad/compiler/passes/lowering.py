@@ -29,6 +29,8 @@ _LAUNCHED = """
     log_softmax attention recurrent_layer native_group_norm fused_rms_norm nll_loss nll_loss2d nll_loss_grad
     reflection_pad1d reflection_pad2d reflection_pad3d replication_pad1d replication_pad2d replication_pad3d
     circular_pad1d circular_pad2d circular_pad3d border_pad
+    max_pool max_pool3d_with_indices avg_pool3d adaptive_max_pool2d adaptive_max_pool3d adaptive_avg_pool3d
+    adaptive_avg_pool_grad
 """.split()  # noqa: SIM905
 
 Nodes = Iterator[Node]

@@ -122,7 +122,7 @@ def _transposed_shape(input: Shape, weight: Shape, bias: Shape | None, geometry:
     if any(added >= max(step, gap) for added, step, gap in zip(extra, stride, dilation)):
         raise RuntimeError(f"output padding must be smaller than either stride or dilation, but got {list(extra)}")
     sizes = list(map(add, transposed_sizes(input[2:], weight[2:], stride, padding, dilation), extra))
-    if min(sizes) < 1 or 0 in input[2:]:
+    if min(sizes) < 0 or (input[0] and 0 in (*sizes, *input[2:])):
         raise RuntimeError(
             f"Given input size: {list(input)}. Calculated output size: {sizes}. Output size is too small"
         )
@@ -149,6 +149,8 @@ def _transposed_convolution(rank: int) -> Callable[..., Tensor]:
         geometry = Geometry(stride, per_dimension(padding, rank, "padding"), dilation, index(groups))
         extra, biases = per_dimension(output_padding, rank, "output_padding"), None if bias is None else bias.shape
         shape = _transposed_shape(input._array.shape, weight._array.shape, biases, geometry, extra)
+        if not shape[0] and 0 in shape[2:] + input._array.shape[2:]:  # no window fits, and none is needed
+            return spread(input.reshape(0, input.size(1), *[1] * rank), weight, bias, groups=groups).reshape(shape)
         steps = [added // step for added, step in zip(extra, stride)]
         if any(steps):  # the result has room for more windows than the input fills
             input = pad(input, [side for count in reversed(steps) for side in (0, count)])

@@ -5,17 +5,22 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
+import numpy as np
+
 from ... import ops
 from ...backends.runtime import native_for, native_module
 from ...core.dtypes import Array
 from ...core.lines import warn
+from ...core.shapes import integers
 from ...core.tensor import Tensor
 from ...ops.fused import Fused
-from ...ops.resampling import neighbour_weights
+from ...ops.resampling import neighbour_weights, working_dtype
 from .activations import hardtanh
 from .arguments import check_floating
 from .lookups import embedding
 from .padding import pad
+
+_NATIVE = [(mode, outside) for mode in ("bilinear", "nearest") for outside in ("zeros", "border", "reflection")]
 
 
 def _aligned(align_corners: bool | None) -> bool:
@@ -81,8 +86,10 @@ def grid_sample(
 
     `mode` is "bilinear", "nearest" or "bicubic". Outside the input are "zeros", its "border" or its "reflection".
     """
-    if mode == "bilinear" and padding_mode in ("zeros", "border") and _suits_kernel(input, grid):
-        return _bilinear.result(input, grid, mode, padding_mode, _aligned(align_corners), _sampled)
+    if (mode, padding_mode) in _NATIVE and _suits_kernel(input, grid):
+        if padding_mode == "reflection":  # about -1 and 1, whether those are the centres of pixels or their edges
+            grid, padding_mode = ops.where(grid.abs() <= 1, grid, 1 - ((grid + 1) % 4 - 2).abs()), "border"
+        return _in_planes.result(input, grid, mode, padding_mode, _aligned(align_corners), _sampled)
     _check_sampling(input, grid, mode, padding_mode)
     aligned = _aligned(align_corners)
     if input._array.itemsize < 4:  # too coarse for coordinates
@@ -99,16 +106,17 @@ def _suits_kernel(input: Tensor, grid: Tensor) -> bool:
 
 
 def _forward(input: Array, grid: Array, mode: str, padding_mode: str, aligned: bool) -> Array:
-    return native_module("sampling").sample(input, grid, aligned, padding_mode == "border")
+    return native_module("sampling").sample(input, grid, aligned, padding_mode == "border", mode == "nearest")
 
 
 def _gradients(
-    wanted: Sequence[bool], g: Array, input: Array, grid: Array, padding_mode: str, align_corners: bool
+    wanted: Sequence[bool], g: Array, input: Array, grid: Array, mode: str, padding_mode: str, align_corners: bool
 ) -> tuple[Array, Array]:
-    return native_module("sampling").sample_grads(g, input, grid, align_corners, padding_mode == "border")
+    options = align_corners, padding_mode == "border", mode == "nearest"
+    return native_module("sampling").sample_grads(g, input, grid, *options)
 
 
-_bilinear = Fused(
+_in_planes = Fused(
     "grid_sampler_2d", _forward, _gradients, ["input", "grid"], options=["mode", "padding_mode", "align_corners"],
     node="GridSampler2DBackward0",
 )  # fmt: skip
@@ -144,9 +152,14 @@ def affine_grid(theta: Tensor, size: Sequence[int], align_corners: bool | None =
         raise ValueError(f"Expected non-zero, positive output size. Got {size}")
     if len(theta) != size[0]:
         raise RuntimeError(f"Expected {size[0]} affine matrices for size {size}, but got {len(theta)}")
-    columns = [theta.new_ones(*size[2:])]
-    for dim, count in enumerate(size[2:]):
-        edge = float(count > 1) if aligned else (count - 1) / count
-        line = ops.linspace(-edge, edge, count, dtype=theta.dtype)
-        columns.insert(0, line.view(count, *[1] * (rank - dim - 1)).expand(*size[2:]))
-    return (ops.stack(columns, -1).view(1, -1, rank + 1) @ theta.transpose(1, 2)).view(size[0], *size[2:], rank)
+    points = theta.new_tensor(_homogeneous(integers((size,), "size")[2:], aligned, working_dtype(theta._array.dtype)))
+    return (points @ theta.transpose(1, 2)).view(size[0], *size[2:], rank)
+
+
+def _homogeneous(sizes: Sequence[int], aligned: bool, dtype: np.dtype) -> Array:
+    """The coordinates of each element, and a 1, as (1, element, coordinate)."""
+    points = np.ones((*sizes, len(sizes) + 1), dtype)
+    for at, count in enumerate(reversed(sizes)):
+        line = np.arange(1 - count, count, 2) / max(count - aligned, 1)
+        points[..., at] = line.reshape(count, *[1] * at)
+    return points.reshape(1, -1, len(sizes) + 1)

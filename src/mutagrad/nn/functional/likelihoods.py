@@ -4,10 +4,17 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from operator import index
+
+import numpy as np
 
 from ... import ops
+from ...backends.runtime import native_for, native_module
+from ...core.capture import computed
+from ...core.dtypes import Array
 from ...core.shapes import integers
 from ...core.tensor import Tensor, check_tensor
+from ...ops.fused import Fused
 from .arguments import check_floating
 from .losses import checked_reduction, reduced
 from .padding import pad
@@ -58,35 +65,38 @@ def gaussian_nll_loss(
     return reduced(each + 0.5 * math.log(2 * math.pi) if full else each, reduction)
 
 
-def _lengths(given: Lengths, name: str, batch: int, most: int) -> Tensor:
+def _lengths(given: Lengths, name: str, batch: int, most: int) -> Sequence[int]:
     if isinstance(given, Tensor) and given.is_floating_point():
         raise RuntimeError(f"{name} must be integral")
     lengths = given.reshape(-1).tolist() if isinstance(given, Tensor) else integers((given,), name)
     if len(lengths) != batch:
         raise RuntimeError(f"{name} must be of size batch_size")
-    for length in lengths:
-        if not 0 <= length <= most:
-            raise RuntimeError(f"Expected {name} to have value at most {most} and at least 0, but got value {length}")
-    return ops.tensor(lengths).long()
+    if min(lengths) < 0 or max(lengths) > most:
+        length = next(length for length in lengths if not 0 <= length <= most)
+        raise RuntimeError(f"Expected {name} to have value at most {most} and at least 0, but got value {length}")
+    return tuple(lengths)
 
 
-def _states(targets: Tensor, lengths: Tensor, blank: int, classes: int) -> Tensor:
-    """Each sample's labels with a blank before, between and after them, padded with more blanks."""
-    present = ops.arange(int(lengths.max())) < lengths[:, None]
-    if targets.ndim == 1 and len(targets) != lengths.sum():
-        raise RuntimeError(f"Expected tensor to have size {int(lengths.sum())} at dimension 0, but got {len(targets)}")
+def _tables(targets: Array, durations: Sequence[int], lengths: Sequence[int], blank: int, classes: int) -> list[Array]:
+    """The states, the durations and the lengths.
+
+    A sample's states are its labels with a blank before, between and after them, padded with more blanks.
+    """
+    counts, longest = np.array(lengths, np.int64), int(max(lengths))
+    present = np.arange(longest) < counts[:, None]
+    if targets.ndim == 1 and len(targets) != sum(lengths):
+        raise RuntimeError(f"Expected tensor to have size {sum(lengths)} at dimension 0, but got {len(targets)}")
     if targets.ndim != 1 and (targets.ndim != 2 or len(targets) != len(lengths)):
         raise RuntimeError(f"Expected targets of (batch, length) or all in one line, but got {list(targets.shape)}")
-    labels = (targets if targets.ndim == 1 else targets[:, : present.shape[1]][present]).long()
-    if ((labels < 0) | (labels >= classes)).any():
+    states = np.full((len(lengths), 2 * longest + 1), blank, np.int64)
+    states[:, 1::2][present] = targets if targets.ndim == 1 else targets[:, :longest][present]
+    if states.view(np.uint64).max() >= classes:  # as unsigned, a negative label is huge
         raise RuntimeError("ctc_loss: targets must be in label range")
-    states = lengths.new_full((len(lengths), 2 * present.shape[1] + 1), blank)
-    states[:, 1::2][present] = labels
-    return states
+    return [states, np.array(durations, np.int64), counts]
 
 
 def _alignments(log_probs: Tensor, states: Tensor, input_lengths: Tensor, target_lengths: Tensor) -> Tensor:
-    """The log-probability of all paths through the states together, by the forward algorithm."""
+    """Minus the log-probability of all paths through the states together, by the forward algorithm."""
     samples, frames = ops.arange(len(states)), int(input_lengths.max())
     past_end = (ops.arange(frames)[:, None] >= input_lengths)[..., None]
     emitted = log_probs[:frames, samples[:, None], states].masked_fill(past_end, 0).clamp_min(_NEVER)
@@ -100,7 +110,19 @@ def _alignments(log_probs: Tensor, states: Tensor, input_lengths: Tensor, target
         arrived = ops.logaddexp(ops.logaddexp(last[:, 2:], last[:, 1:-1]), last[:, :-2] + skipping)
         history.append(ops.cat([start[:, :2], arrived + frame], 1))
     ends = ops.stack(history)[input_lengths, samples]
-    return ops.logaddexp(ends[samples, 2 * target_lengths + 1], ends[samples, 2 * target_lengths + 2])
+    return -ops.logaddexp(ends[samples, 2 * target_lengths + 1], ends[samples, 2 * target_lengths + 2])
+
+
+def _gradients(
+    wanted: Sequence[bool], g: Array, log_probs: Array, states: Array, durations: Array, lengths: Array, trace: Array
+) -> list[Array]:
+    return [native_module("alignments").scores_grad(g, trace, log_probs.shape, [states, durations, lengths], _NEVER)]
+
+
+_ctc_loss = Fused(
+    "ctc_loss", lambda log_probs, *tables: native_module("alignments").losses(log_probs, tables, _NEVER), _gradients,
+    ["log_probs"], constants=["states", "durations", "lengths"], options=[], extras=["trace"],
+)  # fmt: skip
 
 
 def ctc_loss(
@@ -128,7 +150,8 @@ def ctc_loss(
     durations = _lengths(input_lengths, "input_lengths", batch, frames)
     lengths = _lengths(target_lengths, "target_lengths", batch, targets.size(-1))
     wide = scores.float() if scores._array.itemsize < 4 else scores
-    each = -_alignments(wide, _states(targets, lengths, blank, classes), durations, lengths)
+    tables = computed(_tables, targets.long(), durations, lengths, index(blank), classes)
+    each = _ctc_loss.result(wide, *tables, _alignments) if native_for(wide._array) else _alignments(wide, *tables)
     each = each.masked_fill(each > -_NEVER / 2, 0 if zero_infinity else math.inf).to(scores.dtype)
-    each = each / lengths.clamp_min(1) if reduction == "mean" else each
+    each = each / tables[2].clamp_min(1) if reduction == "mean" else each
     return reduced(each if log_probs.ndim == 3 else each[0], reduction)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from operator import index
 
 from ... import ops
@@ -215,13 +216,13 @@ def _check_classes(input: Tensor, target: Tensor, weight: Tensor | None) -> None
     if weight is not None:
         check_constant("nll_loss", "weight", weight)
         _check_class_weight(input, weight)
-        if weight.dtype is not input.dtype:
+        if weight._array.dtype != input._array.dtype:
             raise RuntimeError(f"expected scalar type {input.dtype.title} but found {weight.dtype.title}")
 
 
 def _check_class_weight(input: Tensor, weight: Tensor) -> None:
-    classes = input.shape[input.ndim != 1]
-    if weight.shape != (classes,):
+    classes = input._array.shape[input._array.ndim != 1]
+    if weight._array.shape != (classes,):
         raise RuntimeError(
             f"weight tensor should be defined either for all {classes} classes or no classes but got weight "
             f"tensor of shape: {list(weight.shape)}"
@@ -234,7 +235,7 @@ def _nll(input: Tensor, target: Tensor, weight: Tensor | None, ignore_index: int
         return losses.nll_loss(input, target, None, index(ignore_index), reduction)
     if labels.dtype.char == "B":
         target = target.long()
-    if input._array.ndim == 1 and target.shape == (1,):
+    if scores.ndim == 1 and labels.shape == (1,):
         target = target[0]
     _check_classes(input, target, weight)
     op = losses.nll_loss if input._array.ndim <= 2 else losses.nll_loss2d
@@ -280,11 +281,18 @@ def cross_entropy(
     loss = _nll(log_p, target, weight, ignore_index, reduction)
     if not label_smoothing:
         return loss
-    ignored = (target if dim else target.reshape(())) == ignore_index
-    uniform = reduced(-_by_class(log_p, weight).sum(dim).masked_fill(ignored, 0), reduction.replace("mean", "sum"))
-    if reduction == "mean":
-        uniform = uniform / ((~ignored).sum() if weight is None else weight[target[~ignored].long()].sum())
-    return (1 - label_smoothing) * loss + uniform * (label_smoothing / shape[dim])
+    # The sum over the classes is the score of class 0, and an ignored target asks for class 1.
+    sums, ignored = _by_class(log_p, weight).sum(dim, keepdim=True), (target.long() == ignore_index).long()
+    if weight is None or reduction != "mean":
+        uniform = _nll(sums, ignored, None, 1, reduction)
+    else:
+        minus_ones = weight.new_full((), -1).expand(shape)
+        uniform = _nll(sums, ignored, None, 1, "sum") / _nll(minus_ones, target, weight, ignore_index, "sum")
+    return (1 - label_smoothing) * loss + uniform * _per_class(label_smoothing, shape[dim])
+
+
+def _per_class(share: float, classes: int) -> float:
+    return share / classes if classes else math.inf
 
 
 def linear_cross_entropy(
@@ -325,5 +333,6 @@ def _soft_cross_entropy(
     dim = int(input.ndim != 1)
     log_p = input.log_softmax(dim)
     if smoothing:
-        target = target * (1 - smoothing) + smoothing / log_p.shape[dim]
-    return reduced(-_by_class(log_p * target, weight).sum(dim), reduction)
+        target = target * (1 - smoothing) + _per_class(smoothing, log_p.shape[dim])
+    loss = reduced(-_by_class(log_p * target, weight).sum(dim), reduction)
+    return loss * math.nan if reduction == "mean" and not log_p.shape[dim] else loss

@@ -5,8 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
+import numpy as np
+
 from ... import ops
-from ...core.dtypes import int64
+from ...core.capture import computed
+from ...core.dtypes import Array, int64
 from ...core.shapes import check_fits
 from ...core.tensor import Tensor, check_tensor
 from .activations import logsigmoid
@@ -161,9 +164,13 @@ def _scores(function: str, input: Tensor, target: Tensor, lowest: int) -> Tensor
     if target.dtype is not int64:
         raise RuntimeError(f"expected scalar type Long but found {target.dtype.title}")
     scores = input if input.ndim == 2 else input.reshape(1, -1)
-    if ((target < lowest) | (target >= scores.shape[1])).any():
-        raise RuntimeError(f"{function}: target out of range")
+    computed(_check_range, target, lowest, scores.shape[1], function)
     return scores
+
+
+def _check_range(target: Array, lowest: int, classes: int, function: str) -> None:
+    if target.size and not lowest <= target.min() <= target.max() < classes:
+        raise RuntimeError(f"{function}: target out of range")
 
 
 def _inconsistent(input: Tensor, target: Tensor) -> RuntimeError:
@@ -194,8 +201,8 @@ def multi_margin_loss(
     if weight is not None and len(weight) != classes:
         raise RuntimeError(f"inconsistent weight size, expected {classes} but got {list(weight.shape)}")
     labels = target.reshape(batch, 1)
-    short = (margin - scores.gather(1, labels) + scores).relu().masked_fill(labels == ops.arange(classes), 0)
-    each = (short**p).mean(1).view(target.shape)
+    short = (margin - scores.gather(1, labels) + scores).scatter_(1, labels, 0).relu()
+    each = (short if p == 1 else short * short).mean(1).view(target.shape)
     return reduced(each if weight is None else each * weight[target], reduction)
 
 
@@ -209,10 +216,15 @@ def multilabel_margin_loss(
         target.ndim > 1
     ):
         raise _inconsistent(input, target)
-    labels = target.reshape(scores.shape)
-    counted = (labels < 0).cumsum(1) == 0
-    longest = int(counted.any(0).sum())
-    labels, counted = labels[:, :longest].clamp_min(0), counted[:, :longest, None]
-    chosen = ((labels[..., None] == ops.arange(scores.shape[1])) & counted).any(1, keepdim=True)
+    labels, left_out = computed(_pairs, target.reshape(scores.shape))
     short = (1 - scores.gather(1, labels)[..., None] + scores[:, None]).relu()
-    return reduced(ops.where(counted & ~chosen, short, 0).sum(1).mean(1).view(input.shape[:-1]), reduction)
+    return reduced(short.masked_fill(left_out, 0).sum(1).mean(1).view(input.shape[:-1]), reduction)
+
+
+def _pairs(targets: Array) -> tuple[Array, Array]:
+    """The targets as (sample, target), and which of (sample, target, class) are not a target and another class."""
+    counted = np.logical_and.accumulate(targets >= 0, 1)
+    longest = np.count_nonzero(counted.any(0))
+    labels, counted, chosen = targets[:, :longest], counted[:, :longest], np.zeros(targets.shape, bool)
+    chosen[counted.nonzero()[0], labels[counted]] = True
+    return np.maximum(labels, 0), ~counted[..., None] | chosen[:, None]

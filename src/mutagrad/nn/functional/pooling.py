@@ -8,11 +8,13 @@ from functools import lru_cache
 from operator import index
 from typing import Any
 
+from ...autograd.duals import levels
 from ...backends import pooled_size
 from ...core.dtypes import INT64, int64
 from ...core.op import Op
 from ...core.registry import named
 from ...core.shapes import Shape
+from ...core.state import thread
 from ...core.tensor import Tensor, check_tensor
 from ...ops import pooling
 from .arguments import Sizes, check_floating, per_dimension
@@ -38,7 +40,7 @@ def _stride(stride: Sizes | None, kernel: Shape) -> Shape:
 
 def _window(
     sizes: Shape, kernel_size: Sizes, stride: Sizes | None, padding: Sizes, dilation: Sizes, ceil_mode: bool
-) -> tuple[Shape, ...]:
+) -> tuple[Any, ...]:
     """The kernel, stride, padding and dilation, each for two or three dimensions."""
     plain = type(kernel_size) is type(padding) is type(dilation) is int and (stride is None or type(stride) is int)
     return (_remembered if plain else _parsed)(sizes, kernel_size, stride, padding, dilation, bool(ceil_mode))
@@ -79,16 +81,16 @@ def _check_window(sizes: Shape, kernel: Shape, stride: Shape, padding: Shape, di
         raise RuntimeError(f"Given input size: {list(sizes)}. Calculated output size: {out}. Output size is too small")
 
 
-def _pool(by_rank: dict[int, Op], input: Tensor, rank: int, option: Any) -> Any:
+def _pool(by_rank: dict[int, Op], input: Tensor, rank: int, option: Any, indexed: bool = False) -> Any:
     """Run an op on a batch of planes or volumes: a lone sample is a batch of one, and a line a plane of one row."""
-    if rank > 1 and input._array.ndim == rank + 2:
-        return by_rank[rank](input, option)
     added = (0,) * (input._array.ndim == rank + 1) + (-2,) * (rank == 1)
     for dim in added:
         input = input.unsqueeze(dim)
-    result = by_rank[max(rank, 2)](input, option)
+    result = by_rank[rank if rank > 1 else 2](input, option)
+    if type(result) is tuple and not indexed:
+        result = result[0]
     for dim in added:
-        result = tuple([part.squeeze(dim) for part in result]) if type(result) is tuple else result.squeeze(dim)
+        result = tuple([part.squeeze(dim) for part in result]) if indexed else result.squeeze(dim)
     return result
 
 
@@ -105,8 +107,10 @@ def _max_pool(rank: int) -> Callable[..., Any]:
         return_indices: bool = False,
     ) -> Any:
         window = _window(_spatial(name, input, rank, "iu"), kernel_size, stride, padding, dilation, ceil_mode)
-        result = _pool(pooling.max_pool, input, rank, (*window, bool(ceil_mode)))
-        return result if return_indices else result[0]
+        state, window = thread.state, (*window, bool(ceil_mode))
+        if return_indices or (state.recording and input.requires_grad) or (state.intercepted and levels()):
+            return _pool(pooling.max_pool, input, rank, window, return_indices)
+        return pooling.maxima(input, rank, window)
 
     return named(
         pool, name, "The maximum of each window, and with `return_indices` its place in the flattened channel."
@@ -224,8 +228,8 @@ def _adaptive_max_pool(rank: int) -> Callable[..., Any]:
     name = f"adaptive_max_pool{rank}d"
 
     def pool(input: Tensor, output_size: OutputSize, return_indices: bool = False) -> Any:
-        result = _pool(pooling.adaptive_max_pool, input, rank, _output_size(name, input, rank, output_size))
-        return result if return_indices else result[0]
+        size = _output_size(name, input, rank, output_size)
+        return _pool(pooling.adaptive_max_pool, input, rank, size, return_indices)
 
     return named(pool, name, "Maximum pooling, with windows that give the result a chosen size.")
 
