@@ -46,6 +46,7 @@ RESULTS = """
     s.unique(True, True), v[:0].unique()
     tied.unique_consecutive(True, True), tied[:2].unique_consecutive(True, True, 1)
     tied[0].bincount(minlength=6), k.bincount(k), k[:0].bincount(minlength=2), x.count_nonzero(0), x.argwhere()
+    k[:0].bincount(v[:0], 2), k[:0].bincount(v.double()), v[:0].histogram(2, weight=v[:0]).hist
     wide.histc(7), x.histc(3, 1, 4), s.histc(4), wide.histogram(5), s.histogram(2), v[:0].histogram(2)
     x.histogram(v, weight=x, density=True), x.histogram(2, range=(1, 4))
     torch.atleast_1d(s), torch.atleast_2d(s, v), torch.atleast_3d([s, v, x]), torch.atleast_1d()

@@ -67,7 +67,7 @@ def compare_selections(compare, rng, dtype, arrange):
         def run(table=rng.standard_normal(shape, dtype), index=rng.integers(0, shape[1], index_shape)):  # noqa: B008
             index, table = np.broadcast_to(index, (len(table), index.shape[1], table.shape[2])), arrange(table.copy())
             taken = indexed.take_along(table, 1, index)
-            assert indexed.add_along(table, 1, index, taken)
+            assert indexed.put_along(table, 1, index, taken, "add")
             return [taken, table.copy()]
 
         compare(run, 2)

@@ -65,11 +65,34 @@ def test_elements_along_a_dimension(target, dtype, launches, rng):
         index = layout(rng.integers(0, table.shape[dim], (shape[0], shape[1] + 1, shape[2] + 2)))
         taken, expected = indexed.take_along(table, dim, index), table.copy()
         np.testing.assert_array_equal(taken, portable_indexed.take_along(table, dim, index), strict=True)
-        assert indexed.add_along(table, dim, index, taken) and portable_indexed.add_along(expected, dim, index, taken)
+        assert indexed.put_along(table, dim, index, taken, "add")
+        assert portable_indexed.put_along(expected, dim, index, taken, "add")
         np.testing.assert_array_equal(table, expected)
         for index[-1, 3, -1] in -1, table.shape[dim], 2**62:
-            assert indexed.take_along(table, dim, index) is None and not indexed.add_along(table, dim, index, taken)
+            assert indexed.take_along(table, dim, index) is None
+            assert not indexed.put_along(table, dim, index, taken, "add")
     assert len(launches) == 96
+
+
+@pytest.mark.parametrize("how", ["store", "add", "amax", "amin"])
+def test_scatters_in_any_dtype(target, how, launches, rng, monkeypatch):
+    monkeypatch.setattr(indexed, "has_earned", lambda *_: True)
+    for dtype in ("?", "f2", "f8") if how == "store" else ("f4", "i8"):
+        whole = rng.integers(-50, 50, (2, 5, 41, 37)).astype(dtype)
+        whole[..., 3] = np.nan if dtype[0] == "f" else 0
+        table, values, single = whole[0], whole[1], rng.integers(0, 41, (5, 41, 37))
+        for index, given in itertools.product(
+            (single, np.broadcast_to(single[..., :1], single.shape)), (values, values[0, 0, :1].reshape(()))
+        ):
+            ours, expected = table.copy(), table.copy()
+            assert indexed.put_along(ours, 1, index, given, how)
+            with np.errstate(invalid="ignore"):
+                portable_indexed.put_along(expected, 1, index, given, how)
+            np.testing.assert_array_equal(ours, expected)
+        if how == "store":
+            expected = portable_indexed.drain_along(table.copy(), 1, single)
+            np.testing.assert_array_equal(indexed.take_once(table, 1, single), expected, strict=True)
+    assert len(launches) == (15 if how == "store" else 8)
 
 
 def test_variances_minima_and_squares(target, launches, rng):

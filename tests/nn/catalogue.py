@@ -79,6 +79,14 @@ DENSE = [
     F("linear", X(2, 5, 3), X(4, 3), X(4), but=COMPOSED),
     F("linear", X(3), X(4, 3), X(4), but=COMPOSED),
     F("embedding", Fixed([[0, 2], [2, 1]]), X(4, 3)),
+    case(
+        "embedding_bag",
+        lambda torch, index, weight, starts, shares: torch.nn.functional.embedding_bag(
+            index, weight, starts, mode="sum", per_sample_weights=shares
+        ),
+        *(Fixed([0, 2, 2, 1]), X(4, 3), Fixed([0, 1, 1]), X(4)),
+        but={"strict": "it saves bounds of its own in place of the offsets"},
+    ),
     F("embedding", Fixed([0, 4, 4, 1], "int32"), X(5, 3), padding_idx=-1, but=PADDED),
     F("one_hot", Fixed([[0, 2], [3, 1]])),
     F("one_hot", Fixed([0, 2]), 5),

@@ -1,18 +1,35 @@
-"""Gathers and scatter-adds along one dimension: checks the indices, and picks the kernel."""
+"""Gathers and scatters along one dimension: checks the indices, and picks the kernel.
+
+A scatter's `how` is "store", "add", "amax" or "amin". It takes the entries of the index in turn.
+"""
 
 from math import prod
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from .copies import contiguous
+from .copies import contiguous, copied
 from .portable import indexed as portable
 from .portable.indexed import within as within
-from .runtime import has_earned, native, native_for
+from .runtime import NATIVE_DTYPES, has_earned, native
 
 Array = np.ndarray
 SMALL = 1 << 12  # elements: fewer do not repay compiling
 FEW_ROWS = 1 << 17  # the same for reading whole rows, which NumPy does as fast on one thread
+_PASSES = {"store": 4, "drain": 8}  # that NumPy makes
+_NUMBERS = NATIVE_DTYPES | {np.dtype(np.int32), np.dtype(np.int64)}
+
+
+def _kernels(table: Array, how: str, size: int, form: str) -> Any:
+    """Where NumPy gives the same bits, small work and all but the commonest wait until compiling would pay."""
+    if not (size and (table.itemsize <= 8 if how in ("take", "drain", "store") else table.dtype in _NUMBERS)):
+        return portable
+    if how in ("amax", "amin"):  # between 0.0 and -0.0, the two may choose differently
+        pays = size >= SMALL
+    else:
+        common = table.itemsize >= 4 if how == "take" else how == "add" and table.dtype.kind == "f"
+        pays = (common and size >= SMALL) or has_earned(f"{how} {form} {table.dtype.char}", size, _PASSES.get(how, 1))
+    return found.indexed if pays and (found := native()) else portable
 
 
 class Selection(NamedTuple):
@@ -24,13 +41,18 @@ class Selection(NamedTuple):
     def take(self) -> Array:
         table, places = self
         size, whole_rows = places.shape[1] * table.size // table.shape[1], len(places) == 1 and table.shape[2] > 1
-        kernels = size >= (FEW_ROWS if whole_rows else SMALL) and native_for(table)
-        return (kernels.indexed if kernels else portable).take(table, places)
+        is_large = size >= (FEW_ROWS if whole_rows else SMALL)
+        return (_kernels(table, "take", size, "rows") if is_large else portable).take(table, places)
+
+    def put(self, values: Array, how: str) -> None:
+        """There is a value for each selected element, or one row or number for all. They are not the table's own."""
+        table, places = self
+        size = places.shape[1] * table.size // table.shape[1]
+        kernels = _kernels(table, how, size, "rows") if values.dtype == table.dtype else portable
+        kernels.put(table, places, contiguous(values) if values.ndim else values.repeat(table.shape[2]), how)
 
     def add(self, values: Array) -> None:
-        """Add to each selected element in turn. There is a value for each, and they are not the table's own."""
-        kernels = (values.size >= SMALL or has_earned("add_at", values.size)) and native_for(self.table, values)
-        (kernels.indexed if kernels else portable).add_at(self.table, self.places, contiguous(values))
+        self.put(values, "add")
 
 
 def _selection(table: Array, dim: int, index: Array, planes: int) -> Selection | None:
@@ -69,25 +91,28 @@ def take_along(table: Array, dim: int, index: Array) -> Array | None:
     size = index.size
     if size >= SMALL and (rows := _as_rows(table, dim, index)):
         return rows.take().reshape(index.shape)
-    if (size >= SMALL or has_earned("take_along", size)) and table.itemsize in (4, 8) and size and (found := native()):
-        return found.indexed.take_along(table, dim, index.astype(np.int64, copy=False))
-    return portable.take_along(table, dim, index)
+    return _kernels(table, "take", size, "along").take_along(table, dim, index.astype(np.int64, copy=False))
 
 
-def add_along(table: Array, dim: int, index: Array, values: Array) -> bool:
-    """Add a value to each element that `take_along` would read, in turn. No two of the arrays share memory.
+def put_along(table: Array, dim: int, index: Array, values: Array, how: str) -> bool:
+    """Scatter a value to each element that `take_along` would read. No arrays share memory.
 
     False if an entry is negative or too large, and then any part of the work may have been done.
     """
     size = index.size
-    if values.shape != index.shape:
+    if values.ndim and values.shape != index.shape:
         values = np.broadcast_to(values, index.shape)
     if size >= SMALL and (rows := _as_rows(table, dim, index)):
-        rows.add(values)
+        rows.put(values, how)
         return True
-    if (size >= SMALL or has_earned("add_along", size)) and (kernels := native_for(table, values)):
-        return kernels.indexed.add_along(table, dim, index.astype(np.int64, copy=False), values)
-    return portable.add_along(table, dim, index, values)
+    kernels = _kernels(table, how, size, "along") if values.dtype == table.dtype else portable
+    return kernels.put_along(table, dim, index.astype(np.int64, copy=False), values, how)
+
+
+def take_once(table: Array, dim: int, index: Array) -> Array:
+    """`take_along` by a valid index, but of entries that name one element, all but the last get zero."""
+    kernels = _kernels(table, "drain", index.size, "along")
+    return kernels.drain_along(copied(table, "C"), dim, index.astype(np.int64, copy=False))
 
 
 def take_slices(table: Array, dim: int, index: Array) -> Array:

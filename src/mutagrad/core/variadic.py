@@ -36,7 +36,8 @@ class Variadic:
     def __init__(self, name: str, forward: Callable[..., Array], rule: Callable[..., Any], option: str) -> None:
         self.name, self.forward, self.rule = name, forward, rule
         members = {f"_saved_{option}": property(partial(saved_option, 0))}
-        self.node_class = type(f"{name.title()}Backward0", (VariadicNode,), {"__slots__": (), "_op": self, **members})
+        node = name.title().replace("_", "") + "Backward0"
+        self.node_class = type(node, (VariadicNode,), {"__slots__": (), "_op": self, **members})
         provide(name, forward, self.__call__)
 
     def __call__(self, tensors: tuple[Tensor, ...], option: Any) -> Tensor:

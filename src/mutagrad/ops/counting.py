@@ -9,6 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from ..backends import indexed, lines
+from ..backends.portable.lines import in_order
 from ..core import dtypes
 from ..core.dtypes import Array, Number
 from ..core.op import Op
@@ -23,35 +25,63 @@ from .searching import bucketize
 _Histogram = named_results("histogram", "hist", "bin_edges")
 
 
+def _opens(rows: Array) -> Array:
+    """Which elements, or rows, differ from the one before."""
+    opens = np.empty(len(rows), bool)
+    opens[:1] = True
+    if rows.ndim == 1:
+        np.not_equal(rows[1:], rows[:-1], opens[1:])
+    else:
+        (rows[1:] != rows[:-1]).any(1, out=opens[1:])
+    return opens
+
+
+def _sizes(starts: Array, end: int) -> Array:
+    sizes = np.empty_like(starts)
+    np.subtract(starts[1:], starts[:-1], sizes[:-1])
+    sizes[-1:] = end - starts[-1:]
+    return sizes
+
+
 def _find_runs(rows: Array, sort: bool) -> tuple[Array, Array, Array]:
     """Group equal rows, or only neighbours. Gives a row of each group, each row's group, and the groups' sizes."""
-    order = np.arange(len(rows))
-    if sort and rows.size:
-        order = np.argsort(rows[:, 0]) if rows.shape[1] == 1 else np.lexsort(rows.T[::-1])
-        rows = rows[order]
-    opens = np.ones(len(rows), bool)
-    opens[1:] = (rows[1:] != rows[:-1]).any(1)
-    starts, groups = np.flatnonzero(opens), np.empty_like(order)
-    groups[order] = np.cumsum(opens) - 1
-    return order[starts], groups, np.diff(starts, append=len(rows))
+    rows, order = rows[:, 0] if rows.shape[1] == 1 else rows, None
+    if sort and rows.ndim == 1:
+        rows, order = in_order(rows)
+    elif sort and rows.size:
+        rows = rows[order := np.lexsort(rows.T[::-1])]
+    starts = np.flatnonzero(opens := _opens(rows))
+    opens[:1] = False
+    ranks, sizes = lines.running(opens.astype(np.int64), 0), _sizes(starts, len(rows))
+    if order is None:
+        return starts, ranks, sizes
+    groups = np.empty_like(ranks)
+    groups[order] = ranks
+    return order[starts], groups, sizes
 
 
 runs = Op("runs", _find_runs, rows=None, options=["sort"], extras=["groups", "sizes"])
 
 
-def _sorted_once(a: Array) -> Array:
-    values = np.sort(a, None)
-    return np.concatenate([values[:1], values[1:][values[1:] != values[:-1]]])
+def _each_once(a: Array, sort: bool, count: bool) -> tuple[Array, Array]:
+    """The value of each run, and if asked its size. With no need to know where they were, sorting is much quicker."""
+    values = np.sort(a, None) if sort else a.ravel()
+    opens = _opens(values)
+    if not count and np.count_nonzero(opens) > 0.95 * len(values):  # a mask copies long stretches at once
+        return values[opens], np.empty(0, np.int64)
+    starts = opens.nonzero()[0]
+    return values.take(starts), _sizes(starts if count else starts[:0], len(values))
 
 
-_different = Op("different", _sorted_once, a=None)
+_different = Op("different", _each_once, a=None, options=["sort", "count"], extras=["sizes"])
 
 
 def _distinct(input: Tensor, dim: int | None, sort: bool, return_inverse: bool, return_counts: bool) -> Any:
     if input.is_complex():
         raise NotImplementedError(f"\"unique\" not implemented for '{input.dtype.title}'")
-    if dim is None and sort and not (return_inverse or return_counts or input.requires_grad):
-        return _different(input)
+    if dim is None and not (return_inverse or input.requires_grad):
+        results = _different(input, sort, bool(return_counts))
+        return results if return_counts else results[0]
     source, axis = (input.flatten(), 0) if dim is None else (input, input._own_dim(dim))
     width = math.prod(source.shape[:axis] + source.shape[axis + 1 :])
     if not width:
@@ -89,13 +119,24 @@ def count_nonzero(input: Tensor, dim: Dims = None) -> Tensor:
 
 
 def _tally(bins: Array, weights: Array, minlength: int) -> Array:
-    if bins.ndim != 1 or (bins.size and bins[bins.argmin()] < 0):
+    unsigned = bins.view(np.uint64)  # so negative numbers are the largest
+    largest = bins.item(unsigned.argmax()) if bins.size else 0
+    if bins.ndim != 1 or largest < 0:
         raise RuntimeError("bincount only supports 1-d non-negative integral inputs.")
-    totals = np.bincount(bins, weights, minlength)
-    return totals if weights is None else totals.astype(weights.dtype)
+    if weights is not None:
+        return np.bincount(bins, weights, minlength).astype(weights.dtype)
+    if bins.size < indexed.SMALL:
+        return np.bincount(bins, None, minlength)
+    counts = np.zeros(max(largest + 1, minlength), np.int64)
+    indexed.put_along(counts, 0, bins, np.ones((), np.int64), "add")
+    return counts
 
 
 _bincount = Op("bincount", _tally, bins=None, weights=lambda xp, g, bins: xp.index(g, (bins,)), options=["minlength"])
+
+
+def _as_weights(weights: Tensor) -> Tensor:
+    return weights if weights.dtype is dtypes.float32 else weights.double()
 
 
 @function_and_method()
@@ -107,10 +148,11 @@ def bincount(input: Tensor, weights: Tensor | None = None, minlength: int = 0) -
         raise RuntimeError("minlength should be >= 0")
     if weights is not None:
         check_tensor(weights, "bincount", "weights")
-        if weights.ndim != 1 or weights.numel() != input.numel():
-            raise RuntimeError("weights should be 1-d and have the same length as input")
-        weights = weights if weights.dtype is dtypes.float32 else weights.double()
-    return _bincount(input.long(), weights, minlength)
+    if weights is None or not input.numel():  # as in PyTorch, an empty input gives integers whatever its weights
+        return _bincount(input.long(), None, minlength)
+    if weights.ndim != 1 or weights.numel() != input.numel():
+        raise RuntimeError("weights should be 1-d and have the same length as input")
+    return _bincount(input.long(), _as_weights(weights), minlength)
 
 
 def _samples(input: Tensor) -> Tensor:
@@ -170,6 +212,6 @@ def histogram(
         check_tensor(weight, "histogram", "weight")
         if weight.shape != input.shape or weight.dtype is not input.dtype:
             raise RuntimeError("torch.histogram: if weight tensor is provided it should have input's shape and dtype")
-        weights = weight.flatten()[inside]
-    hist = bincount(bucketize(samples[inside], edges[1:-1], right=True), weights, len(edges) - 1).to(input.dtype)
+        weights = _as_weights(weight.flatten()[inside])
+    hist = _bincount(bucketize(samples[inside], edges[1:-1], right=True), weights, len(edges) - 1).to(input.dtype)
     return _Histogram((hist / hist.sum() / (edges[1:] - edges[:-1]) if density else hist, edges))

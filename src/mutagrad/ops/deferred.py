@@ -15,6 +15,13 @@ FAMILIES = {
         "__rmatmul__ addbmm addbmm_ addmv addmv_ addr addr_ baddbmm baddbmm_ cross vdot ",
         "",
     ),
+    "combining": (
+        "argwhere bincount bucketize count_nonzero histc histogram isin masked_scatter put searchsorted take "
+        "take_along_dim unique unique_consecutive ",
+        "argwhere bincount count_nonzero histc histogram masked_scatter masked_scatter_ put put_ take "
+        "take_along_dim unique unique_consecutive ",
+        "bincount different group_prod isin put put_accumulate runs scatter_reduce searchsorted take touched ",
+    ),
     "complex_numbers": (
         "angle complex is_conj is_neg isreal polar view_as_complex view_as_real ",
         "angle is_conj is_neg isreal ",
@@ -33,15 +40,10 @@ FAMILIES = {
         "as_strided_scatter diagonal_scatter narrow_copy select_scatter slice_scatter ",
         "",
     ),
-    "counting": (
-        "argwhere bincount bucketize count_nonzero histc histogram isin searchsorted unique unique_consecutive ",
-        "argwhere bincount count_nonzero histc histogram unique unique_consecutive ",
-        "bincount different isin runs searchsorted ",
-    ),
     "diagonals": (
         "block_diag diag diag_embed diagflat trace ",
         "diag diag_embed diagflat fill_diagonal_ trace ",
-        "diag_embed ",
+        "block_diag diag_embed trace ",
     ),
     "differences": (
         "cumulative_trapezoid diff gradient trapezoid trapz ",
@@ -88,11 +90,6 @@ FAMILIES = {
         "corrcoef cov std std_mean var var_mean ",
         "corrcoef cov std var ",
         "std var ",
-    ),
-    "positions": (
-        "masked_scatter put take take_along_dim ",
-        "masked_scatter masked_scatter_ put put_ take take_along_dim ",
-        "group_amax group_amin group_prod group_sum put put_accumulate take touched ",
     ),
     "printing": (
         "set_printoptions ",

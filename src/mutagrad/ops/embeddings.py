@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..backends import indexed
+from ..backends import indexed, resampling
+from ..core import dtypes
 from ..core.capture import refuse
 from ..core.dtypes import Array
 from ..core.gradients import Partial
@@ -46,6 +47,41 @@ def _rule(
 embedding = Op(
     "embedding", _lookup, weight=_rule, indices=None, options=["padding_idx", "scale_grad_by_freq"], moves=True
 )
+
+
+def _bag_totals(weight: Array, indices: Array, bounds: Array, shares: Array, scale_grad_by_freq: bool) -> Array:
+    """The bags are the rows of a sparse matrix, so the rows that they name are never laid out."""
+    _check_range(indices, len(weight))
+    if dtypes.is_half(weight.dtype):  # only the named rows are converted
+        rows = weight.take(indices, 0).astype(np.float32)
+        return _bag_totals(rows, np.arange(len(rows)), bounds, shares, False).astype(weight.dtype)
+    starts, places = (np.ascontiguousarray(each, np.int64) for each in (bounds, indices))
+    factors = np.ones(len(places), weight.dtype) if shares is None else np.ascontiguousarray(shares, weight.dtype)
+    return resampling.times(resampling.Sparse(starts, places, factors, len(weight)), weight, 0)
+
+
+def _bag_of_each(bounds: Array) -> Array:
+    return np.arange(len(bounds) - 1).repeat(np.diff(bounds))
+
+
+def _bag_rule(
+    xp: Namespace, g: Value, indices: Value, bounds: Value, shares: Value, weight_shape: Shape, scale_grad_by_freq: bool
+) -> Partial:
+    rows = xp.index(g, (xp.computed(_bag_of_each, bounds),))
+    rows = rows if shares is None else rows * shares[:, None]
+    return _rule(xp, rows, indices, weight_shape, None, scale_grad_by_freq)
+
+
+def _shares_rule(xp: Namespace, g: Value, weight: Value, indices: Value, bounds: Value) -> Value:
+    terms = xp.index(g, (xp.computed(_bag_of_each, bounds),)) * xp.index(weight, (indices,))
+    return xp.sum(terms, (1,), False)
+
+
+# Bag `i` is the sum of the rows that `indices` names from `bounds[i]` up to `bounds[i + 1]`, each times its share.
+bag_totals = Op(
+    "embedding_bag", _bag_totals, weight=_bag_rule, indices=None, bounds=None, shares=_shares_rule,
+    options=["scale_grad_by_freq"], moves=True,
+)  # fmt: skip
 
 
 def renormalise(weight: Tensor, indices: Tensor, max_norm: float, norm_type: float) -> None:

@@ -22,7 +22,7 @@ from ..core.op import Op, Staged
 from ..core.registry import function_and_method
 from ..core.shapes import Shape
 from ..core.state import State
-from ..core.tensor import Tensor, check_tensor
+from ..core.tensor import Tensor, check_tensor, storage_of
 from ..core.writes import Edit
 from ..core.xp import ARRAYS, Namespace, Value, provide
 from .arguments import fill_value
@@ -69,6 +69,8 @@ def storing(name: str, locate: Locate, kind: type[Edit] = Edit, check: Check | N
 
     def values_rule(xp: Namespace, g: Value, index: Any, dim: Any) -> Value:
         indices = locate(xp, index, dim)
+        if type(indices) is Along and 0 < g.size <= 8 * index.size:  # a copy of all of it costs little more
+            return indexed.take_once(g, dim, index)
         taken = xp.index(g, indices)
         remains = xp.computed(last_writes, g.shape, taken.ndim, *indices)
         return taken if remains is None else xp.where(remains, taken, 0)
@@ -125,16 +127,22 @@ def _as_given(xp: Namespace, indices: Indices, dim: None) -> Indices:
 index_op = Op(
     "index", take, a=lambda xp, g, indices, a_shape: scattered(xp, a_shape, indices, g), indices=None, moves=True
 )
-_store = forms(storing("index_put", _as_given))
+store_op = forms(storing("index_put", _as_given))
 # Its target's rule names the indices only because PyTorch saves them.
 _accumulate = forms(adding("index_accumulate", _as_given, a=lambda xp, g, index: None, node="IndexPutBackward0"))
 
 provide("add_at", add_at, lambda target, indices, values: _accumulate.write(target, indices, values, None, 1))
 provide(
     "zero_at",
-    lambda target, indices: store_at(target, indices, 0),
-    lambda target, indices: _store.write(target, indices, fill_value(target, 0, "index_put_"), None),
+    lambda target, indices: store_at(target, indices, np.zeros((), target.dtype)),
+    lambda target, indices: store_op.write(target, indices, fill_value(target, 0, "index_put_"), None),
 )
+
+
+def is_unread(tensor: Tensor) -> bool:
+    """Whether a write to it can do without finding what it reaches, since no saved value shows its memory."""
+    storage = tensor._storage or storage_of(tensor)
+    return not (storage.readers or storage.bounded) and tensor._array.flags.forc
 
 
 def as_indices(indices: Sequence[Tensor | None]) -> Indices:
@@ -158,7 +166,7 @@ def _put(in_place: bool, input: Tensor, indices: Sequence[Tensor | None], values
             values = values[0]
     if accumulate:
         return _accumulate[in_place](input, checked, values, None, 1)
-    return _store[in_place](input, checked, values, None)
+    return store_op[in_place](input, checked, values, None)
 
 
 @function_and_method()

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..backends.copies import filled
+from ..backends.indexed import SMALL
 from ..core import dtypes
 from ..core.assignment import announced, assign
 from ..core.dtypes import Array
@@ -16,12 +17,13 @@ from ..core.gradients import Path
 from ..core.history import requires_grad
 from ..core.pointwise import as_operand
 from ..core.registry import method
+from ..core.state import thread
 from ..core.tensor import Tensor, wrap
 from ..core.xp import TENSORS
 from .arguments import as_element, fits
 from .choosing import masked_fill_op
 from .creation import array_of
-from .gathers import as_indices, index_op, index_put_
+from .gathers import as_indices, index_op, index_put_, is_unread, store_op
 from .slices import ALL, select_op, slice_op
 from .views import unsqueeze_op
 
@@ -197,6 +199,8 @@ def __setitem__(input: Tensor, key: Any, value: Tensor | dtypes.Number) -> None:
     array = input._array
     if not isinstance(value, Tensor):
         plain = (type(value) is float or type(value) is int) and fits(value, array.dtype)
+        if plain and type(key) is tuple and key and type(key[0]) is Tensor and _marked(input, key, value):
+            return
         region = _region(array, key) if plain and type(key) is not Tensor else None
         if region is not None and announced(input, region):
             filled(region, value)
@@ -208,6 +212,11 @@ def __setitem__(input: Tensor, key: Any, value: Tensor | dtypes.Number) -> None:
     if type(key) is Tensor and _fills_by_mask(input, key, value):
         masked_fill_op.given(value).write(input, key, value)
         return
+    if value._array.dtype is array.dtype and value._array.shape[:1] != (1,):
+        items = key if type(key) is tuple else (key,) if type(key) is Tensor else ()
+        if 0 < len(items) <= array.ndim and type(items[-1]) is Tensor and (places := _only_places(items)):
+            store_op.write(input, places, value, None)
+            return
     if type(key) is int and array.ndim:
         indices: tuple[Tensor | None, ...] = ()
         region = select_op.forward(array, 0, key)
@@ -236,6 +245,27 @@ def _region(array: Array, key: Any) -> Array | None:
         return array[key if ... in key else (*key, ...)]
     except (IndexError, TypeError):
         return None
+
+
+def _marked(input: Tensor, key: tuple[Any, ...], number: dtypes.Number) -> bool:
+    """The short path for storing a number in a few single elements, as one-hot encodings do."""
+    array, places = input._array, []
+    for item in key:
+        if type(item) is not Tensor or (at := item._array).dtype is not dtypes.INT64 or at.size > SMALL:
+            return False
+        if np.may_share_memory(at, array):
+            return False
+        places.append(at)
+    if not (thread.state.plain and len(key) == array.ndim and is_unread(input)):
+        return False
+    try:
+        array[tuple(places)]  # which checks them
+    except IndexError:
+        return False
+    if not announced(input, array, 4):
+        return False
+    array[tuple(places)] = number
+    return True
 
 
 def _assign_number(input: Tensor, path: Path, region: Array, value: Tensor) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -142,7 +143,7 @@ def _flat_positions(indices: Indices, shape: Shape) -> Array:
 
 def add_at(target: Array, indices: Indices, values: Array) -> None:
     if type(indices) is Along:
-        indexed.add_along(target, indices.dim, indices.index, values)
+        indexed.put_along(target, indices.dim, indices.index, values, "add")
         return
     many = values.size > MANY
     if many and target.flags.c_contiguous and _is_large_mask(target, indices):
@@ -161,58 +162,120 @@ def add_at(target: Array, indices: Indices, values: Array) -> None:
 
 
 def store_at(target: Array, indices: Indices, values: Array) -> None:
+    if type(indices) is Along:
+        indexed.put_along(target, indices.dim, indices.index, values, "store")
+        return
+    if target.size >= indexed.SMALL and target.flags.c_contiguous:
+        if _is_large_mask(target, indices):
+            target, indices = _flattened(target, indices[0])
+        if _picks_many(target, indices) and (found := _as_slices(target, indices)):
+            row = target.shape[len(indices) :]
+            if values.shape == found[1] or values.ndim <= len(row):
+                found[0].put(values if values.shape == found[1] else np.full(row, values), "store")
+                return
     target[_key(indices)] = values
 
 
+def _picks_many(array: Array, indices: Indices) -> bool:
+    """Whether the last index alone names enough elements to repay looking for a kernel."""
+    index = indices[-1] if 0 < len(indices) <= array.ndim else None
+    return index is not None and index.size * array.size >= indexed.SMALL * array.shape[len(indices) - 1]
+
+
+def _bounds(index: Array) -> slice:
+    return slice(index.item(index.argmin()), index.item(index.argmax()) + 1)
+
+
+def _reach(target: Array, dim: int, index: Array) -> Array:
+    """The part of `target` that a valid index can name along `dim`. All of it, if looking would cost as much."""
+    return target if 8 * index.size >= target.size else target[(ALL,) * dim + (_bounds(index),)]
+
+
+@lru_cache(maxsize=256)
+def _joint_shape(first: Shape, second: Shape) -> Shape | None:
+    try:
+        return np.broadcast_shapes(first, second)
+    except ValueError:
+        return None
+
+
+def _plainly(target: Array, indices: Indices, ordered: bool) -> tuple[Array, Shape] | None:
+    """The part of `target` that the indices reach, and the shape that they give, if they can be used as they are.
+
+    That takes integers in range, side by side, which the write cannot change. If its order matters, NumPy must have
+    no choice of one.
+    """
+    if type(indices) is Along:  # they were checked
+        index = indices.index
+        usable = index.size and not np.may_share_memory(index, target)
+        return (_reach(target, indices.dim, index), index.shape) if usable else None
+    shape, box, first, common = target.shape, [], 0, None
+    for index, size in zip(indices, shape):
+        if index is None and common is None:
+            box.append(ALL)
+            first += 1
+            continue
+        if index is None or index.dtype.kind != "i" or not index.size or np.may_share_memory(index, target):
+            return None
+        box.append(bounds := _bounds(index))
+        if bounds.start < 0 or bounds.stop > size or (ordered and index.ndim > 1 and not index.flags.c_contiguous):
+            return None
+        if common is None or index.shape == common:
+            common = index.shape
+        elif ordered or (common := _joint_shape(common, index.shape)) is None:
+            return None
+    return None if common is None else (target[tuple(box)], shape[:first] + common + shape[len(box) :])
+
+
 def stage_put(target: Array, indices: Indices, values: Array, put: Callable[..., None]) -> Staged:
-    shape = indices.index.shape if type(indices) is Along else take(target, indices).shape
+    if type(indices) is tuple and target.flags.c_contiguous and _is_large_mask(target, indices):
+        target, indices = _flattened(target, indices[0])
+    plain = _plainly(target, indices, values.ndim > 0)
+    shape = plain[1] if plain else indices.index.shape if type(indices) is Along else take(target, indices).shape
     if values.dtype != target.dtype:
         raise RuntimeError(
             f"Index put requires the source and destination dtypes match, got {title(target.dtype)} for the "
             f"destination and {title(values.dtype)} for the source."
         )
-    if not broadcasts_to(values.shape, shape):
+    if values.ndim and values.shape != shape and not broadcasts_to(values.shape, shape):
         raise RuntimeError(
             f"shape mismatch: value tensor of shape {list(values.shape)} cannot be broadcast to indexing "
             f"result of shape {list(shape)}"
         )
     if 0 in shape:
         return target[None][:0], lambda: None
-    positions = tuple(_by_position(indices, target.shape))  # copies, so the write cannot change its own indices
-    region = target[(*[ALL if at is None else slice(at.min(), at.max() + 1) for at in positions], ...)]
-    values = values.copy() if np.may_share_memory(values, target) else values
-    return region, lambda: put(target, positions, values)
-
-
-def _reach(target: Array, dim: int, index: Array) -> Array:
-    """The part of `target` that a valid index can name along `dim`. All of it, if looking would cost as much."""
-    if 8 * index.size >= target.size:
-        return target
-    return target[(ALL,) * dim + (slice(index.item(index.argmin()), index.item(index.argmax()) + 1),)]
+    if plain:
+        region = plain[0]
+    else:
+        indices = tuple(_by_position(indices, target.shape))  # copies, so the write cannot change its own indices
+        region = target[(*[ALL if at is None else _bounds(at) for at in indices], ...)]
+    return region, partial(put, target, indices, values.copy() if np.may_share_memory(values, target) else values)
 
 
 def stage_add(target: Array, indices: Indices, values: Array) -> Staged:
-    if values.dtype == target.dtype and not np.may_share_memory(values, target):
-        if type(indices) is Along:
-            if indices.index.size and not np.may_share_memory(indices.index, target):
-                return _reach(target, indices.dim, indices.index), lambda: add_at(target, indices, values)
-        elif (found := _as_slices(target, indices)) and values.shape == found[1]:
-            return _reach(target, len(indices) - 1, indices[-1]), lambda: found[0].add(values)
+    found = type(indices) is tuple and values.dtype == target.dtype and _as_slices(target, indices)
+    if found and values.shape == found[1] and not np.may_share_memory(values, target):
+        return _reach(target, len(indices) - 1, indices[-1]), partial(found[0].add, values)
     return stage_put(target, indices, values, add_at)
 
 
 def last_writes(shape: Shape, ndim: int, *indices: Array) -> Array:
     """Which of the values written by `indices` remain, as a mask for the `ndim`-dimensional values. None if all."""
+    if 0 in shape or (len(indices) == 1 and not _is_integer(indices[0])):
+        return None
     positions = _by_position(indices, shape)
     dims = [dim for dim, at in enumerate(positions) if at is not None]
-    if not dims or positions[dims[0]].size <= 1 or 0 in shape:
+    if not dims or positions[dims[0]].size <= 1:
         return None
-    flat = np.ravel_multi_index([positions[dim] for dim in dims], [shape[dim] for dim in dims])
-    first_from_end = np.unique(flat.ravel()[::-1], return_index=True)[1]
-    if len(first_from_end) == flat.size:
+    sizes = [shape[dim] for dim in dims]
+    flat = np.ravel_multi_index([positions[dim] for dim in dims], sizes)
+    places, count = flat.ravel(), math.prod(sizes)
+    if count > max(16 * flat.size, indexed.SMALL):  # sorting a few costs less than marking them in a large tensor
+        places, count = np.unique(places, return_inverse=True)[1], flat.size
+    turns, last = np.arange(flat.size), np.empty(count, np.int64)
+    last[places] = turns
+    if (remains := last.take(places) == turns).all():
         return None
-    remains = np.zeros(flat.size, bool)
-    remains[flat.size - 1 - first_from_end] = True
     start = dims[0] if dims[-1] - dims[0] == len(dims) - 1 else 0  # where indexing puts the indices' dimensions
     return remains.reshape(flat.shape + (1,) * (ndim - start - flat.ndim))
 

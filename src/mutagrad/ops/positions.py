@@ -1,32 +1,29 @@
-"""Reading, writing and combining elements by their positions in a tensor's flattened form."""
+"""Reading and writing elements by their positions in a tensor's flattened form."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 
-import numpy as np
-
+from ..backends import indexed
 from ..core import dtypes
 from ..core.capture import computed
 from ..core.devices import memory_format
 from ..core.dtypes import Array
+from ..core.gradients import Partial, handed
 from ..core.op import Op
 from ..core.registry import function_and_method, method
 from ..core.shapes import Shape, broadcast
-from ..core.tensor import Tensor, check_tensor, wrap
+from ..core.tensor import Tensor, check_tensor
 from ..core.xp import ARRAYS, Namespace, Value
+from . import picks
 from .arguments import check_tensors
 from .arranging import at_least
-from .counting import runs
 from .declare import forms
-from .gathers import adding, gathering, storing
-from .joining import cat
+from .gathers import adding, scattered, storing
 from .picks import Indices
-from .reductions import shifted
 
 
-def _coordinates(xp: Namespace, positions: Value, shape: Shape) -> Indices:
+def coordinates(xp: Namespace, positions: Value, shape: Shape) -> Indices:
     """The first may be negative or out of range, which indexing then deals with."""
     inner = []
     for size in shape[:0:-1]:
@@ -36,16 +33,28 @@ def _coordinates(xp: Namespace, positions: Value, shape: Shape) -> Indices:
     return (positions, *inner[::-1])
 
 
-_take = gathering("take", _coordinates, checks=["a"])
-_store = forms(storing("put", _coordinates, checks=["values for values"]))
-_accumulate = forms(adding("put_accumulate", _coordinates, checks=["values for values"], node="PutBackward0"))
+def _taken(a: Array, index: Array) -> Array:
+    if a.flags.c_contiguous and (selection := indexed.slices(a.reshape(-1), 0, index)):
+        return selection.take().reshape(index.shape)
+    _check_range(index, a.size)
+    return picks.take(a, coordinates(ARRAYS, index, a.shape))
 
 
-def _check_positions(function: str, input: Tensor, index: Tensor) -> None:
+def _take_rule(xp: Namespace, g: Value, index: Value, a_shape: Shape) -> Partial:
+    if xp is ARRAYS and (size := math.prod(a_shape)) <= 4 * g.size:  # it will be dense, and so can start out flat
+        return handed(scattered(xp, (size,), (index,), g).own().reshape(a_shape))
+    return scattered(xp, a_shape, coordinates(xp, index, a_shape), g)
+
+
+_take = Op("take", _taken, a=_take_rule, index=None, checks=["a"])
+_store = forms(storing("put", coordinates, checks=["values for values"]))
+_accumulate = forms(adding("put_accumulate", coordinates, checks=["values for values"], node="PutBackward0"))
+
+
+def _check_positions(function: str, index: Tensor) -> None:
     check_tensor(index, function, "index")
     if index.dtype is not dtypes.int64:
         raise RuntimeError(f"{function}(): Expected a long tensor for index, but got {index.dtype.title}")
-    computed(_check_range, index, input.numel())
 
 
 def _check_range(at: Array, size: int) -> None:
@@ -57,13 +66,13 @@ def _check_range(at: Array, size: int) -> None:
 @function_and_method(out=True)
 def take(input: Tensor, index: Tensor) -> Tensor:
     """The elements at the positions `index`, as if the tensor were flattened."""
-    _check_positions("take", input, index)
-    input = at_least(1, input)
-    return _take(input, index, input._array.shape)
+    _check_positions("take", index)
+    return _take(at_least(1, input), index)
 
 
 def _put(in_place: bool, input: Tensor, index: Tensor, source: Tensor, accumulate: bool) -> Tensor:
-    _check_positions("put_", input, index)
+    _check_positions("put_", index)
+    computed(_check_range, index, input.numel())
     check_tensor(source, "put_", "source")
     if source.dtype is not input.dtype:
         raise RuntimeError("put_(): self and source expected to have the same dtype")
@@ -135,95 +144,3 @@ def masked_scatter(input: Tensor, mask: Tensor, source: Tensor) -> Tensor:
     check_tensor(mask, "masked_scatter", "mask")
     whole = input.expand(broadcast(input._array.shape, mask._array.shape))
     return masked_scatter_(whole.clone(memory_format=memory_format.contiguous_format), mask, source)
-
-
-def _products_beside(xp: Namespace, values: Value, groups: Array, side: int) -> Value:
-    """For sorted groups, the product of each element's fellows before it (1) or after it (-1), by doubling."""
-
-    def fellows(value: Value, reach: int) -> Value:
-        same = groups == shifted(ARRAYS, groups, 0, side * reach, -1)
-        return xp.where(xp.constant(same), shifted(xp, value, 0, side * reach, 1), 1)
-
-    result, reach, longest = fellows(values, 1), 1, np.bincount(groups).max()
-    while reach < longest:
-        result, reach = result * fellows(result, reach), 2 * reach
-    return result
-
-
-def _product_rule(xp: Namespace, g: Value, a: Value, out: Value, groups: Value) -> Value:
-    if xp.values(xp.computed(np.all, a)):
-        return xp.index(g * out, (groups,)) / a
-    order = np.argsort(xp.values(groups))
-    values, ids = xp.index(a, (xp.constant(order),)), xp.values(groups)[order]
-    others = _products_beside(xp, values, ids, 1) * _products_beside(xp, values, ids, -1)
-    return xp.index(g, (groups,)) * xp.index(others, (xp.constant(np.argsort(order)),))
-
-
-def _ties(values: Array, extremes: Array, ids: Array) -> tuple[Array, Array]:
-    ties = (values == extremes[ids]) | (values != values)
-    return ties, np.bincount(ids[ties]).astype(values.dtype)
-
-
-def _extreme_rule(xp: Namespace, g: Value, a: Value, out: Value, groups: Value) -> Value:
-    ties, counts = xp.computed(_ties, a, out, groups)
-    return xp.where(ties, xp.index(g / counts, (groups,)), 0)
-
-
-def _by_group(name: str, combine: np.ufunc, rule: Callable[..., Value]) -> Op:
-    """Declare an op that reduces a vector by `groups`, which uses every number below `count`."""
-
-    def forward(a: Array, groups: Array, count: int) -> Array:
-        out = np.full(count, combine.identity or 0, a.dtype)
-        if combine.identity is None:
-            out[groups] = a  # any member will do to start from
-        combine.at(out, groups, a)
-        return out
-
-    return Op(f"group_{name}", forward, a=rule, groups=None, options=["count"])
-
-
-_REDUCTIONS = {
-    "sum": _by_group("sum", np.add, lambda xp, g, groups: xp.index(g, (groups,))),
-    "prod": _by_group("prod", np.multiply, _product_rule),
-    "amax": _by_group("amax", np.maximum, _extreme_rule),
-    "amin": _by_group("amin", np.minimum, _extreme_rule),
-}
-
-
-def _find_touched(positions: Array, size: int) -> tuple[Array, Array, Array]:
-    """The distinct positions, each position's place among them, and how often each occurs."""
-    if size > 16 * len(positions):  # sorting a few costs less than marking them in a large tensor
-        members, groups, sizes = runs.forward(positions[:, None], True)
-        return positions[members], groups, sizes
-    counts = np.bincount(positions)
-    touched = np.flatnonzero(counts)
-    return touched, (np.cumsum(counts > 0) - 1)[positions], counts[touched]
-
-
-_touched = Op("touched", _find_touched, positions=None, options=["size"], extras=["groups", "sizes"])
-
-
-def reduce_along(
-    in_place: bool, input: Tensor, index: Tensor, src: Tensor, dim: int, reduce: str, include_self: bool
-) -> Tensor:
-    """Combine `src` into the elements that `gather` would read. It costs only those, forward and backward."""
-    reduce = {"max": "amax", "min": "amin"}.get(reduce, reduce)
-    if reduce not in (*_REDUCTIONS, "mean"):
-        raise RuntimeError(f"reduce argument must be either sum, prod, mean, amax or amin, got {reduce}")
-    if input.is_complex() and reduce in ("amax", "amin"):
-        raise NotImplementedError(f"\"scatter_reduce\" not implemented for '{input.dtype.title}'")
-    steps = [math.prod(input.shape[d + 1 :]) for d in range(index.ndim)]
-    grids = np.indices(index.shape, sparse=True)
-    starts = sum(grids[d] * steps[d] for d in range(index.ndim) if d != dim)
-    positions = index.long() * steps[dim] + wrap(np.asarray(starts))
-    touched, groups, sizes = _touched(positions.flatten(), input.numel())
-    values = src.expand(index.shape).flatten()
-    if include_self:
-        values, groups = cat([take(input, touched), values]), cat([wrap(np.arange(len(touched))), groups])
-    if dtypes.is_half(values._array.dtype):
-        values = values.float()
-    combined = _REDUCTIONS["sum" if reduce == "mean" else reduce](values, groups, len(touched))
-    if reduce == "mean":
-        rounding = "floor" if input._array.dtype.kind in "biu" else None
-        combined = combined.div(sizes + bool(include_self), rounding_mode=rounding)
-    return _put(in_place, input if in_place else input.contiguous(), touched, combined.to(input.dtype), False)

@@ -10,37 +10,31 @@ import numpy as np
 from ..backends import indexed
 from ..backends.copies import copied
 from ..core import dtypes
+from ..core.assignment import announced
 from ..core.capture import computed
 from ..core.dtypes import Array, Number
 from ..core.op import Op
 from ..core.registry import function_and_method, method
 from ..core.shapes import Shape, broadcast, wrap_dim
+from ..core.state import thread
 from ..core.tensor import Tensor, check_tensor
 from ..core.writes import Edit
 from ..core.xp import TENSORS
-from .arguments import fill_value
+from .arguments import fill_value, fits
+from .combining import reduce_along
 from .declare import Forms, Operand, Overloaded, forms
-from .gathers import Check, adding, along, gathering, storing
+from .gathers import Check, adding, along, gathering, is_unread, storing
 from .picks import unexpanded
-from .positions import reduce_along
 
 
 class BadIndex(IndexError, RuntimeError):
     """An index that does not fit. PyTorch raises one or the other, depending on the op and even on the dimension."""
 
 
-class RowMajorEdit(Edit):
-    """Out of place, its result is contiguous."""
-
-    def _out_of_place(self, array: Array, *args: Any) -> Array:
-        self._stage(result := copied(array, "C"), *args)[1]()
-        return result
-
-
-class _ScatterAdd(Edit):
-    def _out_of_place(self, array: Array, index: Array, values: Array, dim: int, alpha: int) -> Array:
-        """A failure here spoils only the copy, so the index is checked as it is used."""
-        if not indexed.add_along(result := copied(array, "C"), dim, index, values):
+class _Scatter(Edit):
+    def _out_of_place(self, array: Array, index: Array, values: Array, dim: int, *alpha: int) -> Array:
+        """A failure here spoils only the copy, so the index is checked as it is used. Only a sum has an `alpha`."""
+        if not indexed.put_along(result := copied(array, "C"), dim, index, values, "add" if alpha else "store"):
             check_range("scatter", array, index, dim)
         return result
 
@@ -71,10 +65,8 @@ def checking(function: str, from_end: bool = False) -> Check:
 
 _gather = gathering("gather", along, _gathered, checks=["a"])
 _masked_select = gathering("masked_select", lambda xp, mask, dim: (mask,), checks=["a"])
-_scatter = Overloaded(
-    storing("scatter", along, RowMajorEdit, checking("scatter")), "ScatterBackward1", "ScatterBackward0"
-)
-_scatter_add = forms(adding("scatter_add", along, _ScatterAdd, checking("scatter")))
+_scatter = Overloaded(storing("scatter", along, _Scatter, checking("scatter")), "ScatterBackward1", "ScatterBackward0")
+_scatter_add = forms(adding("scatter_add", along, _Scatter, checking("scatter")))
 reducing = Forms(partial(_reduced, False), partial(_reduced, True))
 
 
@@ -184,6 +176,17 @@ def scatter(
     return _scatter_any(False, input, dim, index, src, value, reduce)
 
 
+def _marked(input: Tensor, dim: int, index: Tensor, number: float) -> bool:
+    """The short path for storing a number, as one-hot encodings do."""
+    array, dim = input._array, _check_along("scatter", input, dim, index)
+    at = index._array
+    if not (thread.state.plain and at.size and at.ndim == array.ndim > 0 and fits(number, array.dtype)):
+        return False
+    if not (is_unread(input) and indexed.within(at, array.shape[dim])) or np.may_share_memory(at, array):
+        return False
+    return announced(input, array, 4) and indexed.put_along(array, dim, at, np.array(number, array.dtype), "store")
+
+
 @method()
 def scatter_(
     input: Tensor,
@@ -195,6 +198,8 @@ def scatter_(
     reduce: str | None = None,
 ) -> Tensor:
     """`scatter`, in place."""
+    if (type(src) is float or type(src) is int) and value is reduce is None and _marked(input, dim, index, src):
+        return input
     return _scatter_any(True, input, dim, index, src, value, reduce)
 
 

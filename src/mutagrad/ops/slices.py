@@ -36,7 +36,8 @@ def _slice(array: Array, dim: int, start: int, end: int, step: int) -> Array:
 
 def _diagonal(array: Array, offset: int, dim1: int, dim2: int) -> Array:
     shown = array.diagonal(offset, dim1, dim2)  # NumPy makes it read-only
-    return geometry.restride(array, shown.shape, shown.strides, geometry.address(shown) - geometry.address(array))
+    start = offset and geometry.address(shown) - geometry.address(array)
+    return geometry.restride(array, shown.shape, shown.strides, start)
 
 
 def _unfold(array: Array, dim: int, size: int, step: int) -> Array:

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..backends import indexed
 from ..backends.copies import copied
-from ..core import dtypes
+from ..core import dtypes, geometry
 from ..core.dtypes import Array, Number
 from ..core.registry import function_and_method, method
 from ..core.shapes import wrap_dim
@@ -19,7 +19,6 @@ from .gathers import adding, gathering, storing
 from .picks import Indices
 from .selection import (
     BadIndex,
-    RowMajorEdit,
     at_least_1d,
     check_range,
     checked_dim,
@@ -30,13 +29,14 @@ from .selection import (
 )
 
 
-class _IndexAdd(Edit):
-    def _out_of_place(self, array: Array, index: Array, values: Array, dim: int, alpha: Number) -> Array:
-        result = copied(array, "C")
-        if alpha == 1 and (selection := indexed.slices(result, dim, index)):
-            selection.add(values)
+class _InSlices(Edit):
+    def _out_of_place(self, array: Array, index: Array, values: Array, dim: int, *alpha: Number) -> Array:
+        """Only a sum has an `alpha`, and only a fill keeps the layout."""
+        result = copied(array, "C") if values.ndim else geometry.dense_copy(array)
+        if alpha in ((), (1,)) and (selection := indexed.slices(result, dim, index)):
+            selection.put(values, "add" if alpha else "store")
         else:
-            self._stage(result, index, values, dim, alpha)[1]()
+            self._stage(result, index, values, dim, *alpha)[1]()
         return result
 
 
@@ -50,10 +50,10 @@ def rows(xp: Namespace, index: Value, dim: int) -> Indices:
 
 
 _index_select = gathering("index_select", rows, _selected)
-_index_add = forms(adding("index_add", rows, _IndexAdd, checking("index_add"), checks=["values for values"]))
-_index_copy = forms(storing("index_copy", rows, RowMajorEdit, checking("index_copy"), checks=["values for values"]))
+_index_add = forms(adding("index_add", rows, _InSlices, checking("index_add"), checks=["values for values"]))
+_index_copy = forms(storing("index_copy", rows, _InSlices, checking("index_copy"), checks=["values for values"]))
 _index_fill = Overloaded(
-    storing("index_fill", rows, Edit, checking("index_fill", True)), "IndexFillBackward0", "IndexFillBackward1"
+    storing("index_fill", rows, _InSlices, checking("index_fill", True)), "IndexFillBackward0", "IndexFillBackward1"
 )
 
 

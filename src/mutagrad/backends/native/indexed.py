@@ -1,15 +1,16 @@
-"""Reading and adding by index: whole rows of a contiguous table, or single elements in any layout."""
+"""Reading and writing by index: whole rows of a contiguous table, or single elements in any layout."""
 
 from collections.abc import Callable
 from math import prod
 from typing import NamedTuple
 
 import numpy as np
+from llvmlite import ir
 
 from ..geometry import Shape
 from ..settings import fitted
 from . import jit
-from .builder import ELEMENTS, Code
+from .builder import NUMBERS, Code
 from .launch import ceil_div, plan, threads_for
 from .layout import CACHE_LINE
 from .records import Word, unpack
@@ -22,63 +23,85 @@ _SIGN = -(2**63)  # with it flipped, negative numbers are too large
 BLOCK = 4096  # elements in an item, where there is a choice
 
 
+_MOVES = ("take", "drain", "store")  # they only move bits
+
+
+def _handled_as(dtype: np.dtype, how: str) -> np.dtype:
+    return np.dtype(f"u{dtype.itemsize}") if how in _MOVES else dtype
+
+
+def _element(dtype: np.dtype) -> ir.Type:
+    return NUMBERS.get(dtype) or ir.IntType(8 * dtype.itemsize)
+
+
+def _transfer(how: str, named: Pointer, listed: Pointer, lanes: int = 1) -> None:
+    """Emit the work on an element that an index names, and on the one that is listed for it."""
+    if how in ("take", "drain"):
+        listed.store(named.load(lanes))
+        if how == "drain":
+            named.store(0)
+        return
+    new = listed.load(lanes)
+    if how == "add":
+        new = named.load(lanes) + new
+    elif how != "store":
+        old = named.load(lanes)
+        new = ((new > old if how == "amax" else new < old) | (new != new)).choose(new, old)
+    named.store(new)
+
+
 class _Sizes(NamedTuple):
     size: Word  # of the table's middle dimension
     count: Word  # and of the index's
     inner: Word
     index_plane: Word
+    values_row: Word  # 0 where one row serves for all
     parts: Word
 
 
 @jit.function
 def _move(
-    code: Code, packed: Value, operands: Value, first: Value, last: Value, scratch: Value, *, dtype: np.dtype, add: bool
+    code: Code, packed: Value, operands: Value, first: Value, last: Value, scratch: Value, *, dtype: np.dtype, how: str
 ) -> None:
-    """An item is a part of one plane. Sums are split by where they go, so their order is always the index's."""
-    (size, count, inner, index_plane, parts), lanes = unpack(_Sizes, packed.pointer()), code.lanes(dtype)
-    tables, planes = (operands.pointer()[index].pointer(ELEMENTS[dtype]) for index in range(2))
-
-    def move(named: Pointer, listed: Pointer, lanes: int = 1) -> None:
-        if add:
-            named.store(named.load(lanes) + listed.load(lanes))
-        else:
-            listed.store(named.load(lanes))
-
+    """An item is a part of one plane. Writes are split by where they go, so their order is always the index's."""
+    (size, count, inner, index_plane, values_row, parts), lanes = unpack(_Sizes, packed.pointer()), code.lanes(dtype)
+    tables, planes = (operands.pointer()[index].pointer(_element(dtype)) for index in range(2))
+    writes = how != "take"
     with code.loop(first, last) as item:
         plane, part = divmod(item, parts)
-        table, values = tables + plane * size * inner, planes + plane * count * inner
+        table, values = tables + plane * size * inner, planes + plane * count * values_row
         index = operands.pointer()[2].pointer() + plane * index_plane
-        low, high = ((size if add else count) * edge // parts for edge in (part, part + 1))
-        rows, whole = (0, count) if add else (low, high), inner - inner % lanes
+        low, high = ((size if writes else count) * edge // parts for edge in (part, part + 1))
+        rows, whole = (0, count) if writes else (low, high), inner - inner % lanes
         with code.when(inner == 1), code.loop(*rows) as row:
-            move(table + index[row], values + row)
+            _transfer(how, table + index[row], values + row * values_row)
         with code.when(inner > 1), code.loop(*rows) as row:
             at = index[row]
-            named, listed = table + at * inner, values + row * inner
-            with code.when((at >= low) & (at < high) if add else at >= 0):
+            named, listed = table + at * inner, values + row * values_row
+            with code.when((at >= low) & (at < high) if writes else at >= 0):
                 for start, stop, width in ((0, whole, lanes), (whole, inner, 1)):
                     with code.loop(start, stop, width) as column:
-                        move(named + column, listed + column, width)
+                        _transfer(how, named + column, listed + column, width)
 
 
 @fitted
-def _plan(dtype: np.dtype, shape: Shape, index_shape: Shape, add: bool) -> Callable:
+def _plan(dtype: np.dtype, shape: Shape, index_shape: Shape, how: str, one_row: bool = False) -> Callable:
     (outer, size, inner), (planes, count) = shape, index_shape
     cycles = outer * count * (2 + inner / 4)
-    splits = not add or inner >= WIDE
+    splits = how == "take" or inner >= WIDE
     parts = ceil_div(threads_for(cycles), outer) if splits else 1
-    sizes = _Sizes(size, count, inner, 0 if planes == 1 else count, parts)
-    return plan(_move(dtype=dtype, add=add), sizes, outer * parts, cycles)
+    sizes = _Sizes(size, count, inner, 0 if planes == 1 else count, 0 if one_row else inner, parts)
+    return plan(_move(dtype=_handled_as(dtype, how), how=how), sizes, outer * parts, cycles)
 
 
 def take(table: Array, index: Array) -> Array:
     out = np.empty((len(table), index.shape[1], table.shape[2]), table.dtype)
-    _plan(table.dtype, table.shape, index.shape, False)(table, out, index)
+    _plan(table.dtype, table.shape, index.shape, "take")(table, out, index)
     return out
 
 
-def add_at(table: Array, index: Array, values: Array) -> None:
-    _plan(table.dtype, table.shape, index.shape, True)(table, values, index)
+def put(table: Array, index: Array, values: Array, how: str) -> None:
+    _plan(table.dtype, table.shape, index.shape, how, values.size == table.shape[2])(table, values, index)
 
 
 class _Loop(NamedTuple):
@@ -101,7 +124,7 @@ class _Along(NamedTuple):
 
 @jit.function
 def _along(
-    code: Code, packed: Value, operands: Value, first: Value, last: Value, scratch: Value, *, dtype: np.dtype, add: bool
+    code: Code, packed: Value, operands: Value, first: Value, last: Value, scratch: Value, *, dtype: np.dtype, how: str
 ) -> None:
     """An item is a tile of the index. An entry that is out of range is skipped, and sets the last operand."""
     size, step, inner, outer, rest = unpack(_Along, packed.pointer())
@@ -117,38 +140,40 @@ def _along(
                 at = entry.pointer().load()
                 with code.either(at ^ _SIGN < size ^ _SIGN) as (inside, outside):
                     with inside:
-                        value, named = listed.pointer(ELEMENTS[dtype]), (table + at * step).pointer(ELEMENTS[dtype])
-                        (named if add else value).store(named.load() + value.load() if add else named.load())
+                        _transfer(how, (table + at * step).pointer(_element(dtype)), listed.pointer(_element(dtype)))
                     with outside:
                         arrays[3].pointer()[0] = 1
 
 
 @fitted
-def _along_plan(dtype: np.dtype, size: int, dim: int, shape: Shape, strides: tuple[Shape, ...], add: bool) -> Callable:
+def _along_plan(dtype: np.dtype, size: int, dim: int, shape: Shape, strides: tuple[Shape, ...], how: str) -> Callable:
     """`shape` is the index's, and `strides` are the values', the table's and the index's."""
     values, table, index = strides
     others = [d for d in range(len(shape)) if d != dim]
     dims = merged(tuple([shape[d] for d in others]), [[each[d] for d in others] for each in strides])
     (count, steps), length = dims.pop(0), shape[dim]
-    # An item has all of the indexed dimension, so no two threads add to one element, and sums keep the index's order.
-    line = _Loop(length, length if add else BLOCK, values[dim], 0, index[dim])
+    # An item has all of the indexed dimension, so no two threads write to one element, and writes keep their order.
+    line = _Loop(length, BLOCK if how == "take" else length, values[dim], 0, index[dim])
     lines = _Loop(count, max(BLOCK // length, WIDE if min(steps[:2]) == dtype.itemsize else 1), *steps)
     costs = [sum(min(abs(step), CACHE_LINE) for step in loop[2:]) + 256 / loop.count for loop in (line, lines)]
     loops = (line, lines) if costs[0] + min(table[dim], CACHE_LINE) // 4 <= costs[1] else (lines, line)
     items = prod(ceil_div(loop.count, loop.block) for loop in loops) * prod(count for count, _ in dims)
-    kernel = _along(dtype=dtype if add else np.dtype(f"f{dtype.itemsize}"), add=add)
+    kernel = _along(dtype=_handled_as(dtype, how), how=how)
     return plan(kernel, _Along(size, table[dim], *loops, walk(dims, 3)), items, 2 * prod(shape))
 
 
-def take_along(table: Array, dim: int, index: Array) -> Array | None:
-    """It only moves bits, so it takes any dtype of four or eight bytes."""
-    out, failed = np.empty(index.shape, table.dtype), np.zeros(1, np.int64)
-    strides = out.strides, table.strides, index.strides
-    _along_plan(table.dtype, table.shape[dim], dim, index.shape, strides, False)(out, table, index, failed)
-    return None if failed.item() else out
-
-
-def add_along(table: Array, dim: int, index: Array, values: Array) -> bool:
-    strides, failed = (values.strides, table.strides, index.strides), np.zeros(1, np.int64)
-    _along_plan(table.dtype, table.shape[dim], dim, index.shape, strides, True)(values, table, index, failed)
+def put_along(table: Array, dim: int, index: Array, values: Array, how: str) -> bool:
+    strides, failed = (values.strides or (0,) * index.ndim, table.strides, index.strides), np.zeros(1, np.int64)
+    _along_plan(table.dtype, table.shape[dim], dim, index.shape, strides, how)(values, table, index, failed)
     return not failed.item()
+
+
+def take_along(table: Array, dim: int, index: Array) -> Array | None:
+    out = np.empty(index.shape, table.dtype)
+    return out if put_along(table, dim, index, out, "take") else None
+
+
+def drain_along(table: Array, dim: int, index: Array) -> Array:
+    out, backwards = np.empty(index.shape, table.dtype), (slice(None),) * dim + (slice(None, None, -1),)
+    put_along(table, dim, index[backwards], out[backwards], "drain")
+    return out

@@ -1,5 +1,6 @@
-"""Reading and adding by index: whole rows of a contiguous table, or single elements in any layout."""
+"""Reading and writing by index: whole rows of a contiguous table, or single elements in any layout."""
 
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -39,8 +40,23 @@ def add_each(table: Array, key: Any, values: Array) -> None:
     table[key] = totals[key]
 
 
-def add_at(table: Array, index: Array, values: Array) -> None:
-    add_each(table.reshape(-1), _positions(table, index).ravel(), values.ravel())
+def _put_each(table: Array, key: Any, values: Array, how: str) -> None:
+    if how == "store":
+        table[key] = values
+    elif how == "add":
+        add_each(table, key, values)
+    else:
+        (np.maximum if how == "amax" else np.minimum).at(table, key, values)
+
+
+def put(table: Array, index: Array, values: Array, how: str) -> None:
+    outer, _, inner = table.shape
+    if how == "store" and len(index) == 1:
+        table[:, index[0]] = values.reshape(inner if values.size == inner else (outer, -1, inner))
+        return
+    shape = outer, index.shape[1], inner
+    every = np.broadcast_to(values.ravel(), shape) if values.size == inner < prod(shape) else values
+    _put_each(table.reshape(-1), _positions(table, index).ravel(), every.ravel(), how)
 
 
 def counting(shape: Shape, dim: int) -> Array:
@@ -56,11 +72,21 @@ def take_along(table: Array, dim: int, index: Array) -> Array | None:
     return np.asarray(table[_key(dim, index)], order="C") if within(index, table.shape[dim]) else None
 
 
-def add_along(table: Array, dim: int, index: Array, values: Array) -> bool:
+def put_along(table: Array, dim: int, index: Array, values: Array, how: str) -> bool:
     if not within(index, table.shape[dim]):
         return False
+    key = _key(dim, index)  # in whatever order NumPy takes the dimensions, it goes forwards along each
     if table.flags.c_contiguous and index.size > 256:
-        add_each(table.reshape(-1), np.ravel_multi_index(_key(dim, index), table.shape).ravel(), values.ravel())
+        _put_each(table.reshape(-1), np.ravel_multi_index(key, table.shape).ravel(), values.ravel(), how)
     else:
-        add_each(table, _key(dim, index), values)
+        _put_each(table, key, values, how)
     return True
+
+
+def drain_along(table: Array, dim: int, index: Array) -> Array:
+    key, turns, last = _key(dim, index), counting(index.shape, dim), np.empty(table.shape, np.int64)
+    put_along(last, dim, index, np.broadcast_to(turns, index.shape), "store")
+    out = np.asarray(table[key], order="C")
+    out[last[key] != turns] = 0
+    table[key] = 0
+    return out

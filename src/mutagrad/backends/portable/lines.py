@@ -41,11 +41,29 @@ def _packed_order(rows: np.ndarray, descending: bool) -> np.ndarray:
     return packed
 
 
+def _packed_integers(rows: np.ndarray, descending: bool) -> tuple[np.ndarray, np.ndarray] | None:
+    """The same for integers, unless they are too far apart."""
+    low, high, bits = int(rows.min()), int(rows.max()), (rows.shape[-1] - 1).bit_length()
+    if (width := (high - low).bit_length() + bits) > 63:
+        return None
+    kind = np.int64 if width > 31 else np.int32
+    wide = rows.astype(np.int64, copy=False)
+    packed: np.ndarray = (high - wide if descending else wide - low).astype(kind, "C", copy=False)
+    packed <<= bits
+    packed |= np.arange(rows.shape[-1], dtype=kind)
+    packed.sort()
+    indices, gaps = np.bitwise_and(packed, 2**bits - 1, dtype=np.int64), np.right_shift(packed, bits, dtype=np.int64)
+    return (high - gaps if descending else gaps + low).astype(rows.dtype, copy=False), indices
+
+
 def in_order(rows: np.ndarray, descending: bool = False) -> tuple[np.ndarray, np.ndarray]:
     """The values and indices of a stable sort along the last dimension."""
     if rows.dtype.char == "f" and rows.size > FEW_TO_SORT and rows.shape[-1] < 2**32:
         indices = _packed_order(rows, descending)
         return taken(rows, indices, rows.ndim - 1), indices
+    is_wide = rows.dtype.kind == "i" and rows.itemsize >= 4
+    if is_wide and rows.size > 4 * FEW_TO_SORT and (found := _packed_integers(rows, descending)):
+        return found
     if descending:
         values, indices = in_order(rows[..., ::-1])
         return values[..., ::-1], rows.shape[-1] - 1 - indices[..., ::-1]

@@ -5,8 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from ... import ops
+from ...backends.indexed import within
 from ...core import dtypes
-from ...core.capture import values_of
+from ...core.capture import computed, values_of
 from ...core.dtypes import Array
 from ...core.lines import warn
 from ...core.tensor import Tensor, check_tensor
@@ -81,6 +82,11 @@ def _bag_bounds(input: Tensor, offsets: Tensor | None, include_last_offset: bool
     return starts if include_last_offset else np.append(starts, len(input))
 
 
+def _check_bag_range(indices: Array, rows: int) -> None:
+    if not within(indices, rows):
+        raise RuntimeError(f"An index of input is not in the valid range [0, {rows})")
+
+
 def _largest(rows: Tensor, sizes: Array) -> Tensor:
     """For each bag that is not empty, each column's largest element. Of several, the first gets the gradient."""
     values, sizes = values_of(rows.float() if rows.element_size() < 4 else rows), sizes[sizes > 0]
@@ -113,6 +119,8 @@ def embedding_bag(
     _check_indices(input, "indices")
     if weight.ndim != 2:
         raise ValueError(f"weight has to be a 2D Tensor, but got Tensor of dimension {weight.ndim}")
+    if not weight.is_floating_point():
+        raise RuntimeError(f"embedding_bag: weight has to be a floating point tensor, but got {weight.type()}")
     if mode not in ("sum", "mean", "max"):
         raise ValueError("mode has to be one of sum, mean or max")
     if mode == "max" and scale_grad_by_freq:
@@ -125,18 +133,18 @@ def embedding_bag(
         if per_sample_weights.dtype is not weight.dtype:
             raise RuntimeError("Expected weight and per_sample_weights to have the same type")
     bounds, indices = _bag_bounds(input, offsets, include_last_offset), input.flatten()
-    if ((indices < 0) | (indices >= len(weight))).any():
-        raise RuntimeError(f"An index of input is not in the valid range [0, {len(weight)})")
-    rows = embedding(indices, weight, None, max_norm, norm_type, scale_grad_by_freq, sparse)
-    if per_sample_weights is not None:
-        rows = rows * per_sample_weights.reshape(-1, 1)
-    count = len(bounds) - 1
-    bags = np.arange(count).repeat(np.diff(bounds))
-    if padding_idx is not None or len(bags) < len(rows):
-        (kept,) = np.nonzero(values_of(indices)[: len(bags)] != padding_row(padding_idx, len(weight)))
-        rows, bags = rows.index_select(0, ops.tensor(kept)), bags[kept]
-    sizes = np.bincount(bags, minlength=count)
+    computed(_check_bag_range, indices, len(weight))
+    refuse_sparse(sparse)
+    if max_norm is not None:
+        embeddings.renormalise(weight, indices, max_norm, norm_type)
+    shares = None if per_sample_weights is None else per_sample_weights.flatten()
+    if (used := bounds[-1] - bounds[0]) < len(indices) or padding_idx is not None:
+        (kept,) = np.nonzero(values_of(indices)[:used] != padding_row(padding_idx, len(weight)))
+        bounds, places = kept.searchsorted(bounds), ops.tensor(kept)
+        indices, shares = indices[places], None if shares is None else shares[places]
+    sizes = np.diff(bounds)
     if mode == "max":
-        rows, bags = _largest(rows, sizes), sizes.nonzero()[0]
-    totals = rows.new_zeros(count, weight.size(1)).index_add_(0, ops.tensor(bags), rows)
+        rows = _largest(embedding(indices, weight), sizes)
+        return rows.new_zeros(len(sizes), weight.size(1)).index_add_(0, ops.tensor(sizes.nonzero()[0]), rows)
+    totals = embeddings.bag_totals(weight, indices, ops.tensor(bounds), shares, scale_grad_by_freq)
     return totals / ops.tensor(sizes.clip(1)[:, None]) if mode == "mean" else totals
