@@ -114,6 +114,15 @@ def test_grid_sample(target, dtype, rng):
             compare_with_gradients(sample, [image, grid], rng, 500 * np.finfo(dtype).eps)
 
 
+@pytest.mark.parametrize("padding_mode", ["zeros", "border", "reflection"])
+@pytest.mark.parametrize(("mode", "sizes"), [("nearest", (9, 14)), ("bilinear", (4, 5, 7))])
+def test_other_kinds_of_grid_sample(mode, sizes, padding_mode, rng):
+    image, grid = rng.standard_normal((2, 3, *sizes)), rng.standard_normal((2, *sizes, len(sizes))) * 2
+    for aligned in False, True:
+        sample = lambda F, *inputs, aligned=aligned: F.grid_sample(*inputs, mode, padding_mode, aligned)  # noqa: E731
+        compare_with_gradients(sample, [image, grid], rng, 1e-12)
+
+
 def test_grid_sample_reads_nothing_at_undefined_points():
     grid = mutagrad.tensor([[[[np.nan, 0.0], [0.0, np.inf], [-np.inf, np.nan]]]], requires_grad=True)
     out = mutagrad.nn.functional.grid_sample(mutagrad.ones(1, 1, 3, 3), grid, align_corners=False)

@@ -182,6 +182,16 @@ def test_binary_cross_entropy_takes_only_probabilities(name, wrong, size):
         mutagrad.nn.functional.binary_cross_entropy(**operands)
 
 
+@pytest.mark.parametrize("name", ["mse_loss", "huber_loss", "binary_cross_entropy", "binary_cross_entropy_with_logits"])
+def test_the_gradient_of_a_long_mean_is_rounded_to_half_precision_once(name):
+    mutagrad.manual_seed(0)
+    x, target = (mutagrad.rand(2, 30011) * 0.9 + 0.05).half()
+    half, single = (x.to(dtype, copy=True).requires_grad_() for dtype in (mutagrad.float16, mutagrad.float32))
+    for each in half, single:
+        getattr(mutagrad.nn.functional, name)(each, target.to(each.dtype)).backward()
+    assert half.grad.equal(single.grad.half())
+
+
 REFUSED = [
     ("F.layer_norm(ones(2, 3), [2])", RuntimeError, r"expected input with shape \[\*, 2\]"),
     ("F.layer_norm(ones(2, 3), [3], ones(2))", RuntimeError, "weight to be of same shape as normalized_shape"),

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from ..backends import fused
+from ..backends.copies import as_dtype
 from ..backends.likelihood import nll, nll_grad
 from ..backends.reductions import total
 from ..core.dtypes import FLOAT16, FLOAT32, Array
@@ -18,15 +19,20 @@ from ..core.shapes import Shape
 from ..core.xp import ARRAYS, Namespace, Value
 
 
+def _widened(xp: Namespace, *values: Value) -> Sequence[Value]:
+    """In float32, if the first is in float16: that is slow, and an element's share of a mean would underflow in it."""
+    return [xp.cast(value, FLOAT32) for value in values] if xp.raw(values[0]).dtype is FLOAT16 else values
+
+
 def _elementwise(name: str, losses: Callable[..., Array], *options: str, **rules: Any) -> Op:
     """Declare `name(a, target, *more, *options, reduction)`, from the loss of each element."""
 
-    def forward(a: Array, *rest: Any) -> Array:
-        each = losses(a.astype(FLOAT32) if a.dtype is FLOAT16 else a, *rest[:-1])
+    def forward(a: Array, target: Array, *rest: Any) -> Array:
+        each = losses(*_widened(ARRAYS, a, target), *rest[:-1])
         if rest[-1] != "none":
             each = total(each, tuple(range(each.ndim)), False)
             each = each / a.size if rest[-1] == "mean" else each
-        return np.asarray(each, a.dtype)
+        return as_dtype(np.asarray(each), a.dtype)
 
     return Op(name, forward, options=[*options, "reduction"], fresh=True, **rules)
 
@@ -41,6 +47,7 @@ _scaled_error = fused(lambda xp, a, target, scale: (a - target) * scale, np)
 
 
 def _squared_error_rule(xp: Namespace, g: Value, a: Value, target: Value, reduction: str) -> Value:
+    a, target, g = _widened(xp, a, target, g)
     scale = _share(g, a, reduction, 2.0)
     return _scaled_error(a, target, scale) if xp is ARRAYS else (a - target) * scale
 
@@ -67,6 +74,7 @@ _huber, _bounded_error = fused(_huber_of, np), fused(_bounded_error_of, np)
 
 
 def _huber_rule(xp: Namespace, g: Value, a: Value, target: Value, delta: float, scale: float, reduction: str) -> Value:
+    a, target, g = _widened(xp, a, target, g)
     operands = a, target, delta, _share(g, a, reduction, scale)
     return _bounded_error(*operands) if xp is ARRAYS else _bounded_error_of(xp, *operands)
 
@@ -108,9 +116,8 @@ def _binary_cross_entropy(a: Array, target: Array, weight: Array | None) -> Arra
 
 
 def _probability_rule(xp: Namespace, g: Value, a: Value, target: Value, weight: Value, reduction: str) -> Value:
-    least = 1e-12
-    if xp.raw(a).dtype is FLOAT16:  # in which the steps on the way would underflow
-        g, a, least = xp.cast(g, FLOAT32), xp.cast(a, FLOAT32), float(np.finfo(FLOAT16).smallest_subnormal)
+    least = float(np.finfo(FLOAT16).smallest_subnormal) if xp.raw(a).dtype is FLOAT16 else 1e-12
+    a, target, g = _widened(xp, a, target, g)
     operands = a, target, _share(g, a, reduction), least
     return _weighted(_probability_slope(*operands) if xp is ARRAYS else _probability_slope_of(xp, *operands), weight)
 
@@ -139,6 +146,7 @@ def _with_logits(a: Array, target: Array, weight: Array | None, pos_weight: Arra
 def _logit_rule(
     xp: Namespace, g: Value, a: Value, target: Value, weight: Value, pos_weight: Value, reduction: str
 ) -> Value:
+    a, target, g = _widened(xp, a, target, g)
     if pos_weight is None and xp is ARRAYS:
         return _weighted(_logit_slope(a, target, _share(g, a, reduction)), weight)
     positive, p = _weighted(target, pos_weight), xp.sigmoid(a)

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ..backends.copies import as_dtype
 from ..backends.resampling import Sparse, sparse, times
 from ..core.dtypes import FLOAT32, Array
 from ..core.op import Op
@@ -21,14 +22,14 @@ def working_dtype(dtype: np.dtype) -> np.dtype:
 
 
 def _resample(a: Array, matrices: Sequence[Sparse], transposes: Sequence[Sparse]) -> Array:
-    out, steps = a.astype(matrices[0].weights.dtype, copy=False), [*enumerate(matrices, 2)]
+    out, steps = as_dtype(a, matrices[0].weights.dtype), [*enumerate(matrices, 2)]
     # The last dimension is dearest, so it goes while there is least. Bytes are rounded at each step, in one order.
     grows = a.dtype.kind == "u" or transposes[0].width > matrices[0].width
     for dim, matrix in reversed(steps) if grows else steps:
         out = times(matrix, out, dim)
         if a.dtype.kind == "u":
             out = np.floor(out + 0.5).clip(0, 255)
-    return out.astype(a.dtype, copy=False)
+    return as_dtype(out, a.dtype)
 
 
 resample = Op(

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from ...core.capture import computed
+from ...core.dtypes import Array
 from ...core.shapes import Shape, integers
 from ...core.state import thread
 from ...core.tensor import Tensor, check_tensor
@@ -30,6 +32,16 @@ def check_floating(input: Tensor, function: str, also: str = "") -> None:
     check_tensor(input, function)
     if input._array.dtype.kind not in also and not input.dtype.is_floating_point:
         raise NotImplementedError(f"\"{function}\" not implemented for '{input.dtype.title}'")
+
+
+def check_range(indices: Tensor, start: int, stop: int, message: str) -> None:
+    """Refuse integers that are not all in `range(start, stop)`."""
+    computed(_check_range, indices, start, stop, message)
+
+
+def _check_range(indices: Array, start: int, stop: int, message: str) -> None:
+    if indices.size and not start <= indices.min() <= indices.max() < stop:
+        raise RuntimeError(message)
 
 
 def check_constant(function: str, name: str, value: Tensor | None) -> None:

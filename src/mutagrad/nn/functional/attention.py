@@ -80,6 +80,14 @@ def _is_usual(query: Tensor, key: Tensor, value: Tensor) -> bool:
     return alike and q.shape[:2] == k.shape[:2] and q.shape[3] == k.shape[3] and q.size > 0 < k.size
 
 
+def _is_usual_mask(mask: Tensor, query: Tensor, key: Tensor) -> bool:
+    """The same for a mask that goes with such heads."""
+    if not isinstance(mask, Tensor) or mask.requires_grad or thread.state.strict:
+        return False
+    scores = (*query._array.shape[:3], key._array.shape[2])
+    return mask._array.dtype.char in ("?", query._array.dtype.char) and broadcasts_to(mask._array.shape, scores)
+
+
 def _as_one_op(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, is_causal: bool, scale: float) -> Tensor:
     if query._array.ndim < 4:
         return _as_one_op(query[None], key[None], value[None], mask, is_causal, scale)[0]
@@ -132,9 +140,9 @@ def scaled_dot_product_attention(
 
     A boolean mask is true where attention is allowed. A query that may attend to nothing gives zeros.
     """
-    if attn_mask is None and dropout_p == 0 and _is_usual(query, key, value):
+    if dropout_p == 0 and _is_usual(query, key, value) and (attn_mask is None or _is_usual_mask(attn_mask, query, key)):
         scale = _default_scale(query) if scale is None else float(scale)
-        return attention.result(query, key, value, None, bool(is_causal), scale, _composed)
+        return attention.result(query, key, value, attn_mask, bool(is_causal), scale, _composed)
     _check_operands(query, key, value, attn_mask, dropout_p)
     # PyTorch fuses this case, which takes both kinds of mask at once and lays the result out as the query.
     array = query._array

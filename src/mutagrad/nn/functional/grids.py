@@ -89,7 +89,7 @@ def grid_sample(
     if (mode, padding_mode) in _NATIVE and _suits_kernel(input, grid):
         if padding_mode == "reflection":  # about -1 and 1, whether those are the centres of pixels or their edges
             grid, padding_mode = ops.where(grid.abs() <= 1, grid, 1 - ((grid + 1) % 4 - 2).abs()), "border"
-        return _in_planes.result(input, grid, mode, padding_mode, _aligned(align_corners), _sampled)
+        return _SAMPLERS[input.ndim - 2].result(input, grid, mode, padding_mode, _aligned(align_corners), _sampled)
     _check_sampling(input, grid, mode, padding_mode)
     aligned = _aligned(align_corners)
     if input._array.itemsize < 4:  # too coarse for coordinates
@@ -101,7 +101,7 @@ def _suits_kernel(input: Tensor, grid: Tensor) -> bool:
     if not (isinstance(input, Tensor) and isinstance(grid, Tensor)):
         return False
     image, points = input._array, grid._array
-    fitting = image.ndim == 4 == points.ndim and len(image) == len(points) and points.shape[3] == 2
+    fitting = image.ndim == points.ndim in (4, 5) and len(image) == len(points) and points.shape[-1] == image.ndim - 2
     return fitting and bool(native_for(image, points))
 
 
@@ -116,10 +116,13 @@ def _gradients(
     return native_module("sampling").sample_grads(g, input, grid, *options)
 
 
-_in_planes = Fused(
-    "grid_sampler_2d", _forward, _gradients, ["input", "grid"], options=["mode", "padding_mode", "align_corners"],
-    node="GridSampler2DBackward0",
-)  # fmt: skip
+_SAMPLERS = {
+    rank: Fused(
+        f"grid_{rank}d_sampler", _forward, _gradients, ["input", "grid"],
+        options=["mode", "padding_mode", "align_corners"], node=f"GridSampler{rank}DBackward0",
+    )
+    for rank in (2, 3)
+}  # fmt: skip
 
 
 def _sampled(input: Tensor, grid: Tensor, mode: str, padding_mode: str, aligned: bool) -> Tensor:

@@ -13,7 +13,7 @@ from ...core.dtypes import Array, int64
 from ...core.shapes import check_fits
 from ...core.tensor import Tensor, check_tensor
 from .activations import logsigmoid
-from .arguments import check_constant, check_floating
+from .arguments import check_constant, check_floating, check_range
 from .distances import pairwise_distance
 from .losses import checked_reduction, reduced
 
@@ -164,13 +164,8 @@ def _scores(function: str, input: Tensor, target: Tensor, lowest: int) -> Tensor
     if target.dtype is not int64:
         raise RuntimeError(f"expected scalar type Long but found {target.dtype.title}")
     scores = input if input.ndim == 2 else input.reshape(1, -1)
-    computed(_check_range, target, lowest, scores.shape[1], function)
+    check_range(target, lowest, scores.shape[1], f"{function}: target out of range")
     return scores
-
-
-def _check_range(target: Array, lowest: int, classes: int, function: str) -> None:
-    if target.size and not lowest <= target.min() <= target.max() < classes:
-        raise RuntimeError(f"{function}: target out of range")
 
 
 def _inconsistent(input: Tensor, target: Tensor) -> RuntimeError:

@@ -17,7 +17,7 @@ from ...core.shapes import Shape
 from ...core.state import thread
 from ...core.tensor import Tensor, check_tensor
 from ...ops import pooling
-from .arguments import Sizes, check_floating, per_dimension
+from .arguments import Sizes, check_floating, check_range, per_dimension
 from .convolutions import transposed_sizes
 
 
@@ -192,8 +192,8 @@ def _check_places(name: str, input: Tensor, indices: Tensor, sizes: list[int]) -
         raise RuntimeError(f"elements in indices should be type int64 but got: {indices.dtype.title}")
     if indices.shape != input.shape:
         raise RuntimeError(f"Expected shape of indices to be: {list(input.shape)} but got: {list(indices.shape)}")
-    if ((indices < 0) | (indices >= math.prod(sizes))).any():
-        raise RuntimeError(f"Found an invalid max index (output volumes are of size {'x'.join(map(str, sizes))})")
+    message = f"Found an invalid max index (output volumes are of size {'x'.join(map(str, sizes))})"
+    check_range(indices, 0, math.prod(sizes), message)
 
 
 def _with_indices(pool: Callable[..., Any]) -> Callable[..., tuple[Tensor, Tensor]]:
