@@ -23,6 +23,7 @@ from mutagrad.backends import (
     softmax,
 )
 from mutagrad.backends.native import capi, jit, winograd
+from mutagrad.linalg import _lapack
 
 DTYPES = [np.float32, np.float64]
 # the shapes of a, b and the bias
@@ -41,6 +42,8 @@ PRODUCTS = [
     ((130, 2), (2, 299), None),
     ((21, 901), (901, 35), None),
     ((7, 90, 61), (7, 61, 1), None),
+    ((3, 701, 3, 2), (3, 1, 2, 4), None),
+    ((901, 1, 37), (901, 37, 1), None),
     *[((19, depth), (depth, columns), (columns,)) for depth in (200, 530) for columns in (9, 20, 40, 50, 65, 103)],
 ]
 
@@ -252,6 +255,15 @@ def compare_moves(compare, rng):
     compare(lambda: [lines.search(np.sort(x[0, 0]), x, False).astype(x.dtype)], 1)
 
 
+def compare_gaps_and_systems(compare, rng):
+    x, a = rng.standard_normal((2, 131, 203), np.float32), rng.standard_normal((301, 3, 5), np.float32)
+    compare(lambda: [reductions.total(x[..., :150], dims, False) for dims in ((1,), (2,), (0, 1, 2))], 3)
+    compare(lambda: [reductions.dots(x[0, :, 1:], x[1, :, 1:], (1,))], 1)
+    matrices, sides = a[..., :3] + 5 * np.eye(3, dtype=a.dtype)[::-1], a[..., 3:]
+    compare(lambda: [_lapack.solve(matrices, sides)[0], _lapack.det(matrices)], 2)
+    compare(lambda: [_lapack.solve_triangular(matrices, sides, upper, True) for upper in (False, True)], 2)
+
+
 def fenced(size, at_end):
     """Bytes that begin or end at a page which cannot be touched, and that read as NaN."""
     pages = -(-size // mmap.PAGESIZE)
@@ -299,6 +311,7 @@ def test_kernels_stay_inside_their_arrays(target, at_end, monkeypatch, compare, 
     compare_normalisations(compare, rng, np.float32, np.asarray)
     compare_classifications(compare, rng, np.float32, np.asarray)
     compare_moves(compare, rng)
+    compare_gaps_and_systems(compare, rng)
     if target == settings.find_target("host"):
         compare_alignments(compare, rng, np.float32)
     request.getfixturevalue("always_winograd")

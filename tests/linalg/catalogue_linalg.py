@@ -115,7 +115,7 @@ CASES = [
     *[of(".cdist", as_given, X(2, 2, 2), TALL, p=p) for p in (1, 2, 3)],
     of(".cdist", as_given, X(2, 2), TALL, compute_mode="use_mm_for_euclid_dist"),
     call("linalg.vecdot", WIDE, X(3), but=COMPOSED),
-    call("linalg.cross", WIDE, X(1, 3), but=PRODUCTS),
+    call("linalg.cross", WIDE, X(1, 3)),
     call("einsum", "bij,bkj->bki", BATCH, X(2, 1, 2), but=PRODUCTS),
     call("einsum", "ii,...i,j", X(2, 2), TALL, X(2), but={**PRODUCTS, "broadcasting": "opt_einsum raises"}),
     call("tensordot", WIDE, TALL, ([0], [1]), but=PRODUCTS),

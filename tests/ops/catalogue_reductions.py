@@ -24,6 +24,7 @@ CASES = [
     *[call(name, CUBE, (0, -1), keepdim=True) for name in ("sum", "mean", "std", "amax", "logsumexp", "any")],
     *[call(name, A, 1, dtype=torch.float64) for name in ("sum", "mean", "prod", "cumsum", "softmax")],
     *[call(name, A, ()) for name in ("sum", "mean", "amax", "all")],
+    case("nansum", lambda torch, x: x.real.masked_fill(x.real > 1, torch.nan).nansum(-1), CUBE),
     case("prod of zeros", lambda torch, x: with_zeros(x).prod(), X(2, 2)),
     case("prod(0) of zeros", lambda torch, x: with_zeros(x).prod(0), X(5, 4)),
     call("sum_to_size", CUBE, 3, 1),

@@ -7,6 +7,7 @@ import numpy as np
 
 from .geometry import Shape
 from .portable import matmul as portable
+from .reductions import dots
 from .runtime import NATIVE_DTYPES, native
 from .settings import fitted
 
@@ -43,6 +44,9 @@ def matmul(a: np.ndarray, b: np.ndarray, bias: np.ndarray | None = None) -> np.n
     dtype = a.dtype
     if small or b.dtype != dtype or (bias is not None and bias.dtype != dtype):
         return portable.matmul(a, b, bias)
+    if len(a) == 1 == shape[1] and a.ndim == 2 == len(shape) and a.size == b.size and dtype in NATIVE_DTYPES:
+        out = dots(a[0], b[:, 0], (0,))[None]  # a tile would have one number to keep
+        return out if bias is None else np.add(out, bias, out)
     inside = bias is not None and bias.shape == shape[-1:]
     if (product := _plan(dtype, a.shape, a.strides, shape, b.strides, inside)) is None:
         return portable.matmul(a, b, bias)

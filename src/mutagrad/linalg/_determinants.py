@@ -10,7 +10,7 @@ from ..core.xp import Namespace, Value
 from ..ops.extremes import Results, named_results
 from . import _lapack
 from ._checks import check_factorable, public
-from ._factors import Factorisation, Shapes, adjoint, conjugate, is_complex, unpack, with_diagonal
+from ._factors import Factorisation, Shapes, adjoint, conjugate, is_complex, product, unpack, with_diagonal
 
 _Slogdet = named_results("linalg_slogdet", "sign", "logabsdet")
 
@@ -27,8 +27,8 @@ def _det_rule(xp: Namespace, g: Value, a: Value, out: Value) -> Value:
     shapes = (n, n), (n,), (n, n)
     u, s, vh = unpack(xp.linalg_svd(a, shapes, False), shapes)
     others = with_diagonal(xp, xp.zeros_like(s) + 1, s[..., None, :]).prod(-1)
-    scale = g * conjugate(xp.linalg_det(u @ vh))
-    return scale[..., None, None] * ((u * others[..., None, :]) @ vh)
+    scale = g * conjugate(xp.linalg_det(product(u, vh)))
+    return scale[..., None, None] * product(u * others[..., None, :], vh)
 
 
 def _slogdet_rule(xp: Namespace, g: Value, a: Value, out: Value, shapes: Shapes) -> Value:
@@ -38,7 +38,7 @@ def _slogdet_rule(xp: Namespace, g: Value, a: Value, out: Value, shapes: Shapes)
     return _times_inverse(xp, scale, a)
 
 
-_det = Op("linalg_det", np.linalg.det, a=_det_rule, holomorphic=False)
+_det = Op("linalg_det", _lapack.det, a=_det_rule, holomorphic=False)
 _slogdet = Factorisation("linalg_slogdet", _lapack.slogdet, _slogdet_rule, real=1)
 
 

@@ -1,19 +1,21 @@
 """LAPACK on batches of arrays.
 
 NumPy loops over a batch in C, but lacks some routines and does not say which matrix failed. SciPy has
-them all, one matrix at a time, and is imported only when it is needed.
+them all, one matrix at a time, and is imported only when it is needed. Each has BLAS threads of its own, which
+hold up the other's for milliseconds, so large matrices all go to SciPy. Many tiny ones go to a native kernel.
 """
 
 from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
 from ..backends.copies import copied
+from ..backends.runtime import native_for, native_module
 from ..core.dtypes import FLOAT64, Array
 from ..core.xp import ARRAYS
 from ._checks import LinAlgError
@@ -21,6 +23,7 @@ from ._checks import LinAlgError
 LARGE = 64  # from this order on, SciPy's direct calls beat NumPy's, which copy and widen to double
 DIVIDED = 26  # from this one on, NumPy's spectra start its BLAS threads, which then hold up SciPy's
 BLOCK = 64  # columns that a blocked routine is given room for
+MANY = 2048  # elements in a batch of tiny matrices that is worth a kernel
 
 
 @functools.cache
@@ -59,7 +62,16 @@ def _many_and_small(a: Array) -> bool:
     return max(a.shape[-2:]) < 16 and math.prod(a.shape[:-2]) > 4 * a.shape[-1]
 
 
+def _kernel(a: Array, b: Array) -> Any:
+    """The native solver, if it is the way for these equal batches."""
+    kernels = a.ndim > 2 and a.size >= MANY and native_for(a, b) and native_module("systems")
+    return kernels and max(b.shape[-2:]) <= kernels.ORDER and kernels.solve
+
+
 def _substitute(a: Array, b: Array, upper: bool, unit: bool) -> Array:
+    if kernel := _kernel(a, b):  # backwards, a lower triangle is an upper one
+        order = slice(None, None, 1 if upper else -1)
+        return kernel(a[..., order, order], b[..., order, :], True, unit)[0][..., order, :]
     batch, n = a.shape[:-2], a.shape[-1]
     x = copied(b, "C")
     if _many_and_small(a):
@@ -121,12 +133,21 @@ def row_order(pivots: Array, rows: int) -> Array:
     return order.reshape(*pivots.shape[:-1], rows)
 
 
+def _solve_regular(a: Array, b: Array) -> Array:
+    if kernel := _kernel(a, b):
+        solution, pivots = kernel(a, b)
+        if pivots.all():
+            return solution
+        raise np.linalg.LinAlgError
+    return np.linalg.solve(a, b)
+
+
 def solve(a: Array, b: Array) -> tuple[Array, Array]:
     """The solution and each matrix's status. A singular matrix gives infinities."""
     info = _no_errors(a)
     if a.shape[-1] < LARGE:
         try:
-            return _solving(np.linalg.solve, a, b), info
+            return _solving(_solve_regular, a, b), info
         except np.linalg.LinAlgError:
             pass
     elif a.ndim == 2 == b.ndim and b.size:
@@ -147,7 +168,7 @@ def inverse(a: Array) -> tuple[Array, Array]:
 def cholesky(a: Array, upper: bool) -> tuple[Array, Array]:
     """The factor, and for each matrix the order of the first leading minor that is not positive definite."""
     factor, info = None, _no_errors(a)
-    if a.shape[-1] < LARGE and not _is_one_of(a, 1):
+    if a.shape[-1] < LARGE and not (a.ndim == 2 and a.dtype.kind == "f" and a.size):
         try:
             factor = np.linalg.cholesky(a, upper=upper)
         except np.linalg.LinAlgError:
@@ -162,16 +183,14 @@ def cholesky(a: Array, upper: bool) -> tuple[Array, Array]:
     return factor, info
 
 
-def _is_one_of(a: Array, order: int) -> bool:
-    """Whether it is a single real matrix of at least this order."""
-    return a.ndim == 2 and a.dtype.kind == "f" and min(a.shape) >= order
-
-
 def qr(a: Array, mode: str) -> tuple[Array, Array]:
     """`mode` is "reduced" or "complete"."""
     (rows, columns), k = a.shape[-2:], min(a.shape[-2:])
-    if a.ndim > 2 or not k or (mode == "complete" and rows > columns):
+    if (a.ndim > 2 and k < DIVIDED) or not a.size or (mode == "complete" and rows > columns):
         return np.linalg.qr(a, mode)  # type: ignore[call-overload]
+    if a.ndim > 2:
+        q, r = map(np.stack, zip(*[qr(matrices, mode) for matrices in a]))
+        return q, r
     if k < 2 * LARGE:
         packed, scales, _, _ = _routine("geqrf", a.dtype)(a, BLOCK * columns)
         q = _routine("orgqr", a.dtype)(packed[:, :k], scales, BLOCK * k)[0]
@@ -181,31 +200,64 @@ def qr(a: Array, mode: str) -> tuple[Array, Array]:
     return q, ARRAYS.triu(packed[:k], 0)
 
 
-def slogdet(a: Array) -> tuple[Array, Array]:
-    if not _is_one_of(a, LARGE):
+def _signed_pivots(a: Array) -> Array | None:
+    """The factors of each determinant along a new first dimension, or None where NumPy is the better way."""
+    if kernel := _kernel(a, a):
+        pivots = kernel(a, a[..., :0])[1]
+        return pivots if pivots.all() else None  # what follows a zero is NaN
+    if a.dtype.kind != "f" or a.shape[-1] < LARGE:
+        return None
+    pivots = np.empty(a.shape[:-1])
+    for at in _each(a.shape[:-2]):
+        factors, rows, _ = _routine("getrf", a.dtype)(a[at].T if a.flags.c_contiguous else a[at])
+        pivots[at] = np.where(rows == np.arange(len(rows)), 1, -1) * factors.diagonal()
+    return pivots.transpose(-1, *range(a.ndim - 2))
+
+
+def _logarithm(pivots: Array) -> tuple[Array, Array]:
+    return np.sign(pivots).prod(0) + 0, np.log(abs(pivots)).sum(0)
+
+
+def slogdet(a: Array) -> Sequence[Array]:
+    if (pivots := _signed_pivots(a)) is None:
         return np.linalg.slogdet(a)
-    factors, pivots, _ = _routine("getrf", a.dtype)(a.T if a.flags.c_contiguous else a)
-    diagonal, swaps = factors.diagonal(), np.count_nonzero(pivots != np.arange(len(a)))
-    size = np.log(abs(diagonal)).sum(dtype=FLOAT64).astype(a.dtype)
-    return np.sign(diagonal).prod() * (-1) ** int(swaps) + 0, size
+    return [part.astype(a.dtype) for part in _logarithm(pivots)]
+
+
+def det(a: Array) -> Array:
+    if (pivots := _signed_pivots(a)) is None:
+        return np.linalg.det(a)
+    sign, size = _logarithm(pivots)  # a plain product could overflow on the way
+    return (sign * np.exp(size)).astype(a.dtype)
+
+
+def _by_scipy(routine: Callable[[Array], Sequence[Any]], a: Array) -> Sequence[Array] | None:
+    """The results for large real matrices, from a routine that gives one's and then its status. Or else None."""
+    if a.dtype.kind != "f" or min(a.shape[-2:]) < DIVIDED or not a.size or not np.isfinite(a).all():
+        return None
+    *parts, statuses = zip(*[routine(a[at]) for at in _each(a.shape[:-2])])
+    if any(statuses):
+        return None
+    return [np.reshape(part, a.shape[:-2] + part[0].shape) if a.ndim > 2 else part[0] for part in parts]
 
 
 def eigh(a: Array, triangle: str, vectors: bool = True) -> Any:
     """The eigenvalues, and with `vectors` those too."""
-    if _is_one_of(a, DIVIDED) and np.isfinite(a).all():
-        *found, status = _routine("syevd", a.dtype)(a, vectors, triangle == "L", (2 * len(a) + BLOCK) * len(a))
-        if not status:
-            return found if vectors else found[0]
+    room = (2 * a.shape[-1] + BLOCK) * a.shape[-1]
+    if found := _by_scipy(lambda one: _routine("syevd", a.dtype)(one, vectors, triangle == "L", room), a):
+        return found if vectors else found[0]
     return iterate("linalg.eigh", np.linalg.eigh if vectors else np.linalg.eigvalsh, a, triangle)
 
 
 def svd(a: Array, full: bool, vectors: bool = True) -> Any:
     """The three factors, or without `vectors` the middle one."""
-    if _is_one_of(a, DIVIDED) and np.isfinite(a).all():
-        room = _routine("gesdd_lwork", a.dtype)(*a.shape, vectors, full)[0]
-        *found, status = _routine("gesdd", a.dtype)(a, vectors, full, int(room * 1.01))  # `room` has been rounded
-        if not status:
-            return found if vectors else found[1]
+
+    def routine(one: Array) -> Any:
+        room = _routine("gesdd_lwork", a.dtype)(*one.shape, vectors, full)[0]
+        return _routine("gesdd", a.dtype)(one, vectors, full, int(room * 1.01))  # `room` has been rounded
+
+    if found := _by_scipy(routine, a):
+        return found if vectors else found[1]
     return iterate("linalg.svd", np.linalg.svd, a, full, vectors)
 
 

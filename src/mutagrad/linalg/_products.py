@@ -2,27 +2,51 @@
 
 from __future__ import annotations
 
+import math
 import operator
 from collections.abc import Sequence
 
 import numpy as np
 
-from ..core.dtypes import Array, int64
+from ..backends.reductions import extreme, total
+from ..core.dtypes import FLOAT64, Array, int64
 from ..core.op import Op
 from ..core.tensor import Tensor, check_tensor
 from ..core.xp import TENSORS, Namespace, Value
 from ..ops import blas, products
 from ..ops.joining import stack
 from ._checks import check_factorable, check_matrices, check_same_dtype, public
-from ._factors import adjoint, conjugate, identity
+from ._factors import adjoint, conjugate, identity, product
 from ._solvers import inv
+
+# Taylor's series to degree 19, four terms to a row. It is exact in float64 up to a norm of 1.
+_SERIES = np.reshape([1 / math.factorial(degree) for degree in range(20)], (5, 4))
 
 
 def _exponential(a: Array) -> Array:
-    from scipy.linalg import expm
-
-    finite = np.isfinite(a).all((-2, -1), keepdims=True)
-    return np.where(finite, expm(np.where(finite, a, 0)), np.nan).astype(a.dtype) if a.size else a.copy()
+    """By scaling and squaring, in double precision. The series is a polynomial in the fourth power."""
+    if (n := a.shape[-1]) == 1 or not a.size:
+        return np.exp(a)
+    largest = extreme(abs(matrices := a.reshape(-1, n, n)), (1, 2), True, True).astype(FLOAT64)
+    most = np.clip(np.frexp(largest)[1] + n.bit_length(), 0, 1023)  # halvings that are sure to be enough
+    powers = np.empty((5, *matrices.shape), np.promote_types(a.dtype, FLOAT64))
+    powers[0], powers[1] = np.eye(n), matrices * np.ldexp(1.0, -most)
+    for degree in 2, 3, 4:
+        powers[degree] = product(powers[degree - 1], powers[1])
+    # The terms shrink as the higher powers do, often much sooner. Each needless squaring would double the error.
+    third, fourth = total(abs(powers[3:]) ** 2, (2, 3), True)
+    growth = np.maximum(np.maximum(third ** (1 / 6), fourth ** (1 / 8)), 2.0**-120)  # under which they underflow
+    halvings = np.clip(most + np.frexp(growth)[1], 0, most)
+    powers *= np.ldexp(1.0, (most - halvings) * np.arange(5).reshape(5, 1, 1, 1))
+    sums = product(_SERIES.astype(powers.dtype), powers[:4].reshape(4, -1)).reshape(powers.shape)
+    result = sums[4]
+    for terms in sums[3::-1]:
+        result = product(result, powers[4])
+        result += terms
+    for done in range(halvings.max()):
+        square = product(result, result)
+        result = square if done < halvings.min() else np.where(done < halvings, square, result)
+    return np.where(np.isfinite(largest), result, np.nan).astype(a.dtype, copy=False).reshape(a.shape)
 
 
 def _power_of_two_below(matrices: Array) -> Array:
@@ -85,11 +109,11 @@ def multi_dot(tensors: Sequence[Tensor]) -> Tensor:
                 for split in range(start + 1, end)
             )
 
-    def product(start: int, end: int) -> Tensor:
+    def chain(start: int, end: int) -> Tensor:
         split = best[start, end][1]
-        return tensors[start] if split == start else product(start, split) @ product(split, end)
+        return tensors[start] if split == start else chain(start, split) @ chain(split, end)
 
-    return product(0, len(tensors))
+    return chain(0, len(tensors))
 
 
 @public

@@ -57,6 +57,8 @@ def _eigen_shapes(a: Value) -> Shapes:
 
 def _eigh_rule(xp: Namespace, g: Value, out: Value, shapes: Shapes) -> Value:
     (values_grad, vectors_grad), (values, vectors) = unpack(g, shapes), unpack(out, shapes)
+    if xp is ARRAYS and not vectors_grad.any():
+        return product(vectors * real_part(values_grad)[..., None, :], adjoint(vectors))
     rotation = product(adjoint(vectors), vectors_grad)
     xp.computed(_check_phases, "linalg_eigh", rotation)
     core = _over_gaps(xp, (rotation - adjoint(rotation)) / 2, values, real_part(values_grad))
@@ -102,6 +104,8 @@ def _leading(vectors: Value, g: Value, k: int) -> tuple[Value, Value]:
 def _svd_rule(xp: Namespace, g: Value, out: Value, shapes: Shapes) -> Value:
     (u_grad, s_grad, vh_grad), (u, s, vh) = unpack(g, shapes), unpack(out, shapes)
     k, across, down = s.shape[-1], s[..., None, :], s[..., None]
+    if xp is ARRAYS and not (u_grad.any() or vh_grad.any()):
+        return product(u[..., :k] * real_part(s_grad)[..., None, :], vh[..., :k, :])
     (u, u_grad), (v, v_grad) = _leading(u, u_grad, k), _leading(adjoint(vh), adjoint(vh_grad), k)
     left, right = product(adjoint(u), u_grad), product(adjoint(v), v_grad)
     xp.computed(_check_phases, "svd", left + right)

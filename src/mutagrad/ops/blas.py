@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
+
 from ..core import dtypes
-from ..core.dtypes import Number
+from ..core.dtypes import Array, Number
 from ..core.foreign import unsupported
+from ..core.op import Op
 from ..core.registry import attach, function_and_method, method
-from ..core.shapes import broadcast, wrap_dim
+from ..core.shapes import broadcast
 from ..core.tensor import Tensor, check_tensor
 from .arguments import check_tensors, number
-from .joining import stack
 from .products import bmm, dot, matmul, mv, outer
 from .views import check_expands
 
@@ -94,26 +96,37 @@ def vdot(input: Tensor, other: Tensor) -> Tensor:
     return dot(input.conj(), other)
 
 
+def _crossed(a: Array, b: Array, dim: int) -> Array:
+    out = np.empty(a.shape if a.shape == b.shape else broadcast(a.shape, b.shape), a.dtype)
+    a, b, parts = a.swapaxes(0, dim), b.swapaxes(0, dim), out.swapaxes(0, dim)
+    for k, i, j in (0, 1, 2), (1, 2, 0), (2, 0, 1):
+        np.subtract(a[i] * b[j], a[j] * b[i], parts[k, ...])
+    return out
+
+
+_cross = Op(
+    "linalg_cross", _crossed, options=["dim"], fresh=True,
+    a=lambda xp, g, b, dim: xp.linalg_cross(b, g, dim), b=lambda xp, g, a, dim: xp.linalg_cross(g, a, dim),
+)  # fmt: skip
+
+
 @function_and_method(out=True)
 def cross(input: Tensor, other: Tensor, dim: int | None = None) -> Tensor:
     """The cross products along `dim`, by default the first dimension of size 3."""
     check_tensors("cross", other=other)
-    if dim is None and 3 not in input.shape:
+    left, right = input._array.shape, other._array.shape
+    if dim is None and 3 not in left:
         raise RuntimeError("no dimension of size 3 in input")
-    if input.ndim != other.ndim:
+    if len(left) != len(right):
         raise RuntimeError("linalg.cross: inputs must have the same number of dimensions.")
     if input.dtype is not other.dtype:
         raise RuntimeError(f"Found dtype {other.dtype.title} but expected {input.dtype.title}")
-    dim = input.shape.index(3) if dim is None else wrap_dim(dim, input.ndim)
-    if input.size(dim) != 3 or other.size(dim) != 3:
-        raise RuntimeError(
-            f"linalg.cross: inputs dimension {dim} must have length 3. Got {input.size(dim)} and {other.size(dim)}"
-        )
+    dim = left.index(3) if dim is None else input._own_dim(dim)
+    if left[dim] != 3 or right[dim] != 3:
+        raise RuntimeError(f"linalg.cross: inputs dimension {dim} must have length 3. Got {left[dim]} and {right[dim]}")
     if input.dtype is dtypes.bool_:
         raise NotImplementedError("cross is not implemented for 'Bool'")
-    broadcast(input.shape, other.shape)
-    a, b = ([tensor.select(dim, n) for n in range(3)] for tensor in (input, other))
-    return stack([a[i] * b[j] - a[j] * b[i] for i, j in ((1, 2), (2, 0), (0, 1))], dim)
+    return _cross(input, other, dim)
 
 
 def _reflected_product(input: Tensor, other: Any) -> Tensor:

@@ -7,6 +7,7 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from ..backends.fusion import LARGE
 from ..core.registry import function, function_and_method
 from ..core.shapes import Shape, integers, wrap_dim
 from ..core.tensor import Tensor, check_tensor
@@ -190,4 +191,8 @@ def kron(input: Tensor, other: Tensor) -> Tensor:
     left, right = ((1,) * (ndim - tensor.ndim) + tensor._array.shape for tensor in (input, other))
     blocks = input.reshape([n for size in left for n in (size, 1)])
     within = other.reshape([n for size in right for n in (1, size)])
-    return (blocks * within).reshape([m * n for m, n in zip(left, right)])
+    shape = [m * n for m, n in zip(left, right)]
+    if math.prod(shape) >= LARGE and right[-1] < 64 and not (input.requires_grad or other.requires_grad):
+        # Short rows are slow to multiply, so each factor is first spread over the whole width.
+        blocks, within = (x.expand(*x.shape[:-2], left[-1], right[-1]).flatten(-2) for x in (blocks, within))
+    return (blocks * within).reshape(shape)

@@ -13,7 +13,7 @@ FAMILIES = {
     "blas": (
         "addbmm addmv addmv_ addr baddbmm cross vdot ",
         "__rmatmul__ addbmm addbmm_ addmv addmv_ addr addr_ baddbmm baddbmm_ cross vdot ",
-        "",
+        "linalg_cross ",
     ),
     "combining": (
         "argwhere bincount bucketize count_nonzero histc histogram isin masked_scatter put searchsorted take "

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ..backends.fusion import LARGE
 from ..core import dtypes
 from ..core.dtypes import Array, Number
 from ..core.op import Op
@@ -141,6 +142,10 @@ def _trapezoids(function: str, y: Tensor, x: Tensor | None, dx: Number | None, d
 @function("trapz")
 def trapezoid(y: Tensor, x: Tensor | None = None, *, dx: Number | None = None, dim: int = -1) -> Tensor:
     """The integral of samples that lie at `x`, or `dx` apart, joined by straight lines."""
+    check_tensor(y, "trapezoid", "y")
+    if x is None and y._array.size >= LARGE and y.dtype.numpy.char in "fd" and (size := y.size(dim)) > 1:
+        ends = (y.select(dim, 0) + y.select(dim, -1)) / 2  # the samples between them count whole
+        return (y.narrow(dim, 1, size - 2).sum(dim) + ends) * number(1 if dx is None else dx, "dx")
     areas, dim = _trapezoids("trapezoid", y, x, dx, dim)
     return areas.sum(dim)
 

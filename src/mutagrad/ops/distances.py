@@ -13,7 +13,7 @@ from ..core.op import Op
 from ..core.registry import function
 from ..core.shapes import broadcast
 from ..core.tensor import Tensor, check_tensor
-from ..core.xp import Namespace, Value
+from ..core.xp import ARRAYS, Namespace, Value
 from .norms import array_norm, norm_rule, over_norm
 
 BLOCK = 1 << 18  # the most differences that exist at once, unless one row has more
@@ -21,12 +21,12 @@ FEW = 25  # up to this many points, Euclidean distances come from the difference
 MODES = ("use_mm_for_euclid_dist_if_necessary", "use_mm_for_euclid_dist", "donot_use_mm_for_euclid_dist")
 
 
-def _differences(a: Value, b: Value) -> Iterator[tuple[slice, Value]]:
+def _differences(xp: Namespace, a: Value, b: Value) -> Iterator[tuple[slice, Value]]:
     """Some rows of `a` at a time, less each row of `b`."""
     step = max(1, BLOCK // max(1, math.prod(b.shape)))
     for start in range(0, max(1, a.shape[-2]), step):
         rows = slice(start, start + step)
-        yield rows, a[..., rows, None, :] - b[..., None, :, :]
+        yield rows, xp.sub(a[..., rows, None, :], b[..., None, :, :])
 
 
 def _distances(a: Array, b: Array, p: float, by_product: bool) -> Array:
@@ -35,7 +35,7 @@ def _distances(a: Array, b: Array, p: float, by_product: bool) -> Array:
     if not by_product:
         if b.size * a.shape[-2] <= BLOCK:
             return np.asarray(array_norm(a[..., None, :] - b[..., None, :, :], (a.ndim,), False, p), order="C")
-        return np.concatenate([array_norm(block, (a.ndim,), False, p) for _, block in _differences(a, b)], -2)
+        return np.concatenate([array_norm(block, (a.ndim,), False, p) for _, block in _differences(ARRAYS, a, b)], -2)
     squares = backends.matmul(-2 * a, b.mT)
     squares += np.vecdot(a, a)[..., None]
     squares += np.vecdot(b, b)[..., None, :]
@@ -47,8 +47,8 @@ def _rule(xp: Namespace, g: Value, a: Value, b: Value, out: Value, p: float, by_
         weights = over_norm(xp, g, out)
         return a * weights.sum(-1)[..., None] - xp.matmul(weights, b)
     parts = [
-        norm_rule(xp, g[..., rows, :], block, out[..., rows, :], (a.ndim,), p).sum(-2)
-        for rows, block in _differences(a, b)
+        xp.sum(norm_rule(xp, g[..., rows, :], block, out[..., rows, :], (a.ndim,), p), (a.ndim - 1,), False)
+        for rows, block in _differences(xp, a, b)
     ]
     return xp.cat(tuple(parts), a.ndim - 2)
 

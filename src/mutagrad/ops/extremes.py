@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from ..backends import lines, reductions
-from ..core.dtypes import Array
+from ..backends.copies import as_dtype
+from ..core.dtypes import FLOAT16, FLOAT32, Array
 from ..core.op import Op
 from ..core.registry import function_and_method, named
 from ..core.shapes import Dims, Shape, wrap_dim
@@ -94,6 +95,7 @@ def _declare(name: str, locate: Any, pairwise: str, superlative: str) -> None:
         return (values, indices) if keepdim else (values.squeeze(dim), indices.squeeze(dim))
 
     def place(a: Array, dim: int | None, keepdim: bool) -> Array:
+        a = as_dtype(a, FLOAT32) if a.dtype is FLOAT16 else a
         if dim is None or a.strides[dim] == a.itemsize:
             return locate(a, dim, keepdims=keepdim)
         return with_indices(a, dim, keepdim)[1]

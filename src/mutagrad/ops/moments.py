@@ -137,6 +137,9 @@ def cov(
     if input._array.dtype.kind == "b":
         raise RuntimeError("cov(): bool dtype is not supported for input")
     rows = input if input.ndim == 2 else input.view(1, input.numel())
+    if fweights is aweights is None and rows._array.dtype.kind == "f" and (size := rows.shape[1]) > max(correction, 0):
+        centred = rows - rows.mean(1, True)
+        return (centred @ centred.t() / (size - correction)).squeeze()
     weights = rows.real.new_ones(rows.shape[1])
     for name, given in ("fweights", fweights), ("aweights", aweights):
         if given is not None:

@@ -6,9 +6,10 @@ import math
 
 import numpy as np
 
+from ..backends import fused
 from ..backends.copies import as_dtype
 from ..backends.portable.reductions import SHORT
-from ..backends.reductions import squares, total
+from ..backends.reductions import extreme, squares, total
 from ..core import dtypes
 from ..core.dtypes import FLOAT16, FLOAT32, Array
 from ..core.registry import function_and_method
@@ -18,7 +19,7 @@ from ..core.xp import ARRAYS, Namespace, Value
 from .arguments import reduced_dims
 from .declare import RowMajor
 from .matrices import linalg
-from .reductions import OVER_DIMS, converted, count, kept, shared_by_ties
+from .reductions import OVER_DIMS, converted, count, in_one_pass, kept, shared_by_ties
 
 
 def sum_of_squares(a: Array) -> float:
@@ -30,19 +31,28 @@ def sum_of_squares(a: Array) -> float:
     return sum(np.vecdot(rows, rows).tolist(), float(rest.dot(rest)))
 
 
+_powers = fused(lambda xp, a, ord: xp.abs(a) ** ord, ARRAYS)
+_signed = in_one_pass(lambda xp, g, a: g * xp.sgn(a))
+_slopes = in_one_pass(
+    lambda xp, power, g, a, out: g * xp.where((out == 0) | (a == 0), 0, xp.sgn(a) * (xp.abs(a) / out) ** power)
+)
+
+
 def array_norm(a: Array, dim: Shape, keepdim: bool, ord: float) -> Array:
     if ord == 2 and a.dtype.char in "fd":
         if len(dim) == a.ndim and not keepdim:
             return np.array(math.sqrt(sum_of_squares(a)), a.dtype)
         return np.sqrt(squares(a, dim, keepdim))
-    size, dtype = abs(as_dtype(a, FLOAT32) if a.dtype is FLOAT16 else a), a.real.dtype
+    dtype, a = a.real.dtype, as_dtype(a, FLOAT32) if a.dtype is FLOAT16 else a
     if (ord < 0 or ord == math.inf) and not count(a.shape, dim):
         raise RuntimeError(f"linalg.vector_norm cannot compute the {ord:g} norm on an empty dimension")
     if math.isinf(ord):
-        return (np.max if ord > 0 else np.min)(size, dim, keepdims=keepdim).astype(dtype)
+        return extreme(np.asarray(ARRAYS.abs(a)), dim, keepdim, ord > 0).astype(dtype)
     if ord == 0:
-        return total(size != 0, dim, keepdim).astype(dtype)
-    return (total(size if ord == 1 else size**ord, dim, keepdim) ** (1 / ord)).astype(dtype)
+        return total(a != 0, dim, keepdim).astype(dtype)
+    if ord == 1:
+        return total(ARRAYS.abs(a), dim, keepdim).astype(dtype)
+    return (total(_powers(a, ord) if ord not in (0.5, 2) else abs(a) ** ord, dim, keepdim) ** (1 / ord)).astype(dtype)
 
 
 def over_norm(xp: Namespace, g: Value, norm: Value) -> Value:
@@ -56,12 +66,12 @@ def norm_rule(xp: Namespace, g: Value, a: Value, out: Value, dim: Shape, ord: fl
     if ord == 0:
         return xp.zeros_like(a)
     if ord == 1:
-        return g * xp.sgn(a)
+        return _signed(xp, g, a)
     if ord == 2:
         return xp.mul(a, over_norm(xp, g, out))
     if math.isinf(ord):
         return shared_by_ties(xp, g, xp.abs(a), out, dim) * xp.sgn(a)
-    return g * xp.where((out == 0) | (a == 0), 0, xp.sgn(a) * (xp.abs(a) / out) ** (ord - 1))
+    return _slopes(xp, ord - 1, g, a, out)
 
 
 _norm = RowMajor(

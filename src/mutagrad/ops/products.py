@@ -10,6 +10,7 @@ import numpy as np
 from .. import backends
 from ..backends.fusion import LARGE
 from ..backends.products import SMALL, THIN
+from ..backends.reductions import dots
 from ..core import dtypes
 from ..core.dtypes import FLOAT32, FLOAT64, Array, Number
 from ..core.foreign import unsupported
@@ -115,6 +116,8 @@ _unsafe_view = Op(
 
 
 def _times_vector(a: Array, vector: Array) -> Array:
+    if a.size >= LARGE and a.ndim == 1 and a.dtype is vector.dtype and a.dtype.char in "fd":
+        return dots(a, vector, (0,)).reshape(())
     if a.dtype is vector.dtype and a.itemsize > 2 and a.size < THIN and len(vector) > 1:
         return a.dot(vector)
     return _product(np.atleast_2d(a), vector[:, None]).reshape(a.shape[:-1])

@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from ..backends import fused, lines
+from ..backends import Fusion, lines
 from ..backends.copies import as_dtype
-from ..backends.reductions import total
+from ..backends.portable.reductions import reduced
+from ..backends.reductions import product, total, total_of_numbers
 from ..core import dtypes
 from ..core.dtypes import FLOAT16, FLOAT32, FLOAT64, INT64, Array
 from ..core.op import Op
@@ -66,8 +67,14 @@ def _sum_to_size(a: Array, shape: Shape) -> Array:
     return np.asarray(total(a, _added_dims(a.shape, shape), False), a.dtype).reshape(shape)
 
 
-_sum_all = RowMajor("sum_all", total, a=_spread, options=OVER_DIMS, node="SumBackward0")
-_sum = RowMajor("sum", total, a=_spread, options=OVER_DIMS, node="SumBackward1")
+def _nansum_rule(xp: Namespace, g: Value, a: Value, dim: Shape) -> Value:
+    return xp.where(xp.eq(a, a), _spread(xp, g, a.shape, dim), 0)
+
+
+# `total` widens bfloat16 as it reads, and the rule only moves values.
+_sum_all = RowMajor("sum_all", total, a=_spread, options=OVER_DIMS, moves=True, node="SumBackward0")
+_sum = RowMajor("sum", total, a=_spread, options=OVER_DIMS, moves=True, node="SumBackward1")
+_nansum = RowMajor("nansum", total_of_numbers, a=_nansum_rule, options=OVER_DIMS, fresh=True)
 _mean_all = RowMajor("mean_all", average, a=_mean_rule, options=OVER_DIMS, node="MeanBackward0")
 _mean_op = RowMajor("mean", average, a=_mean_rule, options=OVER_DIMS, node="MeanBackward1")
 Op(
@@ -115,6 +122,8 @@ def mean(input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: dtype
 @function_and_method(out=True)
 def nansum(input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: dtypes.dtype | None = None) -> Tensor:
     """`sum` of the elements that are not NaN."""
+    if input._array.dtype.kind == "f" and dtype is None:
+        return _nansum(input, reduced_dims(dim, input._array.ndim), keepdim)
     return sum(input.masked_fill(input.isnan(), 0), dim, keepdim, dtype=dtype)
 
 
@@ -130,8 +139,14 @@ def nanmean(input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: dt
 
 def in_one_pass(formula: Callable[..., Value]) -> Callable[..., Value]:
     """An elementwise `formula(xp, *values)` for use in a rule. On arrays it may run as one loop."""
-    loop = fused(formula, ARRAYS)
-    return lambda xp, *values: loop(*values) if xp is ARRAYS else formula(xp, *values)
+    loop = Fusion(formula, ARRAYS, partial(formula, ARRAYS))
+
+    def apply(xp: Namespace, *values: Value) -> Value:
+        if xp is not ARRAYS:
+            return formula(xp, *values)
+        return (loop.on_halves if (last := values[-1]).dtype is FLOAT16 and last.ndim else loop.call)(*values)
+
+    return apply
 
 
 def shifted(xp: Namespace, value: Value, dim: int, by: int, fill: float) -> Value:
@@ -162,10 +177,7 @@ def _prod_rule(xp: Namespace, g: Value, a: Value, out: Value, dim: Shape) -> Val
     return kept(g, a.shape, dim) * others
 
 
-_prod = RowMajor(
-    "prod", lambda a, dim, keepdim: np.prod(a, dim, INT64 if a.dtype.kind in "biu" else None, keepdims=keepdim),
-    a=_prod_rule, options=OVER_DIMS, fresh=True,
-)  # fmt: skip
+_prod = RowMajor("prod", product, a=_prod_rule, options=OVER_DIMS, fresh=True)
 _prod_along = renamed(_prod, "ProdBackward1")
 
 
@@ -178,7 +190,7 @@ def prod(input: Tensor, dim: int | None = None, keepdim: bool = False, *, dtype:
 
 def running(combine: np.ufunc, a: Array, dim: int) -> Array:
     """Accumulate along a dimension in the widest dtype of its kind, as PyTorch does."""
-    if a.ndim and a.dtype.char in "fd" and combine is not np.logaddexp:
+    if a.ndim and a.dtype.char in "efd" and combine is not np.logaddexp:
         return lines.running(a, dim, combine is np.multiply)
     if a.ndim and a.dtype.kind in "biu" and combine is not np.logaddexp:
         return lines.running(a if a.dtype is INT64 else a.astype(INT64), dim, combine is np.multiply)
@@ -189,7 +201,7 @@ def running(combine: np.ufunc, a: Array, dim: int) -> Array:
 
 def sums_from(xp: Namespace, g: Value, dim: int) -> Value:
     """The sum from each element to the end of a dimension."""
-    if type(g) is np.ndarray and g.ndim and g.dtype.char in "fd":
+    if type(g) is np.ndarray and g.ndim and g.dtype.char in "efd":
         return lines.running(g, dim, backwards=True)
     return xp.flip(xp.cumsum(xp.flip(g, (dim,)), dim), (dim,)) if g.ndim else xp.clone(g)
 
@@ -230,7 +242,7 @@ def _truth(name: str, test: Any, doc: str) -> None:
     def forward(a: Array, dim: Shape, keepdim: bool) -> Array:
         if len(dim) == a.ndim and a.size <= 4096 and a.dtype.char == "?" and not keepdim:  # counting starts sooner
             return np.array(np.count_nonzero(a) >= (a.size if name == "all" else 1))
-        found = test(a, dim, bool, None, keepdim)
+        found = reduced(test, a, dim, bool, keepdim)
         return found.astype(np.uint8) if a.dtype.char == "B" else found
 
     op = RowMajor(name, forward, a=None, options=OVER_DIMS)
@@ -241,5 +253,5 @@ def _truth(name: str, test: Any, doc: str) -> None:
     function_and_method(out=True)(named(truth, name, doc))
 
 
-_truth("all", np.logical_and.reduce, "Whether all elements are true, over the given dimensions or all.")
-_truth("any", np.logical_or.reduce, "Whether any element is true, over the given dimensions or all.")
+_truth("all", np.logical_and, "Whether all elements are true, over the given dimensions or all.")
+_truth("any", np.logical_or, "Whether any element is true, over the given dimensions or all.")

@@ -88,7 +88,7 @@ class _RunningExtreme(_Extreme):
 @jit.function
 def _walk(
     code: Code, packed: Value, operands: Value, first: Value, last: Value, scratch: Value,
-    *, kind: Any, option: bool, lanes: int, dtype: Any,
+    *, kind: Any, option: bool, lanes: int, ways: int, dtype: Any,
 ) -> None:  # fmt: skip
     """An item is a group of lines. The last group overlaps the one before, or repeats a line."""
     outer, length, inner, start, step = unpack(_Sizes, packed.pointer())
@@ -99,7 +99,7 @@ def _walk(
             block, column = divmod(item, ceil_div(inner, lanes))
             origins = [(block, (column * lanes).at_most(inner - lanes))]
         else:
-            origins = [divmod((item * SCALARS + each).at_most(outer * inner - 1), inner) for each in range(SCALARS)]
+            origins = [divmod((item * ways + each).at_most(outer * inner - 1), inner) for each in range(ways)]
         starts = [block * length * inner + column + start for block, column in origins]
         lines = [kind(code, x + at, lanes, option) for at in starts]
         with code.loop(0, length) as place:
@@ -113,9 +113,10 @@ def _walk(
 def _plan(kind: type, option: bool, dtype: np.dtype, shape: tuple[int, ...], dim: int, backwards: bool) -> Callable:
     outer, length, inner = math.prod(shape[:dim]), shape[dim], math.prod(shape[dim + 1 :])
     lanes = LANES if inner >= LANES else 1
-    items = outer * ceil_div(inner, lanes) if lanes > 1 else ceil_div(outer * inner, SCALARS)
+    ways = SCALARS if lanes == 1 < outer * inner else 1
+    items = outer * ceil_div(inner, lanes) if lanes > 1 else ceil_div(outer * inner, ways)
     sizes = _Sizes(outer, length, inner, *((length - 1) * inner, -inner) if backwards else (0, inner))
-    return plan(_walk(kind=kind, option=option, lanes=lanes, dtype=dtype), sizes, items, math.prod(shape))
+    return plan(_walk(kind=kind, option=option, lanes=lanes, ways=ways, dtype=dtype), sizes, items, math.prod(shape))
 
 
 def running(a: np.ndarray, dim: int, multiply: bool, backwards: bool) -> np.ndarray:

@@ -16,7 +16,7 @@ from .launch import ceil_div, plan, resized, round_up, threads_for
 from .layout import NO_BIAS, Layout, layout, skewed
 from .records import Table, Word, unpack
 from .shares import sum_plan
-from .thin import FEW, plan_thin
+from .thin import FEW, plan_thin, plan_tiny
 from .tile import MAX_SIDE, ONE_ROW, Tile, accumulators, lanes_of, outer_products
 from .values import WORD, Pointer, Value
 
@@ -261,6 +261,8 @@ def plan_product(dtype: np.dtype, a: Layout, b: Layout, biased: bool, by_row: bo
     shape = (*batch_shape, rows, columns)
     (a_row, a_column), (b_row, b_column) = a.steps[-2:], b.steps[-2:]
     bias_step, bias_row = biased and not by_row, biased and by_row
+    if batches and not biased and (tiny := plan_tiny(dtype, rows, columns, depth, a.steps[-2:], b.steps[-2:], batches)):
+        return _in_one_launch(tiny, dtype, shape, False)
     while not bias_row and batches and batches[0][2] == 0 and (rows == 1 or batches[0][1] == rows * a_row):
         size, step, _ = batches.pop(0)  # matrices that share one `b` are just more rows
         rows, a_row = rows * size, step if rows == 1 else a_row

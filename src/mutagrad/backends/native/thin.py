@@ -1,21 +1,26 @@
 """Matrix products that use each element of their large matrix only a few times, and so read it where it lies."""
 
 from collections.abc import Callable
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
 
+from ..geometry import Shape
 from . import jit
 from .builder import ELEMENTS, Code
 from .launch import ceil_div, items_for, plan, round_up, threads_for
 from .layout import CACHE_LINE
 from .records import Word, unpack
+from .reductions import SUM, fold
 from .tile import MAX_SIDE, contract, lanes_of
-from .values import Value
+from .values import WORD, Value
+from .walks import Walk, merged, offsets, walk
 
 FEW = 4  # rows, or steps of the sum
 STREAMS = 8  # rows of `b` that are read side by side
 STRETCH = 4096  # terms of a dot product that are summed before they join the total
+TINY = 500  # cycles that it takes to set up the panels of one product
 
 
 class _Sizes(NamedTuple):
@@ -114,3 +119,63 @@ def plan_thin(
         sizes = _Sizes(rows, columns, depth, *a_steps, b_row, bias_step, *block)
         return plan(_scaled_rows(dtype=dtype), sizes, ceil_div(rows, block[0]) * ceil_div(columns, block[1]), cycles)
     return None
+
+
+class _Batch(NamedTuple):
+    rows: Word
+    columns: Word
+    depth: Word
+    a_row: Word
+    a_column: Word
+    b_row: Word
+    b_column: Word
+    count: Word  # of the matrices along the innermost dimension of the batch
+    a_step: Word
+    b_step: Word
+    others: Walk  # its other dimensions
+
+
+@jit.function
+def _entries(
+    code: Code, packed: Value, operands: Value, first: Value, last: Value, scratch: Value,
+    *, dtype: np.dtype, in_vectors: bool,
+) -> None:  # fmt: skip
+    """An item is one product of a batch, whose entries are worked out one at a time."""
+    sizes, element = unpack(_Batch, packed.pointer()), ELEMENTS[dtype]
+    out, a, b = (operands.pointer()[index].pointer(element) for index in range(3))
+    starts, place = code.stack(WORD, 2), code.variable(first * sizes.rows * sizes.columns)
+    with code.loop(first // sizes.count, ceil_div(last, sizes.count)) as run:
+        offsets(code, sizes.others, run, starts)
+        left, right, done = a + starts[0], b + starts[1], run * sizes.count
+        with (
+            code.loop((first - done).at_least(0), (last - done).at_most(sizes.count)) as index,
+            code.loop(0, sizes.rows) as row,
+            code.loop(0, sizes.columns) as column,
+        ):
+            x = left + (index * sizes.a_step + row * sizes.a_row)
+            y = right + (index * sizes.b_step + column * sizes.b_column)
+            total = code.variable(code.constant(0, element))
+            if in_vectors:
+                total.value = fold(code, SUM, dtype, 0, sizes.depth, lambda k, n: (x + k).load(n) * (y + k).load(n))
+            else:
+                with code.loop(0, sizes.depth) as k:
+                    total.value = x[k * sizes.a_column].times_plus(y[k * sizes.b_row], total.value)
+            out[place.value] = total.value
+            place.value += 1
+
+
+def plan_tiny(
+    dtype: np.dtype, rows: int, columns: int, depth: int, a_steps: Shape, b_steps: Shape, batches: list
+) -> Callable | None:
+    """A function of `(out, a, b)` for a batch of products with few entries. `batches` is as `_product` takes it."""
+    lanes = lanes_of(dtype)
+    in_vectors = a_steps[1] == 1 == b_steps[0] and depth >= lanes
+    cycles = rows * columns * (4 + (depth // lanes + depth % lanes + 8 if in_vectors else depth))
+    if cycles > TINY or (not any(step for _, _, step in batches) and columns > 1):  # one `b` is packed only once
+        return None
+    shape, *steps = zip(*batches)
+    dense = [prod(shape[:dim]) for dim in range(len(shape))]
+    (count, (_, *inner)), *outer = merged(shape, [dense, *steps])
+    others = walk([(size, along[1:]) for size, along in outer], 2)
+    sizes = _Batch._make([rows, columns, depth, *a_steps, *b_steps, count, *inner, others])
+    return plan(_entries(dtype=dtype, in_vectors=in_vectors), sizes, prod(shape), prod(shape) * cycles)

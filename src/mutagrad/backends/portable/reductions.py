@@ -1,4 +1,4 @@
-"""Sums, extremes and variances over dimensions."""
+"""Sums, products, extremes and variances over dimensions."""
 
 from functools import lru_cache
 from math import prod
@@ -7,13 +7,25 @@ from typing import Any
 import numpy as np
 
 from ..geometry import Shape
+from .arrays import widened
 
 _add_up: Any = np.add.reduce  # its stubs do not allow the faster call by position
-_largest: Any = np.maximum.reduce
-_smallest: Any = np.minimum.reduce
 SHORT = 4096  # a dot product of this length does not lose precision
 DEPTH = 256  # nor does adding this many numbers one after another
 BLOCK = 32  # more are added this many at a time
+FEW = 12  # NumPy takes longer to start on a row than to go through this many elements
+MANY = 2048  # elements
+
+
+def reduced(combine: Any, x: np.ndarray, dims: Shape, dtype: Any, keepdim: bool) -> np.ndarray:
+    """`combine.reduce`. Many short rows are combined a column at a time."""
+    if x.size < MANY or len(dims) != 1 or not 1 < x.shape[dim := dims[0]] <= FEW or x.strides[dim] != x.itemsize:
+        return combine.reduce(x, dims, dtype, None, keepdim)
+    first, second, *others = np.moveaxis(x, dim, 0)
+    out = combine(first, second, dtype=dtype)
+    for column in others:
+        combine(out, column, out=out, dtype=dtype)
+    return np.expand_dims(out, dim) if keepdim else out
 
 
 def total(x: np.ndarray, dims: Shape, keepdim: bool) -> np.ndarray:
@@ -21,13 +33,14 @@ def total(x: np.ndarray, dims: Shape, keepdim: bool) -> np.ndarray:
     if dtype.kind in "biu":
         if dtype.kind == "b" and len(dims) == x.ndim and not keepdim:
             return np.array(np.count_nonzero(x), np.int64)
-        return _add_up(x, dims, np.int64, None, keepdim)
+        return reduced(np.add, x, dims, np.int64, keepdim)
     if dtype.itemsize == 2:
         return _add_up(x, dims, np.float64, None, keepdim).astype(dtype)
-    if x.size > DEPTH:
-        for dim in _drifting(x.shape, x.strides, dims):
-            x = _in_blocks(x, dim)
-    return _add_up(x, dims, None, None, keepdim)
+    if x.size <= DEPTH:
+        return _add_up(x, dims, None, None, keepdim)
+    for dim in _drifting(x.shape, x.strides, dims):
+        x = _in_blocks(x, dim)
+    return reduced(np.add, x, dims, None, keepdim)
 
 
 @lru_cache(maxsize=256)
@@ -54,6 +67,12 @@ def _in_blocks(x: np.ndarray, dim: int) -> np.ndarray:
     return _add_up(x, dim, None, None, True)
 
 
+def product(x: np.ndarray, dims: Shape, keepdim: bool) -> np.ndarray:
+    if x.dtype.kind in "biu":
+        return reduced(np.multiply, x, dims, np.int64, keepdim)
+    return reduced(np.multiply, widened(x), dims, None, keepdim).astype(x.dtype, copy=False)
+
+
 def squares(x: np.ndarray, dims: Shape, keepdim: bool) -> np.ndarray:
     if dims == (x.ndim - 1,) and x.shape[-1] <= SHORT:
         return np.vecdot(x, x)[..., None] if keepdim else np.vecdot(x, x)
@@ -63,7 +82,7 @@ def squares(x: np.ndarray, dims: Shape, keepdim: bool) -> np.ndarray:
 def extreme(x: np.ndarray, dims: Shape, keepdim: bool, largest: bool) -> np.ndarray:
     if len(dims) == x.ndim and x.size <= SHORT and not keepdim:  # finding it takes less time to start
         return np.array(x.item(x.argmax() if largest else x.argmin()), x.dtype)
-    return (_largest if largest else _smallest)(x, dims, None, None, keepdim)
+    return reduced(np.maximum if largest else np.minimum, x, dims, None, keepdim)
 
 
 def peak(x: np.ndarray, dims: Shape) -> np.ndarray:
