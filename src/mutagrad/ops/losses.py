@@ -65,18 +65,16 @@ def _huber_of(xp: Namespace, a: Value, target: Value, delta: float, scale: float
     return xp.where(distance < delta, 0.5 * distance * distance, delta * (distance - 0.5 * delta)) * scale
 
 
-def _bounded_error_of(xp: Namespace, a: Value, target: Value, delta: float, scale: Value) -> Value:
-    error = a - target
-    return xp.where(error > delta, delta, xp.where(error < -delta, -delta, error)) * scale
-
-
-_huber, _bounded_error = fused(_huber_of, np), fused(_bounded_error_of, np)
+_huber = fused(_huber_of, np)
+_bounded_error = fused(
+    lambda xp, a, target, delta, scale: xp.minimum(xp.maximum(a - target, -delta), delta) * scale, np
+)
 
 
 def _huber_rule(xp: Namespace, g: Value, a: Value, target: Value, delta: float, scale: float, reduction: str) -> Value:
     a, target, g = _widened(xp, a, target, g)
-    operands = a, target, delta, _share(g, a, reduction, scale)
-    return _bounded_error(*operands) if xp is ARRAYS else _bounded_error_of(xp, *operands)
+    scale = _share(g, a, reduction, scale)
+    return _bounded_error(a, target, delta, scale) if xp is ARRAYS else (a - target).clamp(-delta, delta) * scale
 
 
 huber_loss, smooth_l1_loss = (
