@@ -94,6 +94,8 @@ def solve_triangular(a: Array, b: Array, upper: bool, unit: bool) -> Array:
 
 def _first(flags: Array) -> Array:
     """As a status: the place of the first flag that is set, counted from 1, or else 0."""
+    if not np.count_nonzero(flags):
+        return np.zeros(flags.shape[:-1], np.int32)
     return np.where(flags.any(-1), flags.argmax(-1) + 1, 0).astype(np.int32)
 
 

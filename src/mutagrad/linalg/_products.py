@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from .. import backends
 from ..backends.reductions import extreme, total
 from ..core.dtypes import FLOAT64, Array, int64
 from ..core.op import Op
@@ -16,11 +17,12 @@ from ..core.xp import TENSORS, Namespace, Value
 from ..ops import blas, products
 from ..ops.joining import stack
 from ._checks import check_factorable, check_matrices, check_same_dtype, public
-from ._factors import adjoint, conjugate, identity, product
+from ._factors import adjoint, conjugate, identity
 from ._solvers import inv
 
 # Taylor's series to degree 19, four terms to a row. It is exact in float64 up to a norm of 1.
 _SERIES = np.reshape([1 / math.factorial(degree) for degree in range(20)], (5, 4))
+_DEGREES = np.arange(5, dtype=np.int32).reshape(5, 1, 1, 1)
 
 
 def _exponential(a: Array) -> Array:
@@ -28,24 +30,25 @@ def _exponential(a: Array) -> Array:
     if (n := a.shape[-1]) == 1 or not a.size:
         return np.exp(a)
     largest = extreme(abs(matrices := a.reshape(-1, n, n)), (1, 2), True, True).astype(FLOAT64)
-    most = np.clip(np.frexp(largest)[1] + n.bit_length(), 0, 1023)  # halvings that are sure to be enough
+    most = np.frexp(np.maximum(largest, 0.5))[1] + n.bit_length()  # halvings that are sure to be enough
     powers = np.empty((5, *matrices.shape), np.promote_types(a.dtype, FLOAT64))
     powers[0], powers[1] = np.eye(n), matrices * np.ldexp(1.0, -most)
     for degree in 2, 3, 4:
-        powers[degree] = product(powers[degree - 1], powers[1])
+        powers[degree] = backends.matmul(powers[degree - 1], powers[1])
     # The terms shrink as the higher powers do, often much sooner. Each needless squaring would double the error.
     third, fourth = total(abs(powers[3:]) ** 2, (2, 3), True)
     growth = np.maximum(np.maximum(third ** (1 / 6), fourth ** (1 / 8)), 2.0**-120)  # under which they underflow
-    halvings = np.clip(most + np.frexp(growth)[1], 0, most)
-    powers *= np.ldexp(1.0, (most - halvings) * np.arange(5).reshape(5, 1, 1, 1))
-    sums = product(_SERIES.astype(powers.dtype), powers[:4].reshape(4, -1)).reshape(powers.shape)
+    halvings = np.maximum(most + np.frexp(growth)[1], 0)
+    powers *= np.ldexp(1.0, (most - halvings) * _DEGREES)
+    sums = backends.matmul(_SERIES.astype(powers.dtype), powers[:4].reshape(4, -1)).reshape(powers.shape)
     result = sums[4]
     for terms in sums[3::-1]:
-        result = product(result, powers[4])
+        result = backends.matmul(result, powers[4])
         result += terms
-    for done in range(halvings.max()):
-        square = product(result, result)
-        result = square if done < halvings.min() else np.where(done < halvings, square, result)
+    for _ in range(fewest := halvings.min()):
+        result = backends.matmul(result, result)
+    for done in range(fewest, halvings.max()):
+        result = np.where(done < halvings, backends.matmul(result, result), result)
     return np.where(np.isfinite(largest), result, np.nan).astype(a.dtype, copy=False).reshape(a.shape)
 
 

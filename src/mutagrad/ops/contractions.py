@@ -48,11 +48,11 @@ def _arrangement(labels: Labels, groups: Sequence[Labels], sizes: dict[int, int]
     return steps
 
 
-def _row_by_column(a: Tensor, b: Tensor) -> Tensor:
-    """For a batch, this is far quicker than as many tiny matrix products."""
+def _row_by_row(a: Tensor, b: Tensor) -> Tensor:
+    """The dot products along the last dimension."""
     if a.dtype is not b.dtype or a.dtype.itemsize < 4:  # `matmul` refuses these, or computes them more precisely
-        return matmul(a, b)
-    return (a * b.mT).sum(-1, keepdim=True, dtype=a.dtype)
+        return matmul(a.unsqueeze(-2), b.unsqueeze(-1)).view(a.shape[:-1])
+    return (a * b).sum(-1, dtype=a.dtype)
 
 
 class _Pair:
@@ -63,13 +63,15 @@ class _Pair:
         summed = tuple(label for label in a if label in b and label not in needed)
         rows, columns = (tuple(label for label in own if label not in other) for own, other in ((a, b), (b, a)))
         stacked = [(label,) for label in batch]  # not merged, which could need a copy
-        self.left = _arrangement(a, [*stacked, rows, summed], sizes)
-        self.right = _arrangement(b, [*stacked, summed, columns], sizes)
-        product = _row_by_column if batch and not rows + columns else matmul
-        self.multiply: Callable[..., Tensor] = product if summed else Tensor.mul
         self.labels = batch + rows + columns
+        self.multiply: Callable[..., Tensor] = matmul if summed else Tensor.mul
+        left, right = [rows, summed], [summed, columns]
+        if summed and batch and not rows + columns:
+            self.multiply, left, right = _row_by_row, [summed], [summed]
+        self.left, self.right = _arrangement(a, stacked + left, sizes), _arrangement(b, stacked + right, sizes)
         shape = tuple(sizes[label] for label in self.labels)
-        self.last: list[Step] = [] if len(rows) == len(columns) == 1 else [(Tensor.view, (shape,))]
+        has_shape = len(rows) == len(columns) == 1 or self.multiply is _row_by_row
+        self.last: list[Step] = [] if has_shape else [(Tensor.view, (shape,))]
 
     def __call__(self, a: Tensor, b: Tensor) -> Tensor:
         return _after(self.last, self.multiply(_after(self.left, a), _after(self.right, b)))
@@ -135,20 +137,27 @@ def einsum(*args: Any) -> Tensor:
     return _plan(equation, tuple([operand._array.shape for operand in operands]))(operands)
 
 
-def _paired_dims(dims: Any, a: Tensor, b: Tensor) -> tuple[Shape, Shape]:
-    if isinstance(dims, Tensor):
-        dims = dims.item() if dims.numel() == 1 else dims.tolist()
+@functools.lru_cache(maxsize=1024)
+def _contraction(dims: int | tuple[Shape, Shape], a: Shape, b: Shape) -> _Plan:
     if isinstance(dims, int):
-        if not 0 <= dims <= min(a.ndim, b.ndim):
+        if not 0 <= dims <= min(len(a), len(b)):
             raise RuntimeError(f"tensordot expects dims >= 0 and dims <= ndim_a, ndim_b, but got dims={dims}")
-        dims = range(-dims, 0), range(dims)
-    first, second = (tuple(wrap_dim(d, t.ndim) for d in integers((own,), "dims")) for own, t in zip(dims, (a, b)))
+        dims = tuple(range(-dims, 0)), tuple(range(dims))
+    first, second = (tuple(wrap_dim(d, len(shape)) for d in own) for own, shape in zip(dims, (a, b)))
     if len(first) != len(second):
         raise RuntimeError("both dimension lists should have same length")
-    for own, tensor in (first, a), (second, b):
-        if len(set(own)) < len(own) or len(own) > tensor.ndim:
+    for own, shape in (first, a), (second, b):
+        if len(set(own)) < len(own) or len(own) > len(shape):
             raise RuntimeError(f"tensordot: a dim appears multiple times in the list of dims {list(own)}")
-    return first, second
+    for i, j in zip(first, second):
+        if a[i] != b[j] and 1 not in (a[i], b[j]):
+            raise RuntimeError(
+                f"contracted dimensions need to match, but first has size {a[i]} in dim {i} "
+                f"and second has size {b[j]} in dim {j}"
+            )
+    left, right = range(len(a)), [first[second.index(dim)] if dim in second else len(a) + dim for dim in range(len(b))]
+    output = [label for label in (*left, *right) if label not in first]
+    return _plan("{},{}->{}".format(*map(from_sublist, (left, right, output))), (a, b))
 
 
 @function(out=True)
@@ -157,30 +166,25 @@ def tensordot(a: Tensor, b: Tensor, dims: Any = 2) -> Tensor:
     check_tensors("tensordot", a=a, b=b)
     if a.dtype is not b.dtype:
         raise RuntimeError("both inputs should have same dtype")
-    first, second = _paired_dims(dims, a, b)
-    for i, j in zip(first, second):
-        if a.shape[i] != b.shape[j] and 1 not in (a.shape[i], b.shape[j]):
-            raise RuntimeError(
-                f"contracted dimensions need to match, but first has size {a.shape[i]} in dim {i} "
-                f"and second has size {b.shape[j]} in dim {j}"
-            )
-    right = [first[second.index(dim)] if dim in second else a.ndim + dim for dim in range(b.ndim)]
-    output = [label for label in (*range(a.ndim), *right) if label not in first]
-    return einsum(a, range(a.ndim), b, right, output).to(a.dtype)
+    if isinstance(dims, Tensor):
+        dims = dims.item() if dims.numel() == 1 else dims.tolist()
+    if not isinstance(dims, int):
+        dims = tuple([integers((own,), "dims") for own in dims])
+    return _contraction(dims, a._array.shape, b._array.shape)((a, b)).to(a.dtype)
 
 
 @function_and_method(out=True)
 def inner(input: Tensor, other: Tensor) -> Tensor:
     """The sums of products over the last dimensions, for every pair of rows."""
     check_tensor(other, "inner", "other")
-    if not input.ndim or not other.ndim:
+    a, b = input._array.shape, other._array.shape
+    if not a or not b:
         return input * other
-    if input.shape[-1] != other.shape[-1]:
+    if a[-1] != b[-1]:
         raise RuntimeError(
-            "inner() the last dimension must match on both input tensors but got shapes "
-            f"{list(input.shape)} and {list(other.shape)}"
+            f"inner() the last dimension must match on both input tensors but got shapes {list(a)} and {list(b)}"
         )
-    return tensordot(input, other, ([-1], [-1]))
+    return tensordot(input, other, (-1, -1))
 
 
 @function_and_method(out=True)

@@ -18,9 +18,10 @@ def _shrinkage(input: Tensor, p: float, dim: int, maxnorm: float) -> Tensor:
         raise RuntimeError("renorm: non-positive-norm not supported")
     if maxnorm < 0:
         raise RuntimeError(f"renorm: expected maxnorm to be >= 0 but got {maxnorm}")
-    if input.ndim < 2:
-        raise RuntimeError(f"renorm: input needs at least 2 dimensions, got {input.ndim} dimensions")
-    norms = input.norm(p, [d for d in range(input.ndim) if d != input._own_dim(dim)], keepdim=True)
+    if (ndim := input._array.ndim) < 2:
+        raise RuntimeError(f"renorm: input needs at least 2 dimensions, got {ndim} dimensions")
+    dim = input._own_dim(dim)
+    norms = input.norm(p, (*range(dim), *range(dim + 1, ndim)), True)
     return (maxnorm / (norms + 1e-7)).where(norms > maxnorm, 1)
 
 

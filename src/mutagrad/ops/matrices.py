@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import math
+from functools import cache
 from typing import Any
 
 from ..core.registry import function, function_and_method
@@ -16,6 +17,7 @@ _Slogdet = named_results("slogdet", "sign", "logabsdet")
 _Solved = named_results("triangular_solve", "solution", "cloned_coefficient")
 
 
+@cache
 def linalg(module: str = "") -> Any:
     """The `linalg` package, or one of its modules."""
     return importlib.import_module(f"..linalg{module and '.'}{module}", __package__)
