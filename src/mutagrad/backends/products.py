@@ -1,7 +1,7 @@
 """The matrix product: checks the operands, and picks the kernel."""
 
 from collections.abc import Callable
-from math import gcd
+from math import gcd, prod
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from .settings import fitted
 SMALL = 1 << 15  # multiplications: below this NumPy is as quick, and nothing needs compiling
 THIN = 1 << 18  # the same for a product with a vector, which BLAS does on one thread at this size
 OUTER = 1 << 14  # and for a column times a row, which is all writing
+MANY = 256  # matrices, for each of which NumPy would call BLAS
 
 
 @fitted
@@ -40,7 +41,7 @@ def matmul(a: np.ndarray, b: np.ndarray, bias: np.ndarray | None = None) -> np.n
     elif a.ndim < 2 or b.ndim < 2:
         raise ValueError(f"expected matrices, but got shapes {a.shape} and {b.shape}")
     else:
-        small = a.size * b.shape[-1] < SMALL > b.size * a.shape[-2]
+        small = a.size * b.shape[-1] < SMALL > b.size * a.shape[-2] and prod(a.shape[:-2]) < MANY
     dtype = a.dtype
     if small or b.dtype != dtype or (bias is not None and bias.dtype != dtype):
         return portable.matmul(a, b, bias)
