@@ -17,6 +17,7 @@ from mutagrad.backends.portable import twister as portable_twister
 DTYPES = [np.float32, np.float64]
 # Each form, its parameters, and its tolerance in units of the last place.
 FORMS = [("uniform", (-0.3, 2.0), 0), ("normal", (1.0, 2.0), 40), ("coins", (0.3, 1.25), 0), ("exponential", (0.5,), 4)]
+FORMS += [("pairs", (1.0, 2.0), 4), ("flips", None, 0)]
 
 
 def assert_same_bits(ours, theirs):
@@ -38,15 +39,16 @@ def test_both_twisters_draw_one_stream(target):
     cases += [("words", (), 0, np.uint32), ("words", (), 0, np.uint64), ("permutation", (), 0, np.int64)]
     cases += [("below", (limit,), 0, np.int64) for limit in (1, 10, 2**28 - 1)]
     for name, parameters, ulps, dtype in cases:
-        for count in 0, 1, 16, 623, 1301:
+        for count in 0, 1, 3, 16, 512, 623, 1301:
+            given = [np.linspace(0, 1, count, dtype=dtype)] if parameters is None else parameters
             ours, theirs = (
-                getattr(module, name)(state, np.zeros(count, dtype), *parameters)
+                getattr(module, name)(state, np.zeros(count, dtype), *given)
                 for module, state in zip((native_twister, portable_twister), states)
             )
-            np.testing.assert_array_equal(*states)
+            np.testing.assert_array_equal(*[state[: portable_twister.SPARE] for state in states])
+            np.testing.assert_allclose(*map(portable_twister.spare, states), 1e-14)
             if ulps:
-                whole, tolerance = count - count % 16 * (name == "normal"), ulps * np.finfo(dtype).eps
-                np.testing.assert_allclose(ours[:whole], theirs[:whole], tolerance, tolerance)
+                np.testing.assert_allclose(ours, theirs, *[ulps * np.finfo(dtype).eps] * 2)
             else:
                 np.testing.assert_array_equal(ours, theirs)
 

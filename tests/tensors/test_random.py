@@ -20,7 +20,7 @@ t.rand(size=(700, 9), dtype=d)
 t.rand_like(t.zeros(2, 3, 4, dtype=d).permute(2, 0, 1))
 t.empty(6, 5, dtype=d).t()[::2].uniform_(-0.3, 1.7)
 t.empty(5000, dtype=d).uniform_(-0.1, 0.1)
-[t.randn(n, dtype=d) for n in (3, 0, 1, 1, 15, 16, 2, 17, 48, 1001)]
+[t.randn(n, dtype=d) for n in (3, 0, 1, 1, 15, 16, 2, 17, 48, 1001, 513)]
 t.randn_like(t.zeros(4, 5, dtype=d).t())
 t.empty(7, 6, dtype=d)[:, ::2].normal_(2, 0.5)
 t.empty(40, dtype=d).normal_(std=3)
@@ -47,6 +47,7 @@ t.randperm(40, dtype=d)
 t.multinomial(t.arange(9, dtype=d), 1)
 t.multinomial(t.arange(1, 13, dtype=d).view(4, 3).t(), 3)
 t.multinomial(t.arange(12, dtype=d).view(3, 4), 50, True)
+[t.rand(40, n, dtype=d).round().add(n < 3).multinomial(5, True) for n in (1, 2, 37, 64)]
 t.tensor([0, 1, 0, 2, 0], dtype=d).multinomial(40, replacement=True)
 """
 OTHER_DRAWS = """

@@ -154,8 +154,8 @@ class Plan:
         finally:
             self._current.clear()
         if stop is not True:
-            for generator, words, spare, seed in draws:
-                generator._state[:], generator._spare, generator._seed = words, spare, seed
+            for generator, words, seed in draws:
+                generator._state[:], generator._seed = words, seed
             return _OVERLAP if stop is False else _stopped(stop)
         self.replays += 1
         if self._frees:
@@ -181,7 +181,7 @@ class Plan:
 
 
 def _positions(generators: list[Any]) -> list[Any]:
-    return [(each, each._state.copy(), each._spare, each._seed) for each in generators]
+    return [(each, each._state.copy(), each._seed) for each in generators]
 
 
 def _extend(values: Values, makers: list[Callable[[Values], Any]]) -> None:

@@ -22,6 +22,11 @@ FAMILIES = {
         "take_along_dim unique unique_consecutive ",
         "bincount different group_prod isin put put_accumulate runs scatter_reduce searchsorted take touched ",
     ),
+    "categories": (
+        "multinomial ",
+        "multinomial ",
+        "multinomial ",
+    ),
     "complex_numbers": (
         "angle complex is_conj is_neg isreal polar view_as_complex view_as_real ",
         "angle is_conj is_neg isreal ",
@@ -131,7 +136,7 @@ FAMILIES = {
         "logit_ mvlgamma polygamma xlogy ",
         "digamma digamma_ erf erf_ erfc erfc_ erfinv erfinv_ i0 i0_ igamma igamma_ igammac igammac_ lgamma "
         "lgamma_ logit logit_ mvlgamma mvlgamma_ polygamma polygamma_ xlogy xlogy_ ",
-        "digamma erf erfc erfinv i0 i1 igamma igammac lgamma logit mvlgamma polygamma xlogy ",
+        "digamma erf erfc erfinv i0 i1 igamma igammac lgamma logit logit_eps mvlgamma polygamma xlogy ",
     ),
     "variates": (
         "binomial poisson ",

@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from ..backends.lock import LOCK
-from ..backends.portable.twister import WORDS, seeded
+from ..backends.portable.twister import HAS_SPARE, WORDS, seeded, spare
 from ..backends.randomness import twister
 from ..core import devices
 from ..core.capture import computed, refuse
@@ -53,7 +53,6 @@ class Generator:
         resolve(self)
         with LOCK:
             self._seed = seed % 2**64
-            self._spare: float | None = None  # normals come in pairs, and this is the unused one
             vars(self).pop("_state", None)
 
     def seed(self) -> int:
@@ -74,17 +73,17 @@ class Generator:
         """The next `count` words of 32 bits, or of 64 if `wide`."""
         return twister().words(self._state, np.empty(count, np.uint64 if wide else np.uint32))
 
-    def _position(self) -> tuple[bytes, float | None]:
+    def _position(self) -> bytes:
         """To see whether anything has been drawn."""
-        return self._state.tobytes(), self._spare
+        return self._state.tobytes()
 
     def get_state(self) -> Tensor:
         """The position in the stream, as a tensor of bytes."""
         refuse("it reads the state of a random generator")
         record = np.zeros(1, _STATE)
         with LOCK:
-            words, position, spare = self._state[:WORDS], self._state.item(WORDS), self._spare
-            record[0] = self._seed, WORDS + 1 - position, 1, position, words, spare or 0, spare is not None
+            state, position = self._state, self._state.item(WORDS)
+            record[0] = self._seed, WORDS + 1 - position, 1, position, state[:WORDS], *spare(state), state[HAS_SPARE]
         return wrap(record.view(np.uint8))
 
     def set_state(self, new_state: Tensor) -> Self:
@@ -100,7 +99,7 @@ class Generator:
         with LOCK:
             self._state[:WORDS], self._state[WORDS] = record["words"], WORDS + 1 - record["left"]
             self._seed = int(record["seed"])
-            self._spare = float(record["spare"]) if record["has_spare"] else None
+            self._state[HAS_SPARE], spare(self._state)[0] = (1, record["spare"]) if record["has_spare"] else (0, 0)
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:

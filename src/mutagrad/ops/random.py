@@ -9,7 +9,6 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from ..backends import fused
 from ..backends.copies import contiguous
 from ..core import dtypes, shapes
 from ..core.assignment import announced
@@ -31,7 +30,7 @@ from .samplers import Sampler, draw, filler, pour
 _PLAIN_REALS, _GENERATORS = {int, float}, {Generator, type(None)}
 
 
-def _fill(sampler: Sampler, target: Array, generator: Generator | None, *parameters: Any) -> Array:
+def values_for(sampler: Sampler, target: Array, generator: Generator | None, *parameters: Any) -> Array:
     """Values for `target`, drawn in the order in which its elements lie in memory."""
     contiguous = target.flags.c_contiguous
     if sampler is samplers.normal:
@@ -54,22 +53,22 @@ def _new(sampler: Sampler, shape: Shape, generator: Generator | None, *parameter
 
 
 def _write(name: str, sampler: Sampler, options: Sequence[str], **declaration: Any) -> InPlace:
-    return replacing(name, lambda *args: _fill(sampler, *args), options=["generator", *options], **declaration)
+    return replacing(name, lambda *args: values_for(sampler, *args), options=["generator", *options], **declaration)
 
 
-def _poured(name: str, sampler: Sampler, options: Sequence[str]) -> Callable[..., Tensor]:
-    """`_write`, for a sampler of two numbers that can often draw straight into the target."""
-    general = _write(name, sampler, options)
+def _poured(name: str, sampler: Sampler, options: Sequence[str], **declaration: Any) -> Callable[..., Tensor]:
+    """`_write`, for a sampler of one or two numbers that can often draw straight into the target."""
+    general = _write(name, sampler, options, **declaration)
 
-    def write(target: Tensor, generator: Generator | None, first: Any, second: Any) -> Tensor:
+    def write(target: Tensor, generator: Generator | None, first: Any, second: Any = 1) -> Tensor:
         if type(first) not in _PLAIN_REALS or type(second) not in _PLAIN_REALS:
-            first, second = _real(first, options[0]), _real(second, options[1])
+            first, second = _real(first, options[0]), _real(second, options[-1])
         array = target._array
         fill = filler(sampler, array.dtype, array.size, first, second)
         if fill and array.flags.c_contiguous and type(generator) in _GENERATORS and announced(target, array, 4):
             pour(fill, generator, array)
             return target
-        return general(target, generator, float(first), float(second))
+        return general(target, generator, *(float(first), float(second))[: len(options)])
 
     return write
 
@@ -80,7 +79,7 @@ def _real(value: Any, name: str) -> float:
 
 def _stage_bernoulli(target: Array, p: Array, generator: Generator | None) -> Staged:
     shapes.check_fits(p.shape, target.shape)
-    values = _fill(samplers.bernoulli, target, generator, p)
+    values = values_for(samplers.bernoulli, target, generator, p)
     return target, lambda: np.copyto(target, values)
 
 
@@ -92,8 +91,8 @@ _random_any_ = InPlace(renamed(_random_.op, "RandomBackward2"))
 _cauchy_ = _write("cauchy", samplers.cauchy, ["median", "sigma"])
 _log_normal_ = _write("log_normal", samplers.log_normal, ["mean", "std"])
 _geometric_ = _write("geometric", samplers.geometric, ["p"])
-_exponential_ = _write("exponential", samplers.exponential, ["lambd"])
-_bernoulli_ = _write("bernoulli", samplers.bernoulli, ["p"], node="BernoulliBackward2")
+_exponential_ = _poured("exponential", samplers.exponential, ["lambd"])
+_bernoulli_ = _poured("bernoulli", samplers.bernoulli, ["p"], node="BernoulliBackward2")
 _bernoulli_each_ = InPlace(
     Edit(
         "bernoulli_each", _stage_bernoulli, a=zero, p=zero, options=["generator"], overwrites=True,
@@ -139,7 +138,7 @@ def random_(
 @method()
 def exponential_(input: Tensor, lambd: float = 1, *, generator: Generator | None = None) -> Tensor:
     """Fill with exponentially distributed values of rate `lambd`."""
-    return _exponential_(input, generator, _real(lambd, "lambd"))
+    return _exponential_(input, generator, lambd)
 
 
 @method()
@@ -165,13 +164,13 @@ def bernoulli_(input: Tensor, p: float | Tensor = 0.5, *, generator: Generator |
     """Fill with 1 with probability `p`, and else with 0."""
     if isinstance(p, Tensor):
         return _bernoulli_each_(input, p, generator)
-    return _bernoulli_(input, generator, _real(p, "p"))
+    return _bernoulli_(input, generator, p)
 
 
 def _factories(name: str, sampler: Sampler, what: str) -> None:
     def standard(generator: Generator | None, blank: Array) -> Array:
         fill = blank.flags.c_contiguous and filler(sampler, blank.dtype, blank.size, 0, 1)
-        return pour(fill, generator, blank) if fill else _fill(sampler, blank, generator, 0, 1)
+        return pour(fill, generator, blank) if fill else values_for(sampler, blank, generator, 0, 1)
 
     def factory(
         *sizes: int | Sequence[int],
@@ -233,7 +232,7 @@ def randint_like(
 ) -> Tensor:
     """A tensor of integers from [low, high), shaped and laid out like `input`. One bound alone is `high`."""
     bounds = _bounds(low, high)
-    return like(input, memory_format, lambda blank: _fill(samplers.integers, blank, generator, *bounds), options)
+    return like(input, memory_format, lambda blank: values_for(samplers.integers, blank, generator, *bounds), options)
 
 
 @function()
@@ -290,15 +289,10 @@ def normal(
     return result if out is None else Tensor._store_result(out, result, "normal")
 
 
-_falls_below = fused(lambda xp, points, chances: (points < chances).astype(chances.dtype), np)
-
-
 def _coin_flips(a: Array, generator: Generator | None, p: float | None) -> Array:
-    out = np.empty(a.shape, a.dtype)
-    if p is None and a.ndim and (fill := filler(samplers.uniform, a.dtype, a.size, 0, 1)):
-        samplers.check_chances(a)
-        return _falls_below(pour(fill, generator, out), contiguous(a))
-    return _fill(samplers.bernoulli, out, generator, a if p is None else p)
+    if p is None and a.dtype.char in "fd":
+        return samplers.flips(a if a.flags.c_contiguous else contiguous(a), generator)
+    return values_for(samplers.bernoulli, np.empty(a.shape, a.dtype), generator, a if p is None else p)
 
 
 _bernoulli = Op("coin_flips", _coin_flips, a=zero, options=["generator", "p"], node="BernoulliBackward0")
@@ -312,50 +306,13 @@ def bernoulli(input: Tensor, p: float | None = None, *, generator: Generator | N
 
 def dropout_noise(input: Tensor, keep: float) -> Tensor:
     """Laid out like `input`: `1 / keep` with probability `keep`, and else 0."""
-    if input._array.dtype.char not in "fd":
+    if input._array.dtype.kind not in "fV":
         return like(input, None, lambda blank: blank, {}).bernoulli_(keep).div_(keep)
 
     def fill(blank: Array) -> Array:
-        return _fill(samplers.bernoulli, blank, None, keep, 1 / blank.dtype.type(keep))
+        prize = 1 / keep if blank.dtype is dtypes.FLOAT64 else float(1 / np.float32(keep))
+        if blank.flags.c_contiguous and (coins := filler(samplers.bernoulli, blank.dtype, blank.size, keep, prize)):
+            return pour(coins, None, blank)
+        return values_for(samplers.bernoulli, blank, None, keep, prize)
 
     return like(input, None, fill, {})
-
-
-def _choose(weights: Array, count: int, replacement: bool, generator: Generator | None) -> Array:
-    if weights.ndim not in (1, 2):
-        raise RuntimeError("prob_dist must be 1 or 2 dim")
-    if weights.dtype.kind in "biuc":
-        raise RuntimeError(f"multinomial only supports floating-point dtypes for input, got: {weights.dtype}")
-    if count <= 0:
-        raise RuntimeError("cannot sample n_sample <= 0 samples")
-    if count > weights.shape[-1] and not replacement:
-        raise RuntimeError("cannot sample n_sample > prob_dist.size(-1) samples without replacement")
-    peaks = np.maximum.reduce(weights, -1, initial=0)
-    if weights.size and not (weights.flat[weights.argmin()] >= 0 and peaks.flat[peaks.argmax()] < np.inf):
-        raise RuntimeError(
-            "invalid multinomial distribution: probability tensor contains either `inf`, `nan` or element < 0"
-        )
-    if np.count_nonzero(peaks) < peaks.size:
-        raise RuntimeError("invalid multinomial distribution (sum of probabilities <= 0)")
-    if count == 1 or not replacement:
-        # A race of exponential clocks, each as fast as its weight.
-        clocks = np.empty_like(weights, order="C" if 0 in weights.strides else "K")
-        speeds = weights / _fill(samplers.exponential, clocks, generator)
-        if count == 1:
-            return speeds.argmax(-1, keepdims=True)
-        return np.argsort(-speeds, kind="stable")[..., :count].copy()
-    totals = np.atleast_2d(weights).cumsum(-1, np.promote_types(weights.dtype, np.float32))
-    points = _new(samplers.uniform, (len(totals), count), generator)(dtypes.FLOAT64)
-    chosen = [np.searchsorted(total / total[-1], row) for total, row in zip(totals, points)]
-    return np.array(chosen, np.int64).reshape(*weights.shape[:-1], count)
-
-
-_multinomial = Op("multinomial", _choose, a=None, options=["num_samples", "replacement", "generator"])
-
-
-@function_and_method(out=True)
-def multinomial(
-    input: Tensor, num_samples: int, replacement: bool = False, *, generator: Generator | None = None
-) -> Tensor:
-    """Indices into each row of `input`, drawn with probabilities in proportion to its elements."""
-    return _multinomial.call(input, operator.index(num_samples), replacement, generator)

@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from ..backends.copies import as_dtype
 from ..backends.lock import LOCK
 from ..backends.portable.twister import BLOCK
 from ..backends.randomness import twister
@@ -30,26 +31,31 @@ def draw(sampler: Sampler, generator: Generator | None, count: int, dtype: np.dt
     """Run a sampler. No other thread draws from the generator meanwhile."""
     generator = resolve(generator)
     with LOCK:
-        return sampler(generator, count, dtype, *parameters).astype(dtype, copy=False)
+        return as_dtype(sampler(generator, count, dtype, *parameters), dtype)
 
 
 @fitted
-def filler(sampler: Sampler, dtype: np.dtype, size: int, first: float, second: float) -> Fill | None:
-    """For `uniform` or `normal`: what `pour` fills a contiguous array with, if the twister can do all the work."""
+def filler(sampler: Sampler, dtype: np.dtype, size: int, first: float, second: float = 1) -> Fill | None:
+    """What `pour` fills a contiguous array with, if the twister can do all of the sampler's work."""
     if (largest := _LARGEST.get(dtype)) is None:
         return None
+    name = sampler.__name__
     if sampler is uniform:
         possible = -largest <= first <= second <= largest and second - first <= largest
+    elif sampler is bernoulli:
+        possible, name = 0 <= first <= 1, "coins"
+    elif sampler is exponential:
+        possible, first = first > 0, first and 1 / first
     else:
-        possible = second >= 0 and not size % BLOCK
-    return twister().prepared(sampler.__name__, dtype, size, first, second) if possible else None
+        possible = second >= 0
+    return twister().prepared(name, dtype, size, first, second) if possible else None
 
 
 def pour(fill: Fill, generator: Generator | None, out: Array) -> Array:
     """Fill `out`. No other thread draws from the generator meanwhile."""
-    (launch, parameters), generator = fill, resolve(generator)
+    generator = resolve(generator)
     with LOCK:
-        launch(generator._state, out, parameters)
+        fill[0](generator._state, out, fill[1])
     return out
 
 
@@ -83,31 +89,20 @@ def uniform(generator: Generator, count: int, dtype: np.dtype, low: float = 0, h
 def normal(
     generator: Generator, count: int, dtype: np.dtype, mean: float = 0, std: float = 1, contiguous: bool = True
 ) -> Array:
-    if not (full := dtype in _LARGEST):
-        check_dtype(dtype, "fc", "normal_kernel_cpu")
+    if contiguous and (fill := filler(normal, dtype, count, mean, std)):
+        return pour(fill, generator, np.empty(count, dtype))
+    check_dtype(dtype, "fc", "normal_kernel_cpu")
     if not std >= 0:
         raise RuntimeError(f"normal expects std >= 0.0, but found std {std:g}")
     if dtype.kind == "c":
         return draw(normal, generator, 2 * count, np.finfo(dtype).dtype, mean, std / 2**0.5, contiguous).view(dtype)
     if count < BLOCK or not contiguous:
-        values = _normal_pairs(generator, count)
-        return values if (mean, std) == (0, 1) else values * std + mean
-    fill, values, left = twister().normal, np.empty(count, dtype if full else FLOAT32), count % BLOCK
-    fill(generator._state, values if full else values[: count - left], mean, std)
-    if left:  # the last block is drawn afresh, and overlaps the one before
+        return twister().pairs(generator._state, np.empty(count, dtype if dtype in _LARGEST else FLOAT64), mean, std)
+    fill, values, left = twister().normal, np.empty(count, FLOAT32), count % BLOCK
+    fill(generator._state, values[: count - left], mean, std)  # in half precision, an unfinished block takes no words
+    if left:
         fill(generator._state, values[-BLOCK:], mean, std)
     return values
-
-
-def _normal_pairs(generator: Generator, count: int) -> Array:
-    """Box and Muller's method: a radius and a uniform angle give two independent normal coordinates."""
-    spare = generator._spare
-    pairs = unit(generator, (count + (spare is None)) // 2 * 2)
-    values = (np.sqrt(-2.0 * np.log(1.0 - pairs[1::2])) * np.exp(1j * math.tau * pairs[::2])).view(FLOAT64)
-    if spare is not None:
-        values = np.concatenate([[spare], values])
-    generator._spare = values.item(count) if len(values) > count else None
-    return values[:count]
 
 
 @functools.cache
@@ -130,8 +125,9 @@ def _representable(low: int, high: int, dtype: np.dtype) -> tuple[int, int]:
 
 def integers(generator: Generator, count: int, dtype: np.dtype, low: int | None, high: int | None) -> Array:
     """Uniform on [low, high). Without `high` it goes as far as the dtype allows."""
-    if dtype is dtypes.INT64 and high is not None and low == 0 < high < 2**28:
-        return twister().below(generator._state, np.empty(count, dtype), high)
+    if dtype is dtypes.INT64 and low is not None and high is not None and abs(low) < 2**62 and 0 < high - low < 2**28:
+        offsets = twister().below(generator._state, np.empty(count, dtype), high - low)
+        return np.add(offsets, low, offsets) if low else offsets
     check_dtype(dtype, "biuf", "random_")
     least, greatest = _exact_range(dtype)
     if low is None and high is None:
@@ -167,6 +163,14 @@ def check_chances(p: Array) -> None:
         return
     if p.size and not (flat.item(flat.argmin()) >= 0 and flat.item(flat.argmax()) <= 1):  # these find NaN too
         raise RuntimeError("Expected p_in >= 0 && p_in <= 1 to be true: probabilities lie in [0, 1]")
+
+
+def flips(chances: Array, generator: Generator | None) -> Array:
+    """`bernoulli` for contiguous float32 or float64 probabilities, in their shape and dtype."""
+    check_chances(chances)
+    generator = resolve(generator)
+    with LOCK:
+        return twister().flips(generator._state, np.empty(chances.shape, chances.dtype), chances)
 
 
 def bernoulli(generator: Generator, count: int, dtype: np.dtype, p: float | Array, prize: float = 1) -> Array:
@@ -206,7 +210,7 @@ def cauchy(generator: Generator, count: int, dtype: np.dtype, median: float, sig
 def log_normal(generator: Generator, count: int, dtype: np.dtype, mean: float, std: float) -> Array:
     check_dtype(dtype, "f", "log_normal_cpu")
     _check_positive(std, "log_normal_", "std")
-    return np.exp(_normal_pairs(generator, count) * std + mean)
+    return np.exp(twister().pairs(generator._state, np.empty(count), mean, std))
 
 
 def geometric(generator: Generator, count: int, dtype: np.dtype, p: float) -> Array:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from llvmlite import ir
 
-from ..portable.twister import BLOCK, WORDS
+from ..portable.twister import BLOCK, HAS_SPARE, SPARE, WORDS
 from ..settings import fitted
 from . import functions, jit
 from .builder import ELEMENTS, Code
@@ -114,6 +114,11 @@ def _coins(bits: list[Value], element: ir.Type, chance: Value, prize: Value) -> 
     return [(_unit(bits[0]) < chance).choose(prize.to(element), 0)]
 
 
+def _flips(bits: list[Value], element: ir.Type, chances: Value) -> list[Value]:
+    """Its one parameter is a vector, with a number for each result."""
+    return [(_unit(bits[0]) < chances).to(element)]
+
+
 def _exponential(bits: list[Value], element: ir.Type, scale: Value, unused: Value) -> list[Value]:
     return [(-scale * functions.log(1 - _unit(bits[0]))).to(element)]  # the difference is exact
 
@@ -128,15 +133,39 @@ def _fill(
     wide = form in (_coins, _exponential) or (dtype.itemsize == 8 and form is not _below)
     vectors = 2 if form is _normal else 1
     raw, made, each = code.stack(INT32, 2 * CHUNK), code.stack(element, CHUNK), 2 if wide else 1
-    numbers = [parameters.pointer(DOUBLE)[index] for index in range(2)]
-    with code.loop(0, count, CHUNK) as start:
+    numbers = [parameters.pointer(DOUBLE)[index] for index in range(0 if form is _flips else 2)]
+    # Normal values that end in an unfinished block take one more turn, for the last whole one.
+    with code.loop(0, count + (count % BLOCK != 0).choose(CHUNK, 0) if form is _normal else count, CHUNK) as turn:
+        start = (turn < count).choose(turn, count - BLOCK)
         size = (count - start).at_most(CHUNK)
         code.call(_advance(), state, raw, size * each)
+        if form is _flips:
+            code.call("memcpy", made, parameters.pointer(element) + start, size * dtype.itemsize)
         with code.loop(0, size, vectors * LANES) as place:
             bits = [_bits(raw + (place + part * LANES) * each, wide) for part in range(vectors)]
-            for part, values in enumerate(form(bits, element, *numbers)):
+            for part, values in enumerate(form(bits, element, *(numbers or [(made + place).load(LANES)]))):
                 made[place + part * LANES] = values
         code.call("memcpy", out.pointer(element) + start, made, size * dtype.itemsize)
+
+
+@jit.function
+def _pairs(
+    code: Code, packed: Value, operands: Value, first: Value, last: Value, scratch: Value, *, dtype: Any
+) -> None:
+    """It calls the C library's functions, as PyTorch does."""
+    state, out, parameters = (operands.pointer()[index] for index in range(3))
+    mean, std, raw = parameters.pointer(DOUBLE)[0], parameters.pointer(DOUBLE)[1], code.stack(INT32, 2 * LANES)
+    has_spare, spare = state.pointer(INT32) + HAS_SPARE, (state.pointer(INT32) + SPARE).cast(DOUBLE)
+    with code.loop(0, unpack(_Sizes, packed.pointer()).count) as place:
+        value = code.variable(spare[0])
+        spare[0] = 0
+        with code.when(has_spare[0] == 0):
+            code.call(_advance(), state, raw, 4)
+            units = _unit(_bits(raw, True))
+            radius, angle = (-2 * (1 - units.lane(1))._intrinsic("log")).sqrt(), math.tau * units.lane(0)
+            value.value, spare[0] = radius * angle._intrinsic("cos"), radius * angle._intrinsic("sin")
+        has_spare[0] ^= 1
+        out.pointer(ELEMENTS[dtype])[place] = (value.value * std + mean).to(ELEMENTS[dtype])
 
 
 @jit.function
@@ -152,6 +181,8 @@ def _shuffle(code: Code, packed: Value, operands: Value, first: Value, last: Val
 
 @fitted
 def _plan(form: Callable | None, dtype: np.dtype, count: int) -> Callable:
+    if form is _pairs or (form is _normal and count < BLOCK):
+        return plan(_pairs(dtype=dtype), _Sizes(count), items=1, cycles=0)
     return plan(_fill(form=form, dtype=dtype) if form else _shuffle(), _Sizes(count), items=1, cycles=0)
 
 
@@ -168,13 +199,18 @@ def _filling(form: Callable) -> Callable[..., np.ndarray]:
     return fill
 
 
-words, uniform, normal = _filling(_words), _filling(_uniform), _filling(_normal)
+words, uniform, normal, pairs = _filling(_words), _filling(_uniform), _filling(_normal), _filling(_pairs)
 coins, exponential, below = _filling(_coins), _filling(_exponential), _filling(_below)
 
 
+def flips(state: np.ndarray, out: np.ndarray, chances: np.ndarray) -> np.ndarray:
+    _plan(_flips, out.dtype, out.size)(state, out, chances)
+    return out
+
+
 def prepared(name: str, dtype: np.dtype, size: int, first: float, second: float) -> tuple[Callable, np.ndarray]:
-    """`uniform` or `normal` as `launch(state, out, parameters)`, and the parameters."""
-    return _plan({"uniform": _uniform, "normal": _normal}[name], dtype, size), _pair(first, second)
+    """The function of that name as `launch(state, out, parameters)`, and the parameters."""
+    return _plan(globals()[f"_{name}"], dtype, size), _pair(first, second)
 
 
 def permutation(state: np.ndarray, out: np.ndarray) -> np.ndarray:

@@ -1,6 +1,7 @@
 """The Mersenne Twister, and numbers made from its words the way PyTorch makes them.
 
-A state is 624 words and then the position of the next one. Each function advances it, and fills a contiguous `out`.
+A state is 624 words, the position of the next one, and the unused half of a pair of normal values: whether there is
+one, and its float64. Each function advances the state, and fills a contiguous `out`.
 """
 
 import itertools
@@ -13,6 +14,7 @@ from typing import Any
 import numpy as np
 
 WORDS = 624
+HAS_SPARE, SPARE = WORDS + 1, WORDS + 2
 BLOCK = 16  # normal values are made this many at a time
 
 
@@ -20,7 +22,13 @@ def seeded(seed: int) -> np.ndarray:
     def following(word: int, place: int) -> int:
         return (1812433253 * (word ^ word >> 30) + place) & 0xFFFFFFFF
 
-    return np.array([*itertools.accumulate(range(1, WORDS), following, initial=seed & 0xFFFFFFFF), WORDS], np.uint32)
+    first = itertools.accumulate(range(1, WORDS), following, initial=seed & 0xFFFFFFFF)
+    return np.array([*first, WORDS, 0, 0, 0], np.uint32)
+
+
+def spare(state: np.ndarray) -> np.ndarray:
+    """A view of the unused normal value, which is 0 if there is none."""
+    return state[SPARE:].view(np.float64)
 
 
 @cache
@@ -32,7 +40,7 @@ def _source() -> "np.random.Generator":
 def borrowed(state: np.ndarray) -> Iterator["np.random.Generator"]:
     """NumPy's generator, drawing from `state`. There is only one, so threads must take turns."""
     twister = _source().bit_generator
-    twister.state = {"bit_generator": "MT19937", "state": {"key": state.tolist(), "pos": state.item(WORDS)}}
+    twister.state = {"bit_generator": "MT19937", "state": {"key": state[:WORDS].tolist(), "pos": state.item(WORDS)}}
     yield _source()
     reached = twister.state["state"]
     state[:WORDS], state[WORDS] = reached["key"], reached["pos"]
@@ -66,28 +74,48 @@ def uniform(state: np.ndarray, out: np.ndarray, low: float, high: float) -> np.n
 
 
 def normal(state: np.ndarray, out: np.ndarray, mean: float, std: float) -> np.ndarray:
-    """Box and Muller's method on each block. An unfinished one uses up its words, and its values are arbitrary."""
+    """Box and Muller's method on each block. An unfinished one uses up its words, and then the last is drawn afresh."""
+    if out.size < BLOCK:
+        return pairs(state, out, mean, std)
     whole = out.size - out.size % BLOCK
     halves = _unit(state, out.size, out.dtype)[:whole].reshape(-1, 2, BLOCK // 2)
     radius, angle = np.sqrt(-2 * np.log(1 - halves[:, 0])), math.tau * halves[:, 1]
     out.reshape(-1)[:whole] = np.stack([radius * np.cos(angle), radius * np.sin(angle)], 1).ravel() * std + mean
+    if whole < out.size:
+        normal(state, out.reshape(-1)[-BLOCK:], mean, std)
+    return out
+
+
+def pairs(state: np.ndarray, out: np.ndarray, mean: float, std: float) -> np.ndarray:
+    """The same in float64, where a radius and a uniform angle give two normal values that follow one another."""
+    kept, count = state.item(HAS_SPARE), out.size
+    units = _unit(state, (count + 1 - kept) // 2 * 2, np.dtype(np.float64))
+    points = np.sqrt(-2.0 * np.log(1.0 - units[1::2])) * np.exp(1j * math.tau * units[::2])
+    values = np.concatenate([spare(state)[:kept], points.view(np.float64), [0]])
+    state[HAS_SPARE], spare(state)[0] = (count + kept) % 2, values[count]
+    out.reshape(-1)[:] = values[:count] * std + mean
     return out
 
 
 def prepared(name: str, dtype: np.dtype, size: int, first: float, second: float) -> tuple[Callable, Any]:
-    """`uniform` or `normal` as `launch(state, out, parameters)`, and the parameters."""
-    fill: Callable = {"uniform": uniform, "normal": normal}[name]
-    return lambda state, out, parameters: fill(state, out, *parameters), (first, second)
+    """The function of that name as `launch(state, out, parameters)`, and the parameters."""
+    return lambda state, out, parameters: globals()[name](state, out, *parameters), (first, second)
 
 
 def coins(state: np.ndarray, out: np.ndarray, chance: float, prize: float) -> np.ndarray:
     """`prize` with probability `chance`, and else 0."""
-    out[...] = np.where(_unit(state, out.size, np.dtype(np.float64)) < chance, prize, 0)
+    out.reshape(-1)[:] = np.where(_unit(state, out.size, np.dtype(np.float64)) < chance, prize, 0)
     return out
 
 
-def exponential(state: np.ndarray, out: np.ndarray, scale: float) -> np.ndarray:
-    out[...] = -scale * np.log1p(-_unit(state, out.size, np.dtype(np.float64)))
+def flips(state: np.ndarray, out: np.ndarray, chances: np.ndarray) -> np.ndarray:
+    """1 with each probability, and else 0. The chances are contiguous, and of the same dtype."""
+    out.reshape(-1)[:] = _unit(state, out.size, out.dtype) < chances.ravel()
+    return out
+
+
+def exponential(state: np.ndarray, out: np.ndarray, scale: float, unused: float = 0) -> np.ndarray:
+    out.reshape(-1)[:] = -scale * np.log1p(-_unit(state, out.size, np.dtype(np.float64)))
     return out
 
 
