@@ -55,6 +55,7 @@ RESULTS = """
     x.roll(2), s.roll(1), x.fliplr(), x.flipud(), [x.rot90(turns) for turns in range(-1, 3)]
     torch.broadcast_tensors(s, v, x), t(torch.broadcast_shapes((2, 1), 3)), torch.meshgrid([v, s])
     torch.cartesian_prod(v, v), torch.cartesian_prod(v), torch.combinations(v), torch.combinations(k, 3, True)
+    [f(r, 3, k) for f in (torch.tril_indices, torch.triu_indices) for r in (0, 2, 5) for k in (-9, -2, 0, 2, 9)]
     torch.tril_indices(3, 4, -1), torch.triu_indices(2, 3, dtype=torch.int32), torch.unravel_index(i, (2, 3))
     x.diagflat(1), i.trace(), (x * 1j).H, x[None].mH, x.adjoint()
     x.fill_diagonal_(9), wide.view(40, 3).fill_diagonal_(9, True), torch.zeros(2, 2, 2).fill_diagonal_(1)

@@ -11,7 +11,7 @@ from typing import Any, Self, TypedDict, Unpack
 
 import numpy as np
 
-from ..backends import copies
+from ..backends import copies, fused
 from ..core import devices, dtypes
 from ..core.capture import computed
 from ..core.devices import DeviceLike, memory_format
@@ -244,6 +244,9 @@ def check_bounds(start: Any, end: Any, step: Any) -> list[Any]:
     return bounds
 
 
+_ramp = fused(lambda xp, steps, stride, origin: origin + stride * steps, np)
+
+
 @function()
 def arange(
     start: Number | None = None, end: Number | None = None, step: Number = 1, **options: Unpack[Options]
@@ -251,8 +254,8 @@ def arange(
     """The values from `start` up to but not including `end`, `step` apart. One argument is the end."""
     if end is None:
         start, end = 0, start
-    if type(start) is type(end) is type(step) is int and -(2**53) < start <= end < 2**53 and step == 1:
-        return make(lambda dtype: np.arange(start, end).astype(dtype, copy=False), options, dtypes.INT64)
+    if type(start) is type(end) is type(step) is int and -(2**40) < start <= end < 2**40 and 0 < step < 2**40:
+        return make(lambda dtype: copies.as_dtype(np.arange(start, end, step), dtype), options, dtypes.INT64)
     first, last, gap = check_bounds(0 if start is None else start, end, step)
     whole = isinstance(first, int) and isinstance(last, int) and isinstance(gap, int)
 
@@ -264,30 +267,35 @@ def arange(
         exact = whole or dtype == dtypes.INT64
         count = len(range(origin, int(last), stride)) if exact else math.ceil((last - first) / gap)
         steps = np.arange(float(count) if type(stride) is float else count)  # so that no cast is needed
-        return (origin + stride * steps).astype(dtype, copy=False)
+        return copies.as_dtype(_ramp(steps, stride, origin), dtype)
 
     return make(build, options, dtypes.INT64 if whole else None)
+
+
+def spaced(start: Number, end: Number, steps: int, base: float | None, options: Options) -> Tensor:
+    """Evenly spaced values, or with a `base` its powers."""
+    first: Any = number(start, "start")
+    last: Any = number(end, "end")
+    if (count := operator.index(steps)) < 0:
+        raise RuntimeError("number of steps must be non-negative")
+    real = type(first) is not complex and type(last) is not complex
+
+    def build(dtype: np.dtype) -> Array:
+        if real and count > 1:  # NumPy's own is slow to start
+            values = _ramp(np.arange(float(count)), (last - first) / (count - 1), float(first))
+            values[-1] = last
+        else:
+            values = np.linspace(first, last, count)
+        values = values if base is None else np.power(base, values)
+        return copies.as_dtype(values, dtype) if real else dtypes.cast(values, dtype)
+
+    return make(build, options, None if real else dtypes.of_number(1j))
 
 
 @function()
 def linspace(start: Number, end: Number, steps: int, **options: Unpack[Options]) -> Tensor:
     """`steps` evenly spaced values from `start` to `end`, both included."""
-    first: Any = number(start, "start")
-    last: Any = number(end, "end")
-    if (count := operator.index(steps)) < 0:
-        raise RuntimeError("number of steps must be non-negative")
-
-    def build(dtype: np.dtype) -> Array:
-        if count < 2 or dtype.kind != "f" or type(first) is complex or type(last) is complex:
-            return dtypes.cast(np.linspace(first, last, count), dtype)
-        values = np.arange(float(count))  # NumPy's own is slow to start
-        values *= (last - first) / (count - 1)
-        if first or last <= 0:  # adding 0 could only change the sign of a zero
-            values += first
-        values[-1] = last
-        return values.astype(dtype)
-
-    return make(build, options, dtypes.of_number(1j) if complex in (type(first), type(last)) else None)
+    return spaced(start, end, steps, None, options)
 
 
 @function()

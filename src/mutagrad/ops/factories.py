@@ -9,16 +9,14 @@ from typing import Any, Unpack
 import numpy as np
 
 from ..core import devices, dtypes, geometry
-from ..core.capture import values_of
 from ..core.devices import DeviceLike
 from ..core.dtypes import Array, Number
 from ..core.lines import warn
 from ..core.registry import function, method
 from ..core.shapes import integers, new_shape
 from ..core.tensor import Tensor
-from .arguments import number
 from .convert import TYPE_NAMES
-from .creation import Options, as_tensor, check_bounds, full, linspace, make, make_from
+from .creation import Options, as_tensor, check_bounds, full, make, make_from, spaced
 from .exchange import from_dlpack, frombuffer
 from .memory import UntypedStorage
 
@@ -26,10 +24,7 @@ from .memory import UntypedStorage
 @function()
 def logspace(start: Number, end: Number, steps: int, base: float = 10.0, **options: Unpack[Options]) -> Tensor:
     """`base` to the power of `steps` evenly spaced exponents from `start` to `end`."""
-    default = dtypes.floating(dtypes.common([number(start, "start"), number(end, "end")]))
-    wide = dtypes.complex128 if default.kind == "c" else dtypes.float64
-    exponents = values_of(linspace(start, end, steps, dtype=wide))
-    return make(lambda dtype: dtypes.cast(np.power(base, exponents), dtype), options, default)
+    return spaced(start, end, steps, float(base), options)
 
 
 @function()

@@ -10,7 +10,9 @@ from typing import Any
 
 import numpy as np
 
+from ..backends.copies import as_dtype
 from ..core import devices, dtypes
+from ..core.dtypes import Array
 from ..core.lines import warn
 from ..core.registry import function, function_and_method, named
 from ..core.shapes import Size, broadcast, integers, new_shape
@@ -50,18 +52,16 @@ def meshgrid(*tensors: Tensor | Sequence[Tensor], indexing: str | None = None) -
     elif indexing not in ("ij", "xy"):
         raise RuntimeError(f'torch.meshgrid: indexing must be one of "xy" or "ij", but received: {indexing}')
     for vector in vectors:
-        if vector.dtype is not vectors[0].dtype:
+        if vector._array.dtype != vectors[0]._array.dtype:
             raise RuntimeError("meshgrid expects all tensors to have the same dtype")
-        if vector.ndim > 1:
+        if vector._array.ndim > 1:
             raise RuntimeError(f"torch.meshgrid: Expected 0D or 1D tensor in the tensor list but got {vector.ndim}D")
     dims = list(range(len(vectors)))
     if indexing == "xy":
         dims[:2] = dims[1::-1]
-    shape = [vectors[dim].numel() for dim in dims]
-    return tuple(
-        vector.view([size if d == dim else 1 for d, size in enumerate(shape)]).expand(shape)
-        for vector, dim in zip(vectors, dims)
-    )
+    shape, ones = tuple([vectors[dim]._array.size for dim in dims]), (1,) * len(dims)
+    columns = [vector.view(*ones[:dim], shape[dim], *ones[dim + 1 :]) for vector, dim in zip(vectors, dims)]
+    return tuple([column.expand(*shape) for column in columns])
 
 
 def _check_vector(vector: Tensor) -> None:
@@ -90,7 +90,18 @@ def combinations(input: Tensor, r: int = 2, with_replacement: bool = False) -> T
     return input[wrap(indices.reshape(-1, r))]
 
 
-def _declare_triangle(name: str, locate: Any, side: str) -> None:
+def _triangle(rows: int, columns: int, offset: int, lower: bool) -> Array:
+    """Each row has one run of columns, which the diagonal ends or starts."""
+    offset = max(-rows - 1, min(offset, columns)) + lower
+    edges = np.minimum(np.maximum(np.arange(offset, offset + rows), 0), columns)
+    lengths = edges if lower else columns - edges
+    beyond = np.add.accumulate(lengths)  # the place in the result that follows each run
+    found = np.array([np.arange(rows), (edges if lower else columns) - beyond]).repeat(lengths, 1)
+    found[1] += np.arange(found.shape[1])
+    return found
+
+
+def _declare_triangle(name: str, lower: bool, side: str) -> None:
     def indices(
         row: int,
         col: int,
@@ -103,14 +114,15 @@ def _declare_triangle(name: str, locate: Any, side: str) -> None:
         for argument, size in ("row", row), ("col", col):
             if operator.index(size) < 0:
                 raise RuntimeError(f"{argument} must be non-negative, got {size}")
-        found = np.array(locate(row, operator.index(offset), col), np.int64)
-        return make(found.astype, {"dtype": dtype, "device": device, "layout": layout}, found.dtype)
+        sizes = operator.index(row), operator.index(col), operator.index(offset)
+        options: Any = {"dtype": dtype, "device": device, "layout": layout}
+        return make(lambda dtype: as_dtype(_triangle(*sizes, lower), dtype), options, dtypes.INT64)
 
     function()(named(indices, name, f"The rows and columns of a matrix's elements on and {side} a diagonal."))
 
 
-_declare_triangle("tril_indices", np.tril_indices, "below")
-_declare_triangle("triu_indices", np.triu_indices, "above")
+_declare_triangle("tril_indices", True, "below")
+_declare_triangle("triu_indices", False, "above")
 
 
 @function()
