@@ -99,11 +99,9 @@ log_ndtr = _unary(
     "log_ndtr", from_scipy("log_ndtr"), lambda xp, g, a: g * (2 / ROOT_2PI) / xp.erfcx(-a / math.sqrt(2)),
     "`log(ndtr(x))`, accurate in both tails.", checks=["out"],
 )  # fmt: skip
-i0e = _unary(
-    "i0e", from_scipy("i0e"), lambda xp, g, a, out: g * (xp.i1e(a) - xp.sgn(a) * out), "`exp(-abs(x)) * i0(x)`."
-)
+i0e = _unary("i0e", natively("i0e"), lambda xp, g, a, out: g * (xp.i1e(a) - xp.sgn(a) * out), "`exp(-abs(x)) * i0(x)`.")
 i1 = _published(_i1, "The modified Bessel function of the first kind, of order 1.")
-i1e = _unary("i1e", from_scipy("i1e"), _i1e_rule, "`exp(-abs(x)) * i1(x)`.")
+i1e = _unary("i1e", natively("i1e"), _i1e_rule, "`exp(-abs(x)) * i1(x)`.")
 
 _xlog1py = _declare(
     "xlog1py", lambda a, b: times_unless_zero(a, np.log1p(b), b),
@@ -133,8 +131,8 @@ bessel_j0 = _tabulated("bessel_j0", "j0", "The Bessel function of the first kind
 bessel_j1 = _tabulated("bessel_j1", "j1", "The Bessel function of the first kind, of order 1.")
 bessel_y0 = _tabulated("bessel_y0", "y0", "The Bessel function of the second kind, of order 0.")
 bessel_y1 = _tabulated("bessel_y1", "y1", "The Bessel function of the second kind, of order 1.")
-modified_bessel_i0 = _tabulated("modified_bessel_i0", "i0", "`i0`, with no gradient.")
-modified_bessel_i1 = _tabulated("modified_bessel_i1", "i1", "`i1`, with no gradient.")
+modified_bessel_i0 = _unary("modified_bessel_i0", lambda xp, a: xp.i0(a), None, "`i0`, with no gradient.")
+modified_bessel_i1 = _unary("modified_bessel_i1", lambda xp, a: xp.i1(a), None, "`i1`, with no gradient.")
 modified_bessel_k0 = _tabulated("modified_bessel_k0", "k0", "The modified Bessel function of the second kind, order 0.")
 modified_bessel_k1 = _tabulated("modified_bessel_k1", "k1", "The modified Bessel function of the second kind, order 1.")
 scaled_modified_bessel_k0 = _tabulated("scaled_modified_bessel_k0", "k0e", "`exp(x) * modified_bessel_k0(x)`.")

@@ -19,6 +19,9 @@ PROGRAMS = [
     "whole + 300", "whole - whole", "whole.byte() + 300", "whole * 0.5", "(y > 0) & (y < 1)", "(y > 0) + 1",
     "x.t()", "x.T", "x[1:, None]", "x.chunk(2, 1)[1]", "x.view(-1)", "y[0].expand(3, 4) * x", "frozen * x",
     "x * (y > 0)", "x / whole", "x.sum().double() * whole", "y.mul_(whole)", "frozen * whole[0]",
+    "(y > 0) * x", "whole / 2", "x + y.double()", "x.half() * y", "mutagrad.where(y > 0, -0.0, x)", "2 ** x",
+    "mutagrad.where(y > 0, 1, 0.5)", "whole.int() - whole", "x * y[0, 0].double()", "x.bfloat16() * (y > 0)",
+    "-x.half()", "x.bfloat16() - 1", "y.half().mul_(0.3).sub_(whole)", "-x[0].half().expand(3, 4)", "whole.add_(1)",
     "F.linear(x, y, y[:, 0])", "F.linear(y[None], x, x[:, 0])", "F.linear(x.expand(2, 3, 4), y, y[:, 1])",
     "F.linear(x[None], x)", "F.linear(x.t()[None], y.t())",
     "mutagrad.autograd.grad(F.linear(x, x, x[:, 0]).tanh().sum(), x, create_graph=True)[0]",
@@ -38,7 +41,7 @@ def observe(program, plain, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(thread.state, "plain", plain)
         out = eval(compile(program, "program.py", "eval"), {"mutagrad": mutagrad, "F": mutagrad.nn.functional, **names})
-    seen = [out.dtype, out.stride(), out.detach().numpy().tobytes(), y._version, out.requires_grad]
+    seen = [out.dtype, out.stride(), out._array.tobytes(), y._version, out.requires_grad]
     if out.grad_fn is not None:
         nodes = [node for node in graph.inspect(out) if node.kind != "leaf"]
         assert {node.site.place for node in nodes} == {"program.py:1"}
@@ -50,6 +53,15 @@ def observe(program, plain, monkeypatch):
 @pytest.mark.parametrize("program", PROGRAMS)
 def test_both_paths_agree(program, monkeypatch):
     assert observe(program, True, monkeypatch) == observe(program, False, monkeypatch)
+
+
+@pytest.mark.parametrize(
+    "program", ["mutagrad.complex(y.half(), y.half())", "(y > 0) - y", "y.lerp(y.double(), 0.5)", "whole[0] * y[:, 0]"]
+)
+def test_both_paths_refuse(program, monkeypatch):
+    for plain in False, True:
+        with pytest.raises(RuntimeError, match=r"Float or Double|Subtraction|expected dtype|must match"):
+            observe(program, plain, monkeypatch)
 
 
 def test_users_cannot_call_a_short_path_that_skips_their_frame():

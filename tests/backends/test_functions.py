@@ -71,7 +71,7 @@ def test_special_functions(target, dtype, rng):
     scaled[some] = np.vectorize(math.erfc)(wide[some]) * np.exp(wide[some].astype(np.longdouble) ** 2)
     judges = {"erfc": np.vectorize(math.erfc)(wide), "erfcx": scaled}
     if dtype == np.float32:
-        judges |= {name: getattr(scipy.special, name)(wide) for name in ("erfinv", "ndtr")}
+        judges |= {name: getattr(scipy.special, name)(wide) for name in ("erfinv", "ndtr", "i0", "i0e", "i1", "i1e")}
         judges["lgamma"] = np.where(np.isinf(x), np.inf, scipy.special.gammaln(wide))
     for name, exact in judges.items():
         actual, rounded = np.empty_like(x), exact.astype(dtype)

@@ -6,6 +6,7 @@ import pytest
 import mutagrad
 from mutagrad import backends
 from mutagrad.backends import fusion, settings
+from mutagrad.core.xp import ARRAYS
 
 pytestmark = pytest.mark.usefixtures("eager_fusion")
 
@@ -15,7 +16,7 @@ FUSIBLE = [
     lambda xp, g, x, c: xp.where((x > c) & ~(g == 1) | (x != x), -g / x, 0.1) * (x >= g),
     lambda xp, g, x, c: xp.maximum(xp.sqrt(xp.abs(x)), c) - xp.minimum(g, x) ** 2,
     lambda xp, g, x, c: (1 - c * 0.3) * g / 3 + 1e300 * -c * x,
-    lambda xp, g, x, c: np.less(np.square(g), x),
+    lambda xp, g, x, c: np.less(np.square(g), x) | np.logical_and(g, x),
     lambda xp, g, x, c: xp.where(xp.isfinite(g), xp.floor(x * 3) - xp.ceil(g) * xp.rint(x * 2.5), xp.trunc(x)),
     lambda xp, g, x, c: xp.where(xp.isnan(g) | xp.isinf(x), xp.zeros_like(g), xp.fmod(g, 0.3)),
 ]
@@ -30,7 +31,7 @@ NOT_FUSIBLE = [
     lambda xp, g, x, c: g,
 ]
 TWO_OPERANDS = {np.power: 1, np.hypot: 1, np.arctan2: 3, np.logaddexp: 3}  # and their errors in ulps
-TWO_OPERANDS |= dict.fromkeys([np.fmod, np.remainder, np.floor_divide, np.copysign], 0)
+TWO_OPERANDS |= dict.fromkeys([np.fmod, np.remainder, np.floor_divide, np.copysign, np.nextafter], 0)
 
 
 def awkward(rng, size, dtype):
@@ -93,7 +94,7 @@ def test_functions_of_two_operands(target, dtype, launches, rng):
         assert launches, ufunc
         np.testing.assert_array_equal(actual[~finite], exact[~finite], ufunc)
         scale = np.maximum(abs(exact), 1) if ufunc is np.logaddexp else abs(exact)
-        assert (abs(actual[finite] - exact[finite]) <= ulps * np.spacing(scale[finite])).all(), ufunc
+        assert (abs(actual[finite] - exact[finite]) <= (ulps and ulps * np.spacing(scale[finite]))).all(), ufunc
         assert ufunc is np.logaddexp or (np.signbit(actual) == np.signbit(exact))[exact == exact].all(), ufunc
 
 
@@ -156,7 +157,7 @@ def test_masks(target, launches, rng):
 
 def test_masks_alone(target, launches, rng):
     def formula(xp, a, b):
-        return xp.logical_xor(xp.bitwise_and(a, xp.invert(b)), xp.logical_or(xp.logical_not(a), b) & b)
+        return xp.logical_xor(xp.bitwise_and(a, xp.invert(b)), xp.logical_or(xp.logical_not(a), b) & (a == b))
 
     function = backends.fused(formula, np)
     for size in (5, 1, 1003, 300_001):
@@ -210,7 +211,7 @@ def test_operands_in_fortrans_order_share_the_loop(launches, rng):
 
 @pytest.mark.parametrize("dtype", [np.int32, np.int64])
 def test_integers(target, dtype, launches, rng):
-    fusible = [lambda xp, a, b: xp.where(a > b, -a * b + 3, xp.maximum(a - b, 0)), lambda xp, a, b: a != b]
+    fusible = [lambda xp, a, b: xp.where(a > b, -a * b + 3, xp.maximum(a - b, 0)), lambda xp, a, b: a & 6 != ~b]
     others = [lambda xp, a, b: a / b, lambda xp, a, b: a * 0.5, lambda xp, a, b: abs(a) * (a > b)]
     limits = np.iinfo(dtype)
     for formula in fusible + others:
@@ -233,3 +234,31 @@ def test_half_precision_computes_in_single_and_rounds_once(target, half, rng):
             actual = context.run(function, g, x, c)
             assert actual.dtype == expected.dtype
             np.testing.assert_array_equal(actual.astype(np.float32), expected.astype(np.float32))
+
+
+@pytest.mark.parametrize("half", [mutagrad.float16, mutagrad.bfloat16], ids=str)
+def test_half_precision_in_any_layout(half, monkeypatch, rng):
+    monkeypatch.setattr(fusion, "_USES", 1)
+    context, formula = backends.kernel_context(), FUSIBLE[0]
+    function = backends.fused(formula, np).fusion.on_halves
+    x = awkward(rng, (130, 260), np.float32).astype(half.numpy)
+    for g, other in (x, x[0]), (x[:, :1], x), (x.T, x.T[:1]), (x[:, ::2], x[:, 1::2]), (x, x[0, 0, ...]):
+        expected = context.run(formula, np, g.astype(np.float32), other.astype(np.float32), 0.7).astype(half.numpy)
+        for _ in range(3):
+            actual = context.run(function, g, other, 0.7)
+            assert (actual.dtype, actual.strides) == (expected.dtype, expected.strides)
+            np.testing.assert_array_equal(actual.astype(np.float32), expected.astype(np.float32))
+
+
+def test_functions_that_numpy_lacks_keep_their_bits_on_few_elements(launches, rng):
+    def formula(xp, x):
+        return xp.normal_cdf(x) + xp.normal_pdf(x) + xp.erfc(x)
+
+    function, x = backends.fused(formula, ARRAYS), awkward(rng, 40, np.float32)
+    context = backends.kernel_context()
+    for operand in x, np.broadcast_to(x[:1], 40):
+        expected = context.run(formula, ARRAYS, operand)
+        context.run(function, operand)
+        launches.clear()
+        assert_identical(context.run(function, operand), expected)
+        assert len(launches) == 1

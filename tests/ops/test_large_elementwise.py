@@ -25,6 +25,8 @@ POINTWISE = {
     "waves": lambda t, x, y: x.sin() * (y * 3).cos(),
     "powers": lambda t, x, y: x**3 + x**4 + sum((y.abs() + 1) ** power for power in (0.5, -0.5, -1, -2)),
     "addcmul": lambda t, x, y: x.addcmul(x, y[0], value=0.3).addcdiv(y, x.abs() + 1, value=2),
+    "scaled": lambda t, x, y: t.ldexp(x, y) + 2**y + x.frexp()[0] + x.sinc(),
+    "glu": lambda t, x, y: F(t).glu(t.cat([x, y], 1), 1) + y.logit(0.2),
     "erf": lambda t, x, y: x.erf(),
     "gelu": lambda t, x, y: F(t).gelu(x) + F(t).gelu(y, approximate="tanh"),
     "silu and mish": lambda t, x, y: F(t).silu(x) + F(t).mish(y),

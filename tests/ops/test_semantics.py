@@ -73,6 +73,7 @@ SPECIAL_VALUES = """
     -i // 4, -i % 4, (-i).fmod(4), (-i).div(4, rounding_mode="trunc"), (i - 2) ** t(-1), 2 ** -i
     t([0.5, 1.5, 2.5, -0.5]).round(), t([inf, -1.5]).frac(), t([-inf, -0.0]) ** 0.5
     t([1, nan]).argmax(), t([1, nan]).clamp(0, 2), x.clamp(min=nan), torch.equal(t(nan), t(nan))
+    [t([1.0, 0]).equal(t(other)) for other in ([1, -0.0], [1, 0], [1, nan], [2.0, 0], [[1.0, 0]])], x[:0].equal(x[:0])
     t([1.0, 2]).var(), x.var(correction=0.5), x[:0].sum(), x[:0].prod(), x[:0].mean(), x[:0].all()
     x.squeeze(0), s.sum(0), s.max(0)[1], x.sum(dim=()), x.diagonal(5), x.lerp(x * 1e9, 1.0)
     x.addmm(x, torch.eye(3), beta=0), (x * nan).addmm(x, torch.eye(3), beta=0)

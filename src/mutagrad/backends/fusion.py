@@ -70,7 +70,7 @@ class Fusion:
         wide = list(operands)
         for index, each in enumerate(operands):
             if type(each) is ndarray and each.dtype.char in "eE":
-                wide[index], half = converted(each, _SINGLE, "K"), each.dtype
+                wide[index], half = converted(each, _SINGLE, "C" if 0 in each.strides else "K"), each.dtype
         out = np.asarray(self.call(*wide))
         return converted(out, half, "K") if out.dtype is _SINGLE else out
 
@@ -91,9 +91,9 @@ class Fusion:
         return plan and partial(plan.run, operands, target)
 
     def _plan(self, operands: Sequence[Any], in_place: bool, exact_from: int = LARGE) -> Any:
-        kernels = None if self._halves else native()
+        kernels, least = native(), (SMALL, exact_from)
         forms = [(each.dtype, each.shape, each.strides) if type(each) is ndarray else type(each) for each in operands]
-        return kernels and kernels.broadcasting.plan(self.formula, tuple(forms), in_place, (SMALL, exact_from))
+        return kernels and kernels.broadcasting.plan(self.formula, tuple(forms), in_place, least, self._halves)
 
     def _watched(self, *operands: Any, out: np.ndarray | None = None) -> Any:
         if out is not None:
@@ -106,6 +106,9 @@ class Fusion:
         for each in operands:
             if type(each) is ndarray and each.size >= SMALL:
                 small = False
+        portable: Any = self.portable
+        if (shared := not small and type(portable) is np.ufunc) and ufuncs.are_halves(portable, operands):
+            return self.on_halves(*operands)
         if not (small or self._updated) and (plan := self._plan(operands, False)):
             result = plan.run(operands)
             if plan.flat:
@@ -113,8 +116,7 @@ class Fusion:
             elif plan.uses >= _USES and not plan.copied:
                 self._known = _with_first(plan.checked[0], self._known)
             return result
-        portable = self.portable
-        result = ufuncs.applied(portable, operands) if not small and type(portable) is np.ufunc else portable(*operands)
+        result = ufuncs.applied(portable, operands) if shared else portable(*operands)
         # Behind a dispatcher, a small call that comes here stands for all those that did not.
         self._spent += (perf_counter() - start) * (self._period if small else 1)
         if self._spent > COMPILE_SECONDS:
@@ -194,8 +196,12 @@ def approximated(name: str, portable: Callable) -> Callable:
     """A function that NumPy lacks. Its loop serves few elements too, since it compiles sooner than SciPy loads."""
 
     def forward(a: np.ndarray) -> np.ndarray:
-        loop = _small_loop(name, a.dtype)
-        return portable(a) if loop is None or (out := loop(a)) is None else out
+        if (loop := _small_loop(name, a.dtype)) is None or not 0 < a.size < SMALL:
+            return portable(a)
+        if (out := loop(a)) is None:
+            out = np.asarray(np.positive(a))  # for the layout that a ufunc gives
+            out[...] = loop(out.ravel()).reshape(a.shape)
+        return out
 
     return forward
 

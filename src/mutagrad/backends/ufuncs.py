@@ -2,21 +2,21 @@
 
 import numpy as np
 
-from .copies import as_dtype
 from .runtime import native_module
 from .settings import threads
 
 WORTH_SHARING = 1 << 17  # cycles
-_SINGLE = np.dtype(np.float32)
+
+
+def are_halves(ufunc: np.ufunc, operands: tuple) -> bool:
+    """Whether NumPy would convert them to float32, and round the result."""
+    first = operands[0]
+    halves = type(first) is np.ndarray and first.dtype.char in "eE" and ufunc is not np.nextafter
+    return halves and all(type(each) is np.ndarray and each.dtype == first.dtype for each in operands)
 
 
 def applied(ufunc: np.ufunc, operands: tuple) -> np.ndarray:
     """`ufunc(*operands)`, for one of NumPy's own."""
-    first = operands[0]
-    halves = type(first) is np.ndarray and first.dtype.char in "eE" and ufunc is not np.nextafter
-    if halves and all(type(each) is np.ndarray and each.dtype == first.dtype for each in operands):
-        out = on_threads(ufunc, tuple([as_dtype(each, _SINGLE) for each in operands]))
-        return as_dtype(out, first.dtype) if out.dtype == _SINGLE else out
     return ufunc(*operands) if ufunc is np.power else on_threads(ufunc, operands)  # a power of integers may raise
 
 

@@ -77,7 +77,7 @@ class Pointwise(Op):
     refuses:    the kinds of dtype that it is not defined for, in NumPy's letters
     exact:      it only compares or selects, so half precision need not compute in single
     conditions: operands that are masks, and take no part in promotion
-    validate:   refuses operands, as arrays and numbers before promotion. The short paths skip it for floats
+    validate:   refuses operands, as arrays and numbers before promotion. Short paths skip it for float32 and 64
     """
 
     node_base = _PointwiseNode
@@ -99,6 +99,8 @@ class Pointwise(Op):
         self.widens = False  # `arrays` sees to it
         self.floating, self.refuses, self.exact, self.validate = floating, refuses, exact, validate
         self.takes_out = type(forward) is np.ufunc or "out" in (getattr(forward, "__kwdefaults__", None) or ())
+        # The integers and booleans, by type character, that NumPy's own loop can overwrite.
+        self._keeps = [loop[0] for loop in getattr(forward, "types", ()) if loop[0] == loop[-1] in "?bBhiql"]
         self.promoted = [slot for slot, operand in enumerate(self.operands) if operand not in conditions]
         for rule in self.rules:
             if rule.formula is not same:
@@ -181,10 +183,12 @@ class Pointwise(Op):
         return out
 
     def stage(self, target: Array, values: Sequence[Any]) -> Staged:
-        if values[0] is target and (commit := self.fusion.in_place(values)):
+        floats = target.dtype.kind == "f"
+        if floats and values[0] is target and (commit := self.fusion.in_place(values)):
             return target, commit
         # At middling sizes the short path computes out of place, and so the same loop has to run here.
-        if not (self.takes_out and values[0] is target and target.dtype.kind == "f") or SMALL <= target.size < LARGE:
+        direct = self.takes_out if floats else target.dtype.char in self._keeps
+        if not (direct and values[0] is target) or SMALL <= target.size < LARGE:
             return super().stage(target, values)
         for slot in self.operand_slots:
             if values[slot].shape != target.shape:

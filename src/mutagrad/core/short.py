@@ -7,11 +7,11 @@ and with only the branches that its declaration can take. Anything unusual goes 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from inspect import CO_VARARGS
 from itertools import count
 from types import CodeType, FunctionType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 from weakref import ref
 
 import numpy as np
@@ -37,6 +37,9 @@ if TYPE_CHECKING:
 
 PATIENCE = 40  # calls: compiling the text takes about as long as the general code does for twice as many
 
+# The usual path of a pointwise op hands on operands in half precision, and those of several dtypes.
+Path = Literal["usual", "halves", "mixed"]
+
 
 def _each(text: str, slots: Iterable[int], between: str = ", ") -> str:
     return between.join([text.format(n=slot) for slot in slots])
@@ -54,15 +57,35 @@ def _counted(op: Op) -> bool:
     return code is not None and code.co_argcount == op.arity + len(op.options) and not code.co_flags & CO_VARARGS
 
 
-def _signature(op: Op, halves: bool = False, otherwise: str = "general") -> dict[str, str]:
-    """The parts that a call and a write have in common: the arguments, and how the operands become arrays."""
+def _signature(op: Op, path: Path, otherwise: str) -> dict[str, str]:
+    """The parts that a call and a write have in common: the arguments, and how the operands become arrays.
+
+    `otherwise` is the function for operands of several dtypes.
+    """
     rest = _each(", o{n}", range(len(op.options)), "") if _counted(op) else ", *options"
     arguments, values = (_each(name, op.operand_slots) + rest for name in ("x{n}", "a{n}"))
+    steps = _promoting(op, arguments) if path == "mixed" else _of_one_dtype(op, arguments, path == "halves", otherwise)
+    forward = "op.fusion.on_halves" if path == "halves" else "forward"
+    return {"arguments": arguments, "values": values, "operands": _block(steps), "forward": forward}
+
+
+def _promoting(op: Any, arguments: str) -> list[str]:
+    steps = [templates.ANY_OPERAND.format(n=n, arguments=arguments) for n in op.operand_slots]
+    steps.append(templates.PROMOTION.format(forms=_each("f{n}", op.operand_slots), arguments=arguments))
+    if op.validate is not None:
+        steps.append(f"op.validate({_each('a{n}', op.operand_slots)})")
+    return steps + [templates.PROMOTED.format(n=n) for n in op.promoted]
+
+
+def _of_one_dtype(op: Any, arguments: str, halves: bool, otherwise: str) -> list[str]:
     not_float = "True" if "f" in op.refuses else "dtype is not FLOAT32 and dtype is not FLOAT64"
-    shared = {"arguments": arguments, "unusual": f"{not_float} and dtype.kind not in op.other_kinds"}
-    if halves:
-        shared["unusual"] = "dtype.char not in 'eE'"
-    steps, working = [], "FLOAT32" if halves else "dtype"
+    shared = {
+        "arguments": arguments,
+        "unusual": "dtype.char not in 'eE'" if halves else f"{not_float} and dtype.kind not in op.other_kinds",
+        "for_unusual": "for_halves" if _takes_halves(op) and not halves else otherwise,
+        "working": (working := "FLOAT32" if halves else "dtype"),
+    }
+    steps = []
     for n in op.operand_slots:
         parts = {
             "alike": " is not None",
@@ -75,15 +98,15 @@ def _signature(op: Op, halves: bool = False, otherwise: str = "general") -> dict
             parts["array"] = f"(shared_number if x{n} or type(x{n}) is int else new_number)(x{n}, {working})"
         elif op.promoted:
             parts["other"] = "False"
-        casts = n in op.promoted and op.validate is None and not halves  # a mask, or integers, as floats
+        casts = n in op.promoted and op.validate is None  # a mask, or integers, as floats
         text = templates.LEADING if n in op.promoted[:1] else templates.OPERAND
         steps.append(text.format(n=n, casts=casts, otherwise=otherwise, **shared, **parts))
     if op.widens:
         among = _each("type(a{n}) is ndarray and a{n}.dtype.kind == 'V'", op.operand_slots, " or ") or "False"
         steps.append(f"if BFLOAT16.in_use and ({among}): return general({arguments})")
     if op.validate is not None:
-        steps.append(f"if dtype.kind != 'f': op.validate({_each('a{n}', op.operand_slots)})")
-    return {"arguments": arguments, "values": values, "operands": _block(steps)}
+        steps.append(f"if {halves} or dtype.kind != 'f': op.validate({_each('a{n}', op.operand_slots)})")
+    return steps
 
 
 def _wanted(op: Op, positions: list[int], some_will: bool = True) -> str:
@@ -93,7 +116,7 @@ def _wanted(op: Op, positions: list[int], some_will: bool = True) -> str:
     return _each("e{n} is not None", [op.differentiable[position] for position in positions], " or ") or "False"
 
 
-def _keeping(op: Op) -> str:
+def _keeping(op: Op, path: Path) -> str:
     """What `Op.record` and `Op.keep_results` save, as one expression with a condition for each slot."""
     everyone, items, first = list(range(len(op.rules))), [], ""
     keepers: set[int] = set()
@@ -103,7 +126,7 @@ def _keeping(op: Op) -> str:
         keepers.update(readers, checkers)
         if n < op.arity:
             saved = f"(save(x{n}) if type(x{n}) in PLAIN else save_other(x{n}, a{n}))"
-            if n in op.promoted[:1]:
+            if n in op.promoted[:1] and path != "mixed":
                 saved = f"(x{n}._saved if x{n}._saved.array is a{n} else save(x{n}))"
             checked = f"save_version(x{n}) if ({_wanted(op, checkers)}) and type(x{n}) in PLAIN"
         else:
@@ -118,13 +141,12 @@ def _keeping(op: Op) -> str:
 
 def _takes_halves(op: Any) -> bool:
     """Whether the op has a second short path, on which it computes in float32 and rounds its result."""
-    return bool(op.promoted) and not op.exact and "f" not in op.refuses and op.validate is None
+    return bool(op.promoted) and not op.exact and "f" not in op.refuses
 
 
-def _call_text(op: Op, halves: bool = False) -> str:
-    parts = _signature(op, halves, "for_halves" if _takes_halves(op) and not halves else "general")
-    parts |= {"returned": "results" if op.extras else "result", "compute": "FLOAT32" if halves else "None"}
-    parts["forward"] = "op.fusion.on_halves" if halves else "forward"
+def _call_text(op: Op, path: Path) -> str:
+    parts = _signature(op, path, "for_mixed" if op.promoted else "general")
+    parts |= {"returned": "results" if op.extras else "result", "compute": "FLOAT32" if path == "halves" else "None"}
     options = [f"o{n}" for n in range(len(op.options))] if _counted(op) else ["*options"]
     if op.reads_shapes:
         read = [f"{name}_shape" in op.reads for name in op.operands]
@@ -143,7 +165,7 @@ def _call_text(op: Op, halves: bool = False) -> str:
         every_edge=f"({_each('e{n},', op.differentiable, ' ')})",
         options="options" if options == ["*options"] else f"({''.join(f'{each},' for each in options)})",
         shape="e0._out_shape" if op.promoted and op.arity == 1 else "out.shape",  # which makes no new tuple
-        keep=_keeping(op),
+        keep=_keeping(op, path),
         **parts,
     )
 
@@ -211,7 +233,7 @@ _SCOPE = {
     "ARRAYS": ARRAYS, "BFLOAT16": dtypes.bfloat16, "DERIVED": DERIVED, "FLOAT32": FLOAT32, "FLOAT64": FLOAT64,
     "HANDED_OVER": HANDED_OVER, "INFERENCE": INFERENCE, "PLAIN": PLAIN, "LARGE": LARGE, "UNUSED": UNUSED,
     "ndarray": np.ndarray, "asarray": np.asarray, "new": new, "next_order": next_order,
-    "SPENT": SPENT, "cast": dtypes.cast, "ref": ref, "thread": thread,
+    "SPENT": SPENT, "cast": dtypes.cast, "default_dtype": dtypes.get_default_dtype, "ref": ref, "thread": thread,
     "new_number": _new_number, "shared_number": lru_cache(256, typed=True)(_new_number),
 }  # fmt: skip
 for _named in (
@@ -230,8 +252,8 @@ def _compiled(text: str) -> CodeType:
 _AT_FIRST = _compiled("def at_first(*args): return become()(*args)")
 
 
-def _once_used(op: Op, text: Callable[[], str], general: Callable[..., Any], depth: int = 0) -> Any:
-    """A function that calls `general` at first, and then takes on the code of `text()`."""
+def _once_used(op: Op, text: Callable[[Path], str], general: Callable, depth: int = 0, path: Path = "usual") -> Any:
+    """A function that calls `general` at first, and then takes on the code of `text(path)`."""
     calls = count()
 
     def become() -> Callable[..., Any]:
@@ -242,8 +264,9 @@ def _once_used(op: Op, text: Callable[[], str], general: Callable[..., Any], dep
         scope.update(mismatch=ValueError if op.promoted else (), nothing=(UNUSED,) * len(op.slots))
         scope.update({f"rule{position}": rule.on_arrays for position, rule in enumerate(op.rules)})
         scope.update({f"formula{position}": rule.formula for position, rule in enumerate(op.rules)})
-        scope["for_halves"] = _once_used(op, lambda: _call_text(op, halves=True), general, depth + 1)
-        function.__code__ = _compiled(text()).replace()  # a copy, which the interpreter can fit to this op's types
+        scope["for_halves"] = _once_used(op, text, general, depth + 1, "halves")
+        scope["for_mixed"] = _once_used(op, text, general, depth + 1, "mixed")
+        function.__code__ = _compiled(text(path)).replace()  # a copy, which the interpreter can fit to this op's types
         return function
 
     scope: dict[str, Any] = {"become": become, "__name__": __name__}
@@ -253,23 +276,22 @@ def _once_used(op: Op, text: Callable[[], str], general: Callable[..., Any], dep
 
 def call(op: Op, general: Callable[..., Any], public: bool = False) -> Callable[..., Any]:
     """`general`, behind the op's short path. Unless it is `public`, only the package's own functions may call it."""
-    return _once_used(op, lambda: _call_text(op), general, 2 if public else 3)
+    return _once_used(op, partial(_call_text, op), general, 2 if public else 3)
 
 
 def write(op: Op, general: Callable[..., Tensor], may_repeat: bool) -> Callable[..., Tensor]:
     """The same for the in-place form, whose short path takes the writes that are not recorded."""
 
-    def text() -> str:
+    def text(path: Path) -> str:
         tracked = _each("e{n} is not None and requires_grad(x{n})", op.differentiable, " or ") or "False"
-        parts = _signature(op) | {"or_misshapen": "or out.shape != a0.shape" if op.arity > 1 else ""}
+        parts = _signature(op, path, "general") | {"or_misshapen": "or out.shape != a0.shape" if op.arity > 1 else ""}
         stage = f"op._stage, {parts['values']}" if hasattr(op, "_stage") else f"op.stage, a0, [{parts['values']}]"
-        return templates.WRITE.format(
-            tracked=tracked, may_repeat=may_repeat, pointwise=bool(op.promoted), stage=stage, **parts
-        )
+        by_copy = "True" if path == "halves" else f"{bool(op.promoted)} and a0.size < LARGE"
+        return templates.WRITE.format(tracked=tracked, may_repeat=may_repeat, by_copy=by_copy, stage=stage, **parts)
 
     return _once_used(op, text, general, 3)
 
 
 def backward(op: Op) -> Callable[..., Any]:
     """The `_backward` of the op's nodes."""
-    return _once_used(op, lambda: _backward_text(op), _once_used(op, lambda: _recorded_text(op), OpNode._backward))
+    return _once_used(op, lambda _: _backward_text(op), _once_used(op, lambda _: _recorded_text(op), OpNode._backward))

@@ -60,17 +60,35 @@ OPERAND = """if type(x{n}) in PLAIN and (a{n} := x{n}._array){alike}:
         e{n} = x{n}._node
     elif {other}:
         a{n}, e{n} = {array}, None
-    elif {casts} and type(x{n}) in PLAIN and a{n}.dtype.kind in "biu" and dtype.kind == "f":
-        a{n}, e{n}, compute = state.run(cast, a{n}, dtype), None, dtype
+    elif {casts} and type(x{n}) in PLAIN and a{n}.dtype.kind in "biu" and dtype.kind in "fV":
+        a{n}, e{n}, compute = state.run(cast, a{n}, {working}), None, {working}
     else:
-        return general({arguments})"""
+        return {otherwise}({arguments})"""
 
 LEADING = """if type(x{n}) not in PLAIN:
-        return general({arguments})
+        return {otherwise}({arguments})
     a{n}, e{n} = x{n}._array, x{n}._node
     dtype = a{n}.dtype
     if {unusual}:
-        return {otherwise}({arguments})"""
+        return {for_unusual}({arguments})"""
+
+# Operands of several dtypes. `f0` is the form of the first, as in the keys of `Pointwise.result_dtype`.
+ANY_OPERAND = """if type(x{n}) in PLAIN:
+        a{n}, e{n} = x{n}._array, x{n}._node
+        f{n} = a{n}.dtype, not a{n}.ndim
+    elif (f{n} := type(x{n})) is float or f{n} is int:
+        a{n}, e{n} = x{n}, None
+    else:
+        return general({arguments})"""
+
+PROMOTION = """dtype = op._dtypes.get((default_dtype(), {forms}))
+    if dtype is None or dtype.char in "eE":
+        return general({arguments})"""
+
+PROMOTED = """if type(a{n}) is not ndarray:
+        a{n} = (shared_number if a{n} or f{n} is int else new_number)(a{n}, dtype)
+    elif a{n}.dtype != dtype:
+        a{n}, compute = state.fresh_context().run(cast, a{n}, dtype), dtype"""
 
 WRITE = """
 def write({arguments}):
@@ -84,8 +102,8 @@ def write({arguments}):
     if not (flags.forc and flags.writeable) or x0._saved is INFERENCE:
         check_writable(x0, state, {may_repeat})
     try:
-        if {pointwise} and a0.size < LARGE:
-            out = state.fresh_context().run(forward, {values})
+        if {by_copy}:
+            out = state.fresh_context().run({forward}, {values})
             if out.dtype is not dtype {or_misshapen}:
                 return general({arguments})
             announce_write(x0, a0, user_line(depth), 1, state)

@@ -16,6 +16,7 @@ from ..core.writes import InPlace
 from ..core.xp import ARRAYS, Namespace, Value
 from .choosing import bounded
 from .declare import Rule
+from .reductions import in_one_pass
 
 NOT_FLOAT = "biuc"
 
@@ -199,14 +200,21 @@ prelu = Pointwise(
 )  # fmt: skip
 
 
-def _value_and_gate(xp: Namespace, a: Value, dim: int) -> tuple[Value, Value]:
+def _value_and_logit(xp: Namespace, a: Value, dim: int) -> tuple[Value, Value]:
     half = a.shape[dim] // 2
-    return xp.slice(a, dim, 0, half, 1), xp.sigmoid(xp.slice(a, dim, half, 2 * half, 1))
+    return xp.slice(a, dim, 0, half, 1), xp.slice(a, dim, half, 2 * half, 1)
+
+
+_gated = in_one_pass(lambda xp, value, logit: value * xp.sigmoid(logit))
+_through_gate = in_one_pass(lambda xp, gated, value, logit: gated * value * (1 - xp.sigmoid(logit)))
 
 
 def _glu_rule(xp: Namespace, g: Value, a: Value, dim: int) -> Value:
-    value, gate = _value_and_gate(xp, a, dim)
-    return xp.cat((g * gate, g * value * gate * (1 - gate)), dim)
+    value, logit = _value_and_logit(xp, a, dim)
+    gated = _gated(xp, g, logit)
+    return xp.cat((gated, _through_gate(xp, gated, value, logit)), dim)
 
 
-glu = Op("glu", lambda a, dim: np.multiply(*_value_and_gate(ARRAYS, a, dim)), a=_glu_rule, options=["dim"], fresh=True)
+glu = Op(
+    "glu", lambda a, dim: _gated(ARRAYS, *_value_and_logit(ARRAYS, a, dim)), a=_glu_rule, options=["dim"], fresh=True
+)

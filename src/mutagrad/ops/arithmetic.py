@@ -20,18 +20,19 @@ from .declare import BOTH, Forms, Operand, Overloaded, binary, forms, operators,
 
 def _no_bools(operation: str) -> Callable[..., None]:
     def validate(*operands: Any) -> None:
-        if any(np.asarray(operand).dtype.kind == "b" for operand in operands):
-            raise RuntimeError(
-                f"{operation} a bool tensor is not supported. If you are trying to invert a mask, use the `~` or "
-                "`logical_not()` operator instead."
-            )
+        for operand in operands:
+            if type(operand) is bool or (type(operand) is np.ndarray and operand.dtype.kind == "b"):
+                raise RuntimeError(
+                    f"{operation} a bool tensor is not supported. If you are trying to invert a mask, use the `~` or "
+                    "`logical_not()` operator instead."
+                )
 
     return validate
 
 
 def _dividing(divide: Any) -> Any:
     def forward(a: Array, b: Array) -> Array:
-        if b.dtype.kind in "iu" and a.size and not b.all():
+        if b.dtype.kind in "iu" and a.size and np.count_nonzero(b) < b.size:
             raise RuntimeError("ZeroDivisionError")
         return divide(a, b)
 

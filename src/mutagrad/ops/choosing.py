@@ -91,21 +91,29 @@ def _check_mask(mask: Tensor) -> None:
         raise RuntimeError(f"masked_fill_ only supports boolean masks, but got mask with dtype {mask.dtype}")
 
 
+def _filling(input: Tensor, value: Operand, function: str) -> Operand:
+    """A number that fits a float needs no tensor, since it cannot change the dtype."""
+    dtype = input._array.dtype
+    plain = (type(value) is float or type(value) is int) and dtype.kind in "fV" and fits(value, dtype)
+    return value if plain else fill_value(input, value, function)
+
+
 @function_and_method()
 def masked_fill(input: Tensor, mask: Tensor, value: Operand) -> Tensor:
     """A copy with `value` wherever `mask` is true."""
     _check_mask(mask)
     if not input._array.flags.c_contiguous:  # PyTorch's result can always be viewed
         input = input.contiguous()
-    return masked_fill_op.given(value).call(input, mask, fill_value(input, value, "masked_fill"))
+    return masked_fill_op.given(value).call(input, mask, _filling(input, value, "masked_fill"))
 
 
 @method()
 def masked_fill_(input: Tensor, mask: Tensor, value: Operand) -> Tensor:
     """`masked_fill`, in place."""
     _check_mask(mask)
-    check_fits(mask._array.shape, input._array.shape)
-    return masked_fill_op.given(value).write(input, mask, fill_value(input, value, "masked_fill_"))
+    if mask._array.shape != input._array.shape:
+        check_fits(mask._array.shape, input._array.shape)
+    return masked_fill_op.given(value).write(input, mask, _filling(input, value, "masked_fill_"))
 
 
 def bounded(a: Array, low: Array | float, high: Array | float, *, out: Array = None) -> Array:
@@ -133,55 +141,58 @@ _AT_LEAST = Overloaded(_above, "ClampMinBackward0", "ClampMinBackward1")
 _AT_MOST = Overloaded(_below, "ClampMaxBackward0", "ClampMaxBackward1")
 
 
-def _clamped(op: Overloaded, in_place: bool, input: Tensor, *bounds: Operand) -> Tensor:
-    """Refuses an integer bound that would wrap around."""
-    for bound in bounds if isinstance(input, Tensor) and input._array.dtype.kind in "iu" else ():
-        if isinstance(value := as_operand(bound), int) and not fits(value, input._array.dtype):
-            values = [each for each in map(as_operand, bounds) if each is not None]
-            if (dtype := dtypes.common([input._array, *values])).kind in "iu":
-                dtypes.scalar(value, dtype)
-    return op.given(bounds[-1])[in_place](input, *bounds)
+def _check_bounds(array: Array, bounds: list[Any]) -> None:
+    """Refuse an integer bound that would wrap around."""
+    for bound in bounds:
+        if isinstance(bound, int) and not fits(bound, array.dtype):
+            dtype = dtypes.common([array, *[each for each in bounds if each is not None]])
+            if dtype.kind in "iu":
+                dtypes.scalar(bound, dtype)
 
 
-def _within(in_place: bool, input: Tensor, min: Operand | None, max: Operand | None) -> Tensor:
-    if min is not None:
-        return _clamped(_ABOVE, in_place, input, min) if max is None else _clamped(_BETWEEN, in_place, input, min, max)
+def _clamped(in_place: bool, input: Tensor, min: Any, max: Any, one_sided: Overloaded | None = None) -> Tensor:
+    if isinstance(input, Tensor) and input._array.dtype.kind in "iu":
+        _check_bounds(input._array, [bound if type(bound) is int else as_operand(bound) for bound in (min, max)])
+    if min is None:
+        if max is None and one_sided is None:
+            raise RuntimeError("torch.clamp: At least one of 'min' or 'max' must not be None")
+        return (one_sided or _BELOW).given(max)[in_place](input, max)
     if max is None:
-        raise RuntimeError("torch.clamp: At least one of 'min' or 'max' must not be None")
-    return _clamped(_BELOW, in_place, input, max)
+        return (one_sided or _ABOVE).given(min)[in_place](input, min)
+    return _BETWEEN.given(max)[in_place](input, min, max)
 
 
 @function_and_method("clip", out=True)
 def clamp(input: Tensor, min: Operand | None = None, max: Operand | None = None) -> Tensor:
     """Each element brought within the bounds."""
-    return _within(False, input, min, max)
+    return _clamped(False, input, min, max)
 
 
 @function_and_method("clip_")
 def clamp_(input: Tensor, min: Operand | None = None, max: Operand | None = None) -> Tensor:
     """`clamp`, in place."""
-    return _within(True, input, min, max)
+    return _clamped(True, input, min, max)
 
 
 @function_and_method(out=True)
 def clamp_min(input: Tensor, min: Operand) -> Tensor:
     """Each element raised to at least `min`."""
-    return _clamped(_AT_LEAST, False, input, min)
+    return _clamped(False, input, min, None, _AT_LEAST)
 
 
 @function_and_method()
 def clamp_min_(input: Tensor, min: Operand) -> Tensor:
     """`clamp_min`, in place."""
-    return _clamped(_AT_LEAST, True, input, min)
+    return _clamped(True, input, min, None, _AT_LEAST)
 
 
 @function_and_method(out=True)
 def clamp_max(input: Tensor, max: Operand) -> Tensor:
     """Each element lowered to at most `max`."""
-    return _clamped(_AT_MOST, False, input, max)
+    return _clamped(False, input, None, max, _AT_MOST)
 
 
 @function_and_method()
 def clamp_max_(input: Tensor, max: Operand) -> Tensor:
     """`clamp_max`, in place."""
-    return _clamped(_AT_MOST, True, input, max)
+    return _clamped(True, input, None, max, _AT_MOST)

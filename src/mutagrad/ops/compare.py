@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..backends import fused
+from ..core.dtypes import Array
 from ..core.literals import array_from
 from ..core.pointwise import Pointwise
 from ..core.registry import attach, function_and_method, method, named
+from ..core.state import thread
 from ..core.tensor import Tensor, check_tensor, wrap
 from .declare import BOTH, Operand, as_operator, binary, guarded, unary, zero
 
 
-def _comparison(name: str, ufunc: np.ufunc, alias: str, meaning: str) -> None:
+def _comparison(name: str, ufunc: np.ufunc, alias: str, meaning: str) -> Pointwise:
     op = binary(
         name, ufunc, f"Where `input` is {meaning} `other`.", a=zero, b=zero, aliases=[alias] if alias else [],
         refuses="" if name in ("eq", "ne") else "c", exact=True, tensors=["input"],
@@ -23,10 +26,11 @@ def _comparison(name: str, ufunc: np.ufunc, alias: str, meaning: str) -> None:
 
     general = guarded(op.general)
     attach(f"__{name}__", named(as_operator(op, compare), f"__{name}__", ""))
+    return op
 
 
 _comparison("eq", np.equal, "", "equal to")
-_comparison("ne", np.not_equal, "not_equal", "not equal to")
+_differ = _comparison("ne", np.not_equal, "not_equal", "not equal to").forward
 _comparison("lt", np.less, "less", "less than")
 _comparison("le", np.less_equal, "less_equal", "at most")
 _comparison("gt", np.greater, "greater", "greater than")
@@ -57,7 +61,17 @@ def __invert__(input: Tensor) -> Tensor:
     return input.bitwise_not()
 
 
-_isclose = Pointwise("isclose", np.isclose, a=None, b=None, options=["rtol", "atol", "equal_nan"])
+_near = fused(lambda xp, a, b, rtol, atol: (abs(a - b) <= atol + rtol * abs(b)) & np.isfinite(b) | (a == b), np)
+
+
+def _close(a: Array, b: Array, rtol: float, atol: float, equal_nan: bool) -> Array:
+    if a.dtype.kind != "f":
+        return np.isclose(a, b, rtol, atol, equal_nan)
+    near = _near(a, b, float(rtol), float(atol))
+    return near | (a != a) & (b != b) if equal_nan else near
+
+
+_isclose = Pointwise("isclose", _close, a=None, b=None, options=["rtol", "atol", "equal_nan"])
 
 
 @function_and_method()
@@ -82,4 +96,10 @@ def allclose(input: Tensor, other: Tensor, rtol: float = 1e-5, atol: float = 1e-
 def equal(input: Tensor, other: Tensor) -> bool:
     """Whether two tensors have the same shape and elements."""
     check_tensor(other, "equal", "other")
-    return input.shape == other.shape and bool((input == other).all())
+    a, b, state = input._array, other._array, thread.state
+    if a.shape != b.shape:
+        return False
+    if not (state.plain and a.dtype is b.dtype and a.size):
+        return bool((input == other).all())
+    # Tensors that differ mostly do so from their first element on.
+    return a.item(0) == b.item(0) and not np.count_nonzero(state.fresh_context().run(_differ, a, b))

@@ -6,13 +6,14 @@ import math
 
 import numpy as np
 
+from ..backends import fused
 from ..core import dtypes, geometry
 from ..core.dtypes import Array
 from ..core.pointwise import Pointwise
 from ..core.registry import function, function_and_method
 from ..core.tensor import Tensor
 from ..core.views import ViewOp
-from ..core.xp import Namespace, Value
+from ..core.xp import ARRAYS, Namespace, Value
 from .arguments import check_tensors
 from .declare import unary, zero
 
@@ -31,13 +32,14 @@ def _check_parts(a: Array, b: Array) -> None:
 
 
 def _from_parts(real: Array, imag: Array) -> Array:
+    alike = real.shape == imag.shape and real.flags.c_contiguous and imag.flags.c_contiguous
     # `real + 1j * imag` would turn an infinite part into NaN.
-    result = np.empty_like(real + imag, dtypes.complex_of(real.dtype))
+    result = np.empty_like(real if alike else real + imag, dtypes.complex_of(real.dtype))
     result.real, result.imag = real, imag
     return result
 
 
-# With `checks` they also have no short paths, which would expect a real result.
+_across, _up = fused(lambda xp, a, b: a * np.cos(b), np), fused(lambda xp, a, b: a * np.sin(b), np)
 _complex = Pointwise(
     "complex",
     _from_parts,
@@ -47,7 +49,7 @@ _complex = Pointwise(
     checks=["a for a", "b for b"],
 )
 _polar = Pointwise(
-    "polar", lambda a, b: _from_parts(a * np.cos(b), a * np.sin(b)), validate=_check_parts, holomorphic=False,
+    "polar", lambda a, b: _from_parts(_across(a, b), _up(a, b)), validate=_check_parts, holomorphic=False,
     a=lambda xp, g, b: g.real * xp.cos(b) + g.imag * xp.sin(b), b=lambda xp, g, out: (g * xp.conj(out)).imag,
     checks=["out"],
 )  # fmt: skip
@@ -68,7 +70,7 @@ def polar(abs: Tensor, angle: Tensor) -> Tensor:
 
 
 def _angle(a: Array) -> Array:
-    return np.angle(a) if a.dtype.kind == "c" else np.where(a == a, (a < 0) * a.dtype.type(math.pi), a)
+    return ARRAYS.atan2(a.imag, a.real) if a.dtype.kind == "c" else np.where(a == a, (a < 0) * a.dtype.type(math.pi), a)
 
 
 def _angle_rule(xp: Namespace, g: Value, a: Value) -> Value:

@@ -15,17 +15,17 @@ FAMILIES = {
         "__rmatmul__ addbmm addbmm_ addmv addmv_ addr addr_ baddbmm baddbmm_ cross vdot ",
         "linalg_cross ",
     ),
+    "categories": (
+        "multinomial ",
+        "multinomial ",
+        "multinomial ",
+    ),
     "combining": (
         "argwhere bincount bucketize count_nonzero histc histogram isin masked_scatter put searchsorted take "
         "take_along_dim unique unique_consecutive ",
         "argwhere bincount count_nonzero histc histogram masked_scatter masked_scatter_ put put_ take "
         "take_along_dim unique unique_consecutive ",
         "bincount different group_prod isin put put_accumulate runs scatter_reduce searchsorted take touched ",
-    ),
-    "categories": (
-        "multinomial ",
-        "multinomial ",
-        "multinomial ",
     ),
     "complex_numbers": (
         "angle complex is_conj is_neg isreal polar view_as_complex view_as_real ",

@@ -7,7 +7,6 @@ from functools import partial
 
 import numpy as np
 
-from ..backends import fused
 from ..core import dtypes
 from ..core.dtypes import Array
 from ..core.pointwise import Pointwise
@@ -15,7 +14,7 @@ from ..core.registry import attach, function_and_method
 from ..core.tensor import Tensor
 from ..core.writes import InPlace
 from ..core.xp import Namespace, Value
-from .declare import BOTH, binary, forms, renamed, same, unary, zero
+from .declare import BOTH, binary, forms, same, unary, zero
 
 smooth = partial(unary, floating=True)
 LN2, LN10 = math.log(2), math.log(10)
@@ -29,6 +28,11 @@ def _sigmoid(a: Array, *, out: Array = None) -> Array:
 def _acosh_rule(xp: Namespace, g: Value, a: Value) -> Value:
     # Two roots keep a complex number on the right side of the branch cut.
     return g / (xp.sqrt(a + 1) * xp.sqrt(a - 1) if xp.raw(a).dtype.kind == "c" else xp.sqrt(a * a - 1))
+
+
+def _sinc(a: Array) -> Array:
+    angle = a * math.pi
+    return np.where(a == 0, 1, np.sin(angle) / angle)
 
 
 def _sinc_rule(xp: Namespace, g: Value, a: Value) -> Value:
@@ -59,7 +63,7 @@ smooth("tanh", np.tanh, lambda xp, g, out: g * (1 - out * out), "The hyperbolic 
 smooth("asinh", np.arcsinh, lambda xp, g, a: g / xp.sqrt(a * a + 1), "The inverse of `sinh`.", aliases=["arcsinh"])
 smooth("acosh", np.arccosh, _acosh_rule, "The inverse of `cosh`.", aliases=["arccosh"])
 smooth("atanh", np.arctanh, lambda xp, g, a: g / (1 - a * a), "The inverse of `tanh`.", aliases=["arctanh"])
-smooth("sinc", lambda a: np.where(a == 0, 1, np.sinc(a)), _sinc_rule, "`sin(pi * x) / (pi * x)`, and 1 at 0.")
+smooth("sinc", _sinc, _sinc_rule, "`sin(pi * x) / (pi * x)`, and 1 at 0.")
 smooth("deg2rad", lambda a: a * DEGREE, lambda xp, g: g * DEGREE, "Degrees as radians.", refuses="c")
 smooth("rad2deg", lambda a: a * (1 / DEGREE), lambda xp, g: g * (1 / DEGREE), "Radians as degrees.", refuses="c")
 smooth("sigmoid", _sigmoid, lambda xp, g, out: g * (1 - out) * out, "`1 / (1 + exp(-x))`.")
@@ -110,27 +114,25 @@ unary("floor", np.floor, zero, "Each element rounded down.", refuses="bc")
 unary("ceil", np.ceil, zero, "Each element rounded up.", refuses="bc")
 unary("trunc", np.trunc, zero, "Each element rounded towards 0.", refuses="bc", aliases=["fix"])
 unary("frac", lambda a: a - np.trunc(a), same, "The fractional part, with its sign.", refuses="biuc")
-_to_whole = fused(lambda xp, a: np.rint(a), np)
-
-
-def _rounded(a: Array, decimals: int) -> Array:
-    return _to_whole(a) if a.dtype.kind == "f" and not decimals else np.array(np.round(a, decimals))
-
-
-_round = Pointwise("round", _rounded, a=zero, options=["decimals"], refuses="bc")
-_ROUNDINGS = forms(_round), forms(renamed(_round, "RoundBackward1"))
+_round, _round_ = forms(
+    Pointwise("round", lambda a: np.rint(a) if a.dtype.kind == "f" else np.array(a), a=zero, refuses="bc")
+)
+_round_to, _round_to_ = forms(Pointwise(
+    "round_decimals", lambda a, decimals: np.array(a.round(decimals)),
+    a=zero, options=["decimals"], refuses="bc", node="RoundBackward1",
+))  # fmt: skip
 
 
 @function_and_method(out=True)
 def round(input: Tensor, *, decimals: int = 0) -> Tensor:
     """Each element rounded to the nearest, and halves to even."""
-    return _ROUNDINGS[decimals != 0].call(input, decimals)
+    return _round(input) if decimals == 0 else _round_to(input, decimals)
 
 
 @function_and_method()
 def round_(input: Tensor, *, decimals: int = 0) -> Tensor:
     """`round`, in place."""
-    return _ROUNDINGS[decimals != 0].write(input, decimals)
+    return _round_(input) if decimals == 0 else _round_to_(input, decimals)
 
 
 def _sign(a: Array) -> Array:

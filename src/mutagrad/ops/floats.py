@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
@@ -20,8 +20,8 @@ from .extremes import named_results
 
 _test = partial(unary, refuses="c", in_place=False)
 _test("signbit", np.signbit, zero, "Where the sign is negative, as it is for -0.0.")
-_test("isposinf", np.isposinf, zero, "Where the elements are positive infinity.")
-_test("isneginf", np.isneginf, zero, "Where the elements are negative infinity.")
+_test("isposinf", lambda a: a == np.inf, zero, "Where the elements are positive infinity.")
+_test("isneginf", lambda a: a == -np.inf, zero, "Where the elements are negative infinity.")
 binary(
     "copysign", np.copysign, "The magnitude of `input` with the sign of `other`.",
     a=lambda xp, g, a, out: g * xp.where(a == 0, 0, out / a), b=zero,
@@ -100,14 +100,20 @@ _replaced = fused(
 )
 
 
+@cache
+def _largest(dtype: np.dtype) -> float:
+    return float(dtypes.float_limits(dtype).max)
+
+
 def _replace_special(a: Array, nan: float | None, posinf: float | None, neginf: float | None) -> Array:
     if a.dtype.kind in "biu":
         return geometry.dense_copy(a)
-    largest = float(dtypes.float_limits(a.dtype).max)
+    largest = _largest(a.dtype)
     posinf, neginf = largest if posinf is None else posinf, -largest if neginf is None else neginf
     if a.dtype.kind == "c":
         return np.nan_to_num(a, nan=nan or 0.0, posinf=posinf, neginf=neginf)
-    return _replaced(a, *[np.asarray(number, a.dtype) for number in (nan or 0.0, posinf, neginf)])
+    replace = _replaced.fusion.on_halves if a.itemsize == 2 else _replaced  # type: ignore[attr-defined]
+    return replace(a, float(nan or 0.0), float(posinf), float(neginf))
 
 
 _nan_to_num, _nan_to_num_ = forms(Pointwise(

@@ -182,11 +182,11 @@ def _store_result(input: Any, result: Any, function: str) -> Any:
             f"use out.copy_({function}(...)), which is recorded.",
         )
     dtypes.check_castable(result._array.dtype, input._array.dtype)
-    if input.shape != result.shape:
+    if input._array.shape != result._array.shape:
         if input._array.size:
             warn(
                 f"An output with one or more elements was resized since it had shape {list(input.shape)}, "
                 f"which does not match the required output shape {list(result.shape)}."
             )
         resize_(input, result.shape)
-    return _copy_(input, result)
+    return input if assign(input, (), input._array, result) else _copy_(input, result)

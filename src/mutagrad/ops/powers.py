@@ -66,7 +66,7 @@ _square = Pointwise("square", np.square, a=lambda xp, g, a: g * (2 * a), node="P
 _pow_fixed = Pointwise("pow_fixed", _fixed_power, a=_fixed_power_rule, options=["exponent"], node="PowBackward0")
 _pow = Pointwise("pow", _power, a=_base_rule, b=_exponent_rule, refuses="b", checks=["out"], node="PowBackward1")
 _pow_of_number = Pointwise(
-    "pow_of_number", lambda a, b: np.asarray(_power(a, b), order="C"),
+    "pow_of_number", lambda a, b: np.asarray(_pow.forward(a, b), order="C"),
     a=zero, b=_exponent_rule, refuses="b", numbers=["a"], node="PowBackward2",
 )  # fmt: skip
 _pow_fixed_, _pow_ = InPlace(_pow_fixed), InPlace(_pow)
@@ -80,7 +80,7 @@ def pow(input: Operand, exponent: Operand) -> Tensor:
         return _pow_of_number.call(input, exponent)
     if isinstance(exponent, Tensor):
         return _pow.call(input, exponent)
-    if type(exponent) not in (int, float) or input._array.dtype.kind != "f":  # else there is nothing to promote
+    if type(exponent) not in (int, float) or input._array.dtype.kind not in "fV":  # else there is nothing to promote
         exponent = number(exponent, "exponent")
         dtype = dtypes.common([input._array, exponent])
         input = input if dtype == input._array.dtype else TENSORS.cast(input, dtype)

@@ -175,33 +175,32 @@ binary(
 )  # fmt: skip
 
 
-_odds_loop = fused(lambda xp, a: np.log(a / (1 - a)), np)
+def _log_odds(a: Array) -> Array:
+    return np.log(a / (1 - a))
 
 
-def _log_odds(a: Array, eps: float | None) -> Array:
-    if eps is not None and eps >= 0:
-        a = np.where(a < eps, eps, np.minimum(a, 1 - eps))
-    return _odds_loop(a)
-
-
-def _logit_rule(xp: Namespace, g: Value, a: Value, eps: float | None) -> Value:
-    low, outside = (0, math.nan) if eps is None or eps < 0 else (eps, 0)
+def _logit_within(xp: Namespace, g: Value, a: Value, low: float, outside: float) -> Value:
     return xp.where((a < low) | (a > 1 - low), outside, g / (a * (1 - a)))
 
 
-_logit, _logit_ = forms(Pointwise("logit", _log_odds, a=_logit_rule, options=["eps"], floating=True, refuses="c"))
+_logits = partial(Pointwise, floating=True, refuses="c", node="LogitBackward0")
+_LOGIT = forms(_logits("logit", _log_odds, a=lambda xp, g, a: _logit_within(xp, g, a, 0, math.nan)))
+_CLAMPED_LOGIT = forms(_logits(
+    "logit_eps", lambda a, eps: _log_odds(np.where(a < eps, eps, np.minimum(a, 1 - eps))),
+    a=lambda xp, g, a, eps: _logit_within(xp, g, a, eps, 0), options=["eps"],
+))  # fmt: skip
 
 
 @function_and_method(out=True)
 def logit(input: Tensor, eps: float | None = None) -> Tensor:
     """`log(x / (1 - x))`, the inverse of `sigmoid`. With `eps`, `x` is first kept that far from 0 and 1."""
-    return _logit(input, eps)
+    return _LOGIT.call(input) if eps is None or eps < 0 else _CLAMPED_LOGIT.call(input, eps)
 
 
 @function_and_method()
 def logit_(input: Tensor, eps: float | None = None) -> Tensor:
     """`logit`, in place."""
-    return _logit_(input, eps)
+    return _LOGIT.write(input) if eps is None or eps < 0 else _CLAMPED_LOGIT.write(input, eps)
 
 
 def times_unless_zero(a: Array, logarithm: Array, b: Array) -> Array:
@@ -222,9 +221,9 @@ def first_order_rule(xp: Namespace, g: Value, a: Value, zeroth: Value, first: Va
 
 
 real_valued(
-    "i0", from_scipy("i0"), lambda xp, g, a: g * xp.i1(a), "The modified Bessel function of the first kind, of order 0."
+    "i0", natively("i0"), lambda xp, g, a: g * xp.i1(a), "The modified Bessel function of the first kind, of order 0."
 )
 i1 = Pointwise(
-    "i1", from_scipy("i1"), a=lambda xp, g, a, out: first_order_rule(xp, g, a, xp.i0(a), out),
+    "i1", natively("i1"), a=lambda xp, g, a, out: first_order_rule(xp, g, a, xp.i0(a), out),
     floating=True, refuses="c", node="SpecialI1Backward0",
 )  # fmt: skip

@@ -70,7 +70,7 @@ class Plan:
         for index, strides in self.copied:
             source = np.broadcast_to(arrays[index], self.shape)
             arrays[index] = np.ndarray(self.shape, source.dtype, strides=strides)
-            if source.dtype in ELEMENTS and source.flags.aligned:
+            if source.itemsize > 1 and source.flags.aligned:
                 copies.copy_into(arrays[index], source)
             else:
                 np.copyto(arrays[index], source)
@@ -102,16 +102,22 @@ def _dense_steps(shape: Shape, strides: Sequence[Shape]) -> Shape:
 
 
 @fitted
-def plan(formula: Formula, forms: tuple, in_place: bool, least: tuple[int, int]) -> Plan | None:
+def plan(formula: Formula, forms: tuple, in_place: bool, least: tuple[int, int], halves: bool = False) -> Plan | None:
     """How to run a formula on operands, each given as its type or as an array's dtype, shape and strides.
 
     None if it cannot be done, or if there are fewer elements than the `least` for an approximate or an exact formula.
     Flat operands of an exact formula are left to `elementwise`, unless the result overwrites the first.
+    With `halves`, the arrays and the result are in half precision, and the loop computes in float32.
     """
     arrays = {index: _Form(*form) for index, form in enumerate(forms) if type(form) is tuple}
     if in_place and any(step < 0 for array in arrays.values() for step in array.strides):
         return None
-    dtypes = {array.dtype for array in arrays.values()} - {np.dtype(bool)}
+    dtypes, half = {array.dtype for array in arrays.values()} - {np.dtype(bool)}, None
+    if halves:
+        half = elementwise.half_among(dtypes)
+        if half is None or any(array.shape and array.dtype.char not in "eE?" for array in arrays.values()):
+            return None
+        dtypes = dtypes - {half} | {np.dtype(np.float32)}
     if len(dtypes) != 1 or (dtype := dtypes.pop()) not in ELEMENTS or len(forms) >= launch.MAX_OPERANDS:
         return None
     shapes = {array.shape for array in arrays.values()}
@@ -135,8 +141,10 @@ def plan(formula: Formula, forms: tuple, in_place: bool, least: tuple[int, int])
             flat = False
         elif any(strides[index]):
             flat &= strides[index] == tuple([step * itemsize for step in in_c_order])
-        kinds[index] = Kind.MASK if array.dtype != dtype else Kind.DENSE if strides[index][inner] else Kind.SCALAR
-        if kinds[index] != Kind.SCALAR and strides[index][inner] != itemsize:
+        one = Kind.SCALAR if array.dtype == dtype else Kind.BROADCAST
+        kinds[index] = Kind.MASK if array.dtype == bool else Kind.DENSE if strides[index][inner] else one
+        flat &= kinds[index] != Kind.BROADCAST
+        if kinds[index] != one and strides[index][inner] != itemsize:
             strides[index] = tuple(step * itemsize for step in dense)
             copied.append((index, strides[index]))
     found = None not in kinds and elementwise.traits(formula, dtype, tuple(kinds))
@@ -146,11 +154,12 @@ def plan(formula: Formula, forms: tuple, in_place: bool, least: tuple[int, int])
         return None
     if in_place and (found.result != arrays[0].dtype or arrays[0].strides[inner] != found.result.itemsize):
         return None
-    result = arrays[0].strides if in_place else tuple(step * found.result.itemsize for step in dense)
+    made = half if half is not None and found.result == dtype else found.result
+    result = arrays[0].strides if in_place else tuple(step * made.itemsize for step in dense)
     (columns, _), *outer = merged(shape, [dense, *strides, result])
     rows = walk([(size, steps[1:]) for size, steps in outer], len(forms) + 1)
-    sizes = _Rows(columns, elementwise.kernel(formula, dtype, kinds), launch.ceil_div(columns, BLOCK), rows)
+    sizes = _Rows(columns, elementwise.kernel(formula, dtype, kinds, half=half), launch.ceil_div(columns, BLOCK), rows)
     work = known.Work(forms, in_place, _rows(), sizes, prod(rows.sizes) * sizes.blocks, prod(shape) * found.cycles)
     run = launch.plan(work.kernel, sizes, work.items, work.cycles)
     numbers = [index for index in range(len(forms)) if index not in arrays]
-    return Plan(run, shape, found.result, result, numbers, copied, flat, work)
+    return Plan(run, shape, made, result, numbers, copied, flat, work)

@@ -4,7 +4,7 @@ Its callable checks the operands in native code, which is quicker than Python co
 they are not the kinds that it was compiled for.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from enum import IntEnum
 from functools import cache
 from itertools import compress
@@ -37,6 +37,7 @@ class Kind(IntEnum):
     INT = 6
 
 
+_ARRAYS = Kind.DENSE, Kind.BROADCAST  # the kinds that may be stored in half precision
 _SYMBOL_KINDS = {Kind.MASK: "mask", Kind.FLOAT: "float", Kind.INT: "int"}
 _STORED_AS = {Kind.MASK: BYTE, Kind.FLOAT: DOUBLE, Kind.INT: DOUBLE}
 
@@ -61,16 +62,20 @@ class _Loop(NamedTuple):
     elements_per_thread: Word
 
 
+def half_among(dtypes: Iterable[np.dtype]) -> np.dtype | None:
+    """The one half precision among these, if a loop can convert it."""
+    halves = {dtype for dtype in dtypes if dtype.char in "eE"}
+    return half if len(halves) == 1 and casts.can_convert(half := halves.pop(), np.dtype(np.float32)) else None
+
+
 def signature_of_halves(operands: Sequence[Any]) -> Signature | None:
     """`signature`, for a loop that computes in float32 on arrays of half precision. Its scalars are float32 already."""
-    single = np.dtype(np.float32)
-    stored = {each.dtype for each in operands if type(each) is np.ndarray and each.dtype.itemsize == 2}
-    if len(stored) != 1 or not casts.can_convert(half := stored.pop(), single):
+    if (half := half_among([each.dtype for each in operands if type(each) is np.ndarray])) is None:
         return None
     halves = [type(each) is np.ndarray and each.dtype == half for each in operands]
     if not all(each.ndim and each.flags.forc for each in compress(operands, halves)):
         return None
-    found = signature([np.empty_like(each, single) if wide else each for each, wide in zip(operands, halves)], range(0))
+    found = signature([np.empty_like(each, "f") if wide else each for each, wide in zip(operands, halves)], range(0))
     if found is None or any((kind == Kind.DENSE) != wide for kind, wide in zip(found.kinds, halves)):
         return None
     return found._replace(half=half)
@@ -152,7 +157,7 @@ def _elementwise(
     """An item is a block. The result goes to an extra last operand, or the results go to the updated operands."""
     found: Any = traits(formula, dtype, kinds, borrow)
     dense = dtype if half is None else half
-    stored_as = _STORED_AS | {Kind.DENSE: casts.stored_as(dense)}
+    stored_as = _STORED_AS | dict.fromkeys(_ARRAYS, casts.stored_as(dense))
     pointers = [
         addresses.pointer()[index].pointer(stored_as.get(kind, NUMBERS[dtype]))
         for index, kind in enumerate((*kinds, Kind.MASK if found.result == np.bool else Kind.DENSE))
@@ -162,7 +167,7 @@ def _elementwise(
 
     def emit(place: Value, lanes: int) -> None:
         values = [fixed[at] if at in fixed else (pointers[at] + place).load(lanes) for at in range(len(kinds))]
-        values = [casts.convert(x, dense, dtype) if kind == Kind.DENSE else x for x, kind in zip(values, kinds)]
+        values = [casts.convert(x, dense, dtype) if kind in _ARRAYS else x for x, kind in zip(values, kinds)]
         for output, result in zip(outputs, _evaluate(formula, Trace(code, dtype, lanes, borrow=borrow), kinds, values)):
             value = result.value.spread(lanes)
             is_mask = result.kind == "mask"
@@ -175,7 +180,7 @@ def kernel(
     formula: Formula, dtype: np.dtype, kinds: Sequence[Kind], borrow: bool = False, half: np.dtype | None = None
 ) -> int:
     """The address of the loop over one run of elements. Its result may lie exactly on an operand."""
-    alike = tuple(Kind.SCALAR if kind == Kind.BROADCAST else kind for kind in kinds)
+    alike = tuple(Kind.SCALAR if kind == Kind.BROADCAST and half is None else kind for kind in kinds)
     return _elementwise(formula=formula, dtype=dtype, kinds=alike, borrow=borrow, half=half)
 
 

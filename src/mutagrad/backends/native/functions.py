@@ -329,6 +329,21 @@ def floor_divide(x: Value, y: Value) -> Value:
     return (y == 0).choose(x / y, (quotient == 0).choose(quotient.with_sign_of(x / y), whole))
 
 
+def nextafter(x: Value, y: Value) -> Value:
+    bits = x.reinterpret(_format(x).integer)
+    moved = ((x < y) ^ (x < 0)).choose(bits + 1, bits - 1).reinterpret(x.element)
+    moved = (x == 0).choose(_like(bits, 1).reinterpret(x.element).with_sign_of(y), moved)
+    return ((x < y) | (x > y)).choose(moved, (x == y).choose(y, x + y))
+
+
+def ldexp(x: Value, power: Value) -> Value:
+    """`x * 2**power`, which is exact for a whole power."""
+    if x.element != SINGLE:
+        raise TypeError("only singles have a wider type, in which the factor cannot overflow")
+    factor = exp2(((abs(power) == math.inf).choose(power, within(power, -500, 500))).to(DOUBLE))
+    return (x.to(DOUBLE) * factor).to(SINGLE)
+
+
 def _through_doubles(function: Callable[..., Value]) -> Callable[..., Value]:
     return lambda *singles: function(*[each.to(DOUBLE) for each in singles]).to(SINGLE)
 

@@ -80,7 +80,7 @@ def _entry(code: Code, packed: Value, arguments: Value, count: Value) -> Value:
 def _words(form: Any, width: int) -> list[int]:
     if type(form) is not tuple:
         return [id(form)] + [0] * (width - 1)
-    dtype, shape, strides = np.dtype(form[0].char), *form[1:]  # NumPy's own object, which lives for good
+    dtype, shape, strides = np.dtype(form[0].type), *form[1:]  # NumPy's own object, which lives for good
     span = dtype.itemsize + sum((size - 1) * step for size, step in zip(shape, strides))
     return [id(np.ndarray), id(dtype), span, len(shape), *shape, *strides] + [0] * (width - _DIMS - 2 * len(shape))
 

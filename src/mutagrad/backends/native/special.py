@@ -1,4 +1,4 @@
-"""`lgamma` and the relatives of `erf`, as in `functions`. Singles are mostly computed as doubles."""
+"""`lgamma`, Bessel functions and the relatives of `erf`, as in `functions`. Singles are mostly computed as doubles."""
 
 import math
 from collections.abc import Callable
@@ -27,6 +27,19 @@ _INVERSE = (
     -0.274372754745, 0.60251856741, 0.126148539087, -0.712701266247, 0.0359615299577, 0.705137323905, -0.16228721477,
     -0.546321288185, 0.19400321646, 0.30114611491, -0.132735124152, -0.102662031216, 0.0512815586116, 0.0160387093799,
     -0.00866808429295,
+)  # fmt: skip
+# For `i0e(x) * (1 + x)**0.5`, and then `i1e(x) * (1 + x)**1.5 / x`, in powers of `(x - 6) / (x + 6)`.
+_ORDER_0 = (
+    0.44093412091, -0.085781784772, 0.091982800278, -0.10517186661, 0.12703077748, -0.14756074821, 0.1323696674,
+    -0.04294253059, -0.08732758815, 0.12766271503, -0.018831970132, -0.080099466177, 0.027854263629, 0.049853326869,
+    -0.021393934087, -0.022452449089, 0.0089296928992, 0.0065913000493, -0.0020837205392, -0.00062735764507,
+    7.0310913269e-06,
+)  # fmt: skip
+_ORDER_1 = (
+    0.46933873912, -0.12947105766, 0.1003884002, -0.054793446701, -0.013294369955, 0.096322587929, -0.15102655833,
+    0.1104748574, 0.024752202934, -0.11703217824, 0.045470252301, 0.072299880848, -0.047763327049, -0.04427867928,
+    0.034102568898, 0.022333828017, -0.017218219706, -0.0075645232445, 0.0055371207535, 0.0011798718331,
+    -0.00081566930992,
 )  # fmt: skip
 _STIRLING = (1 / 12, -1 / 360, 1 / 1260, -1 / 1680, 1 / 1188, -691 / 360360, 1 / 156)
 
@@ -86,5 +99,18 @@ def lgamma(single: Value) -> Value:
     return ((x == 1) | (x == 2)).choose(0, (abs(x) == math.inf).choose(math.inf, result)).to(SINGLE)
 
 
+def _bessel(order: int, scaled: bool) -> Callable[[Value], Value]:
+    def function(x: Value, single: bool) -> Value:
+        if not single:
+            raise TypeError("the series are too short for doubles")
+        size = abs(x)
+        result = polynomial(1 - 12 / (size + 6), _ORDER_1 if order else _ORDER_0) / (1 + size).sqrt()
+        result = result / (1 + 1 / size).with_sign_of(x) if order else result
+        return result if scaled else result * exp(size)
+
+    return _in_doubles(function)
+
+
+i0, i0e, i1, i1e = _bessel(0, False), _bessel(0, True), _bessel(1, False), _bessel(1, True)
 erfc, erfcx = _in_doubles(_erfc), _in_doubles(_erfcx)
 ndtr = _in_doubles(lambda x, single: 0.5 * _erfc(x * -math.sqrt(0.5), single))

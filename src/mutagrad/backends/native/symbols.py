@@ -40,11 +40,33 @@ def _arithmetic(operation: Callable) -> tuple[Callable, Callable]:
 
 
 def _comparison(operation: Callable) -> Callable:
-    return lambda self, other: self.like(operation(*_numbers(self, other)), "mask")
+    def apply(a: "Symbol", b: Any) -> "Symbol":
+        on_masks = a.kind == "mask" == getattr(b, "kind", None) and operation in (operator.eq, operator.ne)
+        return a.like(operation(*((a.value, b.value) if on_masks else _numbers(a, b))), "mask")
+
+    return apply
 
 
 def _logical(operation: Callable) -> Callable:
-    return lambda *operands: Symbol.of(*operands).like(operation(*map(_mask, operands)), "mask")
+    """On masks, or on whether numbers differ from zero."""
+
+    def apply(*operands: "Symbol") -> "Symbol":
+        masks = [_mask(each != 0 if each.kind == "array" else each) for each in operands]
+        return operands[0].like(operation(*masks), "mask")
+
+    return apply
+
+
+def _bitwise(operation: Callable) -> Callable:
+    """On masks, or on integers."""
+
+    def apply(*operands: Any) -> "Symbol":
+        like = Symbol.of(*operands)
+        if like.kind == "array" and like.dtype.kind == "i":
+            return like.like(operation(*_numbers(*operands)))
+        return like.like(operation(*map(_mask, operands)), "mask")
+
+    return apply
 
 
 class Symbol:
@@ -102,7 +124,7 @@ class Symbol:
     __lt__, __le__, __gt__, __ge__ = map(_comparison, (operator.lt, operator.le, operator.gt, operator.ge))
     __eq__: Any = _comparison(operator.eq)
     __ne__: Any = _comparison(operator.ne)
-    __and__, __or__, __invert__ = _logical(operator.and_), _logical(operator.or_), _logical(operator.invert)
+    __and__, __or__, __invert__ = _bitwise(operator.and_), _bitwise(operator.or_), _bitwise(operator.invert)
 
     def __neg__(self) -> "Symbol":
         return self.like(-(self.value if self.kind == "float" else _numbers(self)[0]), self.kind)
@@ -187,10 +209,18 @@ def _approximation(function: Callable[..., Value], ufunc: np.ufunc | None = None
     return apply
 
 
+def _lacking(function: Callable[[Value], Value]) -> Any:
+    """A function that NumPy lacks. `fusion.approximated` runs it on few elements, so there it changes no bits."""
+    approximate, exact = _approximation(function), _exactly(function)
+    return staticmethod(lambda x: (exact if x.trace.borrow else approximate)(x))
+
+
 def _exactly(function: Callable[..., Value]) -> Callable:
     return lambda *operands: Symbol.of(*operands).like(function(*_elements(*operands)))
 
 
+_LOGIC: dict[str, Callable] = {"and": operator.and_, "or": operator.or_, "xor": operator.xor, "not": operator.invert}
+_EXACT = "fmod remainder floor_divide nextafter"
 _APPROXIMATED = "exp exp2 expm1 tanh log log1p logaddexp logaddexp2 sin cos arctan arctan2 arcsin arccos"
 _NUMPY: dict[Any, Callable] = {
     np.add: operator.add,
@@ -205,11 +235,8 @@ _NUMPY: dict[Any, Callable] = {
     np.greater_equal: operator.ge,
     np.equal: operator.eq,
     np.not_equal: operator.ne,
-    **dict.fromkeys([np.bitwise_and, np.logical_and], _logical(operator.and_)),
-    **dict.fromkeys([np.bitwise_or, np.logical_or], _logical(operator.or_)),
-    **dict.fromkeys([np.bitwise_xor, np.logical_xor], _logical(operator.xor)),
-    np.invert: _logical(operator.invert),
-    np.logical_not: lambda x: ~x if x.kind == "mask" else x == 0,
+    **{getattr(np, f"bitwise_{word}"): _bitwise(operation) for word, operation in _LOGIC.items()},
+    **{getattr(np, f"logical_{word}"): _logical(operation) for word, operation in _LOGIC.items()},
     np.square: lambda x: x**2,
     np.reciprocal: lambda x: 1 / x,
     np.sqrt: lambda x: x.like(_elements(x)[0].sqrt()),
@@ -225,7 +252,7 @@ _NUMPY: dict[Any, Callable] = {
         getattr(np, name): _exactly(operator.methodcaller("_intrinsic", name))
         for name in ("floor", "ceil", "trunc", "rint")
     },
-    **{getattr(np, name): _exactly(getattr(functions, name)) for name in ("fmod", "remainder", "floor_divide")},
+    **{getattr(np, name): _exactly(getattr(functions, name)) for name in _EXACT.split()},
     **{getattr(np, n): _approximation(getattr(functions, n), getattr(np, n)) for n in _APPROXIMATED.split()},
     **{getattr(np, n): _approximation(each, getattr(np, n), False) for n, each in functions.OF_SINGLES.items()},
 }
@@ -234,17 +261,23 @@ _NUMPY: dict[Any, Callable] = {
 class Namespace:
     """An `xp` whose functions are written in NumPy's, and some that NumPy lacks."""
 
-    erf = staticmethod(_approximation(functions.erf))
-    erfc = staticmethod(_approximation(special.erfc))
-    erfcx = staticmethod(_approximation(special.erfcx))
-    erfinv = staticmethod(_approximation(special.erfinv))
-    lgamma = staticmethod(_approximation(special.lgamma))
-    ndtr = staticmethod(_approximation(special.ndtr))
-    normal_cdf = staticmethod(_approximation(functions.normal_cdf))
-    normal_pdf = staticmethod(_approximation(functions.normal_pdf))
+    erf, erfc, erfcx, erfinv = map(_lacking, (functions.erf, special.erfc, special.erfcx, special.erfinv))
+    i0, i0e, i1, i1e = map(_lacking, (special.i0, special.i0e, special.i1, special.i1e))
+    lgamma, ndtr = map(_lacking, (special.lgamma, special.ndtr))
 
     def __init__(self, xp: Any) -> None:
         self._xp = xp
+
+    def normal_cdf(self, x: Symbol) -> Symbol:
+        """On few elements, it and `normal_pdf` keep to their portable definitions."""
+        return 0.5 * (1 + self.erf(x * 0.5**0.5)) if x.trace.borrow else _approximation(functions.normal_cdf)(x)
+
+    def normal_pdf(self, x: Symbol) -> Symbol:
+        return self._xp.normal_pdf(x) if x.trace.borrow else _approximation(functions.normal_pdf)(x)
+
+    @staticmethod
+    def ldexp(x: Symbol, power: Any) -> Symbol:
+        return _approximation(functions.ldexp)(x, power)
 
     @staticmethod
     def zeros_like(x: Symbol) -> Symbol:

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+import numpy as np
+
 from ... import ops
 from ...core import dtypes
+from ...core.capture import computed
 from ...core.lines import warn
 from ...core.registry import named
 from ...core.shapes import wrap_dim
 from ...core.tensor import Tensor, check_tensor
-from ...ops import activations
+from ...ops import activations, samplers
 from .arguments import check_floating
 
 SELU_ALPHA, SELU_SCALE = 1.6732632423543772, 1.0507009873554805
@@ -60,6 +63,14 @@ def prelu(input: Tensor, weight: Tensor) -> Tensor:
     return activations.prelu(input, weight.reshape([slopes if dim == 1 else 1 for dim in range(input.ndim)]))
 
 
+def _random_slopes(a: dtypes.Array, lower: float, upper: float) -> dtypes.Array:
+    # PyTorch draws a double for each element that needs a slope, and none for the others.
+    (negative,), slopes = (a <= 0).ravel().nonzero(), np.empty(a.size, a.dtype)
+    slopes.fill(1)
+    slopes[negative] = samplers.draw(samplers.uniform, None, len(negative), dtypes.FLOAT64, lower, upper)
+    return slopes.reshape(a.shape)
+
+
 def rrelu(
     input: Tensor, lower: float = 1 / 8, upper: float = 1 / 3, training: bool = False, inplace: bool = False
 ) -> Tensor:
@@ -69,9 +80,7 @@ def rrelu(
         raise RuntimeError("Lower bound should be less than or equal to the upper bound")
     if not training:
         return leaky_relu(input, (lower + upper) / 2, inplace)
-    negative, slopes = input <= 0, input.new_ones(input.shape)
-    # PyTorch draws a double for each element that needs a slope, and none for the others.
-    slopes[negative] = ops.empty(int(negative.sum()), dtype=dtypes.float64).uniform_(lower, upper).to(input.dtype)
+    slopes = computed(_random_slopes, input, float(lower), float(upper))
     return input.mul_(slopes) if inplace else input * slopes
 
 
@@ -154,12 +163,12 @@ def softshrink(input: Tensor, lambd: float = 0.5) -> Tensor:
 def glu(input: Tensor, dim: int = -1) -> Tensor:
     """The first half along `dim`, times the sigmoid of the second half."""
     check_floating(input, "glu")
-    if not input.ndim:
+    if not (shape := input._array.shape):
         raise RuntimeError("glu does not support scalars because halving size must be even")
-    dim = wrap_dim(dim, input.ndim)
-    if input.shape[dim] % 2:
-        raise RuntimeError(f"Halving dimension must be even, but dimension {dim} is size {input.shape[dim]}")
-    return activations.glu(input, dim)
+    dim = wrap_dim(dim, len(shape))
+    if shape[dim] % 2:
+        raise RuntimeError(f"Halving dimension must be even, but dimension {dim} is size {shape[dim]}")
+    return activations.glu.call(input, dim)
 
 
 def _softmax_dim(function: str, input: Tensor, dim: int | None) -> int:
