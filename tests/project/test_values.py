@@ -18,7 +18,7 @@ REVIEWED = {
     "it runs ops, keeps the graph, or is a capture's own way in": """
         core/bfloat16.py core/capture.py core/gradients.py core/leaves.py core/op.py core/pointwise.py
         core/protection.py core/rules.py core/saving.py core/state.py core/targets.py core/tensor.py core/views.py
-        core/writes.py optim/fused.py ops/creation.py:make
+        core/writes.py optim/fused.py ops/creation.py:make autograd/batching/tape.py
     """,
     "what leads there refuses the capture": """
         autograd/anomaly_mode.py autograd/gradcheck.py compat/tensors.py distributed/payloads.py

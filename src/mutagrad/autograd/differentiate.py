@@ -171,7 +171,7 @@ def grad(
     """The gradients of `outputs` with respect to `inputs`: a tuple, or a dict for a dict.
 
     An input that the outputs do not depend on is an error, or None with `allow_unused`, or zeros with
-    `materialize_grads`. With `is_grads_batched`, the first dimension of `grad_outputs` counts separate runs.
+    `materialize_grads`. With `is_grads_batched`, the first dimension of `grad_outputs` counts separate passes.
     """
     if materialize_grads and allow_unused is False:
         raise ValueError("Expected allow_unused to be True or not passed when materialize_grads=True.")
@@ -187,11 +187,15 @@ def grad(
         return [run.captured.get(edge) for edge in targets]
 
     if is_grads_batched:
-        batch = list(zip(*_as_tuple(() if grad_outputs is None else grad_outputs), strict=True))
-        if not batch:
-            raise RuntimeError("is_grads_batched=True needs grad_outputs with a non-empty first dimension")
-        runs = [once(rows, retain or rows is not batch[-1]) for rows in batch]
-        results = [None if column[0] is None else TENSORS.stack(column, 0) for column in zip(*runs)]
+        from .batching import stacked  # which is built on `grad`
+
+        batches = _as_tuple(() if grad_outputs is None else grad_outputs)
+        if len(sizes := set(map(len, batches))) != 1 or 0 in sizes:
+            raise RuntimeError("is_grads_batched=True needs grad_outputs with one non-empty first dimension")
+        left = iter(range(len(batches[0]) - 1, -1, -1))  # the passes that may follow each one
+        results = stacked(lambda *rows: once(rows, bool(next(left)) or retain), batches)
+        if not retain and next(left, None) is not None:  # it was no loop, so no pass has freed the graph
+            once([batch[-1] for batch in batches], False)
     else:
         results = once(grad_outputs, retain)
     for position, edge in enumerate(targets):

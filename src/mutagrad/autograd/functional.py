@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
-
-import numpy as np
 
 from ..core.state import modes
 from ..core.tensor import Tensor
@@ -71,17 +70,13 @@ class _Call:
             raise RuntimeError(f"The function given to {function} should return a single Tensor with a single element")
         return self.pull(self.outputs, [None], True)
 
-    def jacobian(self, output: Tensor) -> list[Tensor]:
-        rows = []
-        for index in np.ndindex(*output.shape):
-            seed = np.zeros(output.shape, output._array.dtype)
-            seed[index] = 1
-            rows.append(self.pull([output], [TENSORS.constant(seed)], self.create_graph))
-        shapes = [output.shape + tensor.shape for tensor in self.inputs]
-        if not rows:
-            return [tensor.new_zeros(shape) for tensor, shape in zip(self.inputs, shapes)]
+    def jacobian(self, output: Tensor, vectorize: bool) -> list[Tensor]:
+        from .batching import for_each_unit  # few programs need it
+
         with modes(grad_enabled=self.create_graph):
-            return [TENSORS.stack(column, 0).view(shape) for column, shape in zip(zip(*rows), shapes)]
+            pull = partial(self.pull, [output], create_graph=self.create_graph)
+            rows = for_each_unit(pull, [output], chunk_size=None if vectorize else 1)
+            return [part.view(output.shape + part.shape[1:]) for part in rows]
 
 
 def _vectors(v: Tensors | None, models: Sequence[Tensor]) -> tuple[Tensor, ...]:
@@ -157,10 +152,10 @@ def jacobian(
     vectorize: bool = False,
     strategy: str = "reverse-mode",
 ) -> Any:
-    """The Jacobian of each output for each input. `vectorize` and `strategy` are hints: it takes a backward per row."""
+    """The Jacobian of each output for each input. `vectorize` finds its rows together. `strategy` is a hint."""
     _check_strategy(strategy)
     call = _Call(func, inputs, create_graph, strict)
-    return _like(call.returned, [_like(inputs, call.jacobian(output)) for output in call.outputs])
+    return _like(call.returned, [_like(inputs, call.jacobian(output, vectorize)) for output in call.outputs])
 
 
 def hessian(
@@ -171,7 +166,7 @@ def hessian(
     vectorize: bool = False,
     outer_jacobian_strategy: str = "reverse-mode",
 ) -> Any:
-    """The Hessian of a scalar function, for each pair of inputs. The last two arguments are hints."""
+    """The Hessian of a scalar function, for each pair of inputs. The arguments are those of `jacobian`."""
     _check_strategy(outer_jacobian_strategy)
     call = _Call(func, inputs, create_graph, strict)
-    return _like(inputs, [_like(inputs, call.jacobian(slope)) for slope in call.gradient("hessian")])
+    return _like(inputs, [_like(inputs, call.jacobian(slope, vectorize)) for slope in call.gradient("hessian")])

@@ -17,6 +17,8 @@ from ..core.leaves import AccumulateGrad, accumulate
 from ..core.node import Fork, Node
 from ..core.state import call_user, thread
 from ..core.tensor import Tensor, wrap
+from ..core.views import SeveralViews
+from ..core.writes import CopySlices
 from ..core.xp import ARRAYS, Namespace
 
 
@@ -104,3 +106,12 @@ def after_accumulation(node: Node) -> None:
         for hook in list(leaf._meta.after_hooks.values()):
             if call_user(hook, leaf) is not None:
                 raise RuntimeError("Tensor post accumulate grad hooks should return None.")
+
+
+def is_plain(node: Node) -> bool:
+    """Whether backward runs no code of the user's here."""
+    if isinstance(node, CopySlices) and not is_plain(node._kept[0]):
+        return False
+    extras: Extras | None = node._extras
+    hooked = extras is not None and (extras.tensor_hooks or extras.pre_hooks or extras.post_hooks)
+    return not hooked and (isinstance(node, SeveralViews) or not isinstance(node, Fork))

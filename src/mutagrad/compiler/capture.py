@@ -69,7 +69,7 @@ def capture(
     reach, previous = _Capture(recorder), sys.gettrace()
     tracer, before = Tracer(reach), outline(everything := (args, keywords))
     state.fresh_context()  # its first use loads code, which is no part of the step
-    COPY_OBSERVERS.append(lambda *arrays: recorder.copied(*arrays) if threading.get_ident() == me else None)
+    COPY_OBSERVERS.append(observer := lambda *arrays: recorder.copied(*arrays) if threading.get_ident() == me else None)
     try:
         for at, tensor in enumerate(given.tensors):
             if reach.argument(tensor, f"tensor {at} of the arguments").sources:
@@ -86,7 +86,7 @@ def capture(
     finally:
         reach.close()
         recorder.over = True
-        COPY_OBSERVERS.clear()
+        COPY_OBSERVERS.remove(observer)
     if Arguments((), {}, state).key[0] != given.key[0]:
         recorder.refuse("it leaves the grad mode or another setting changed")
     if outline(everything) != before:

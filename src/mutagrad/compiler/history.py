@@ -17,19 +17,18 @@ from typing import Any
 import numpy as np
 
 from ..autograd.engine import Backward
+from ..autograd.hooks import is_plain
 from ..backends.native.program import Extent
 from ..core import errors, geometry
 from ..core.dtypes import Array
 from ..core.gradients import as_partial
 from ..core.history import edge_of, is_parameter, set_edge
-from ..core.hooks import Extras
 from ..core.leaves import AccumulateGrad
 from ..core.node import Edges, Fork, Freed, Node, next_order
 from ..core.saving import UNUSED, read, save, save_apart, unpack
 from ..core.state import modes, thread
 from ..core.storage import Saved, Storage, constant
 from ..core.tensor import Tensor, alias, on_storage
-from ..core.views import SeveralViews
 from ..core.writes import CopySlices
 from ..core.xp import ARRAYS, Namespace
 from .assembly import Arena, Program, view
@@ -228,15 +227,6 @@ def _entrances(edges: Collection[Node], outside: Collection[Node], began: int) -
     return entrances
 
 
-def _is_plain(node: Node) -> bool:
-    """Whether backward runs no code of the user's here."""
-    if isinstance(node, CopySlices) and not _is_plain(node._kept[0]):
-        return False
-    extras: Extras | None = node._extras
-    hooked = extras is not None and (extras.tensor_hooks or extras.pre_hooks or extras.post_hooks)
-    return not hooked and (isinstance(node, SeveralViews) or not isinstance(node, Fork))
-
-
 class History:
     def __init__(self, results: Results, arena: Arena) -> None:
         recorder, slots = results.reach.recorder, results.reach.slots
@@ -292,7 +282,7 @@ class History:
         region.freed = next((node._kept for node in reversed(nodes) if type(node._kept) is Freed), None)
         if region.freed is not None:
             return []
-        if not all(map(_is_plain, nodes)):
+        if not all(map(is_plain, nodes)):
             raise Unknown("its result has a hook or a custom Function in its history" + _WHOLE_STEP)
         leaves = [node.variable for node in nodes if type(node) is AccumulateGrad]
         if any(node._order > recorder.began for node in nodes) or any(

@@ -1,6 +1,6 @@
-"""What `compile` has to be told while it captures a step. At any other time, none of this has an effect.
+"""What `compile` is told while it captures a step, and `vmap` while it tapes a run. At other times it has no effect.
 
-A capture sees every op and write. So code outside an op's `forward` may use a tensor's array for its layout only,
+Both see every op and write. So code outside an op's `forward` may use a tensor's array for its layout only,
 and has to come here for its values. A test holds the package to that.
 """
 
@@ -23,12 +23,22 @@ def refuse(reason: str) -> None:
     """The step does something that cannot be replayed, and so has to run eagerly."""
     if (capture := thread.state.capture) is not None:
         capture.refuse(reason)
+    no_batching()
+
+
+def no_batching() -> None:
+    """What is happening has to happen for each element of a `vmap`, which is therefore a loop."""
+    for tape in thread.state.tapes:
+        tape.give_up()
 
 
 def values_of(tensor: Tensor) -> Array:
     """The array, for Python to read. A replay goes on only while it finds the same values there."""
-    if (capture := thread.state.capture) is not None:
-        capture.read(tensor)
+    state = thread.state
+    if state.capture is not None:
+        state.capture.read(tensor)
+    for tape in state.tapes:
+        tape.read(tensor)
     return tensor._array
 
 
@@ -39,8 +49,12 @@ def computed(function: Callable[..., Any], *args: Any) -> Any:
     """
     state = thread.state
     if state.capture is not None:
-        return state.capture.compute(function, args)
-    return as_tensors(state.run(function, *[arg._array if isinstance(arg, Tensor) else arg for arg in args]))
+        result = state.capture.compute(function, args)
+    else:
+        result = as_tensors(state.run(function, *[arg._array if isinstance(arg, Tensor) else arg for arg in args]))
+    for tape in state.tapes:
+        tape.computed(function, args, result)
+    return result
 
 
 def as_tensors(result: Any) -> Any:

@@ -11,6 +11,7 @@ from numpy import ndarray
 
 from ..backends.lock import LOCK
 from . import geometry
+from .capture import no_batching
 from .gradients import HANDED_OVER, Partial, as_partial
 from .hooks import Extras, Hooks
 from .lines import Line
@@ -139,6 +140,8 @@ def _start_small(leaf: Tensor, grad: ndarray) -> bool:
 
 def accumulate(xp: Namespace, tensor: Tensor, grad: Partial) -> None:
     """Add into `tensor.grad`, which never shares memory with anything else."""
+    if xp is not ARRAYS:
+        no_batching()
     array, meta = tensor._array, tensor._meta or meta_of(tensor)
     if grad.shape != array.shape or (meta.grad is not None and meta.grad._array.shape != array.shape):
         raise RuntimeError(

@@ -28,6 +28,7 @@ from .rules import PYTORCH_NAMES, OpNode, Plan, Rule
 from .saving import UNUSED, arrays_of, save, save_other, save_version
 from .shapes import check_fits
 from .state import thread
+from .storage import announce_copy
 from .tensor import DERIVED, PLAIN, Tensor, new, wrap
 from .xp import Value, provide
 
@@ -226,8 +227,7 @@ class Op:
             operand = args[slot]
             if in_place and not slot:  # PyTorch clones it too, so even strict() has nothing to refuse
                 kept[slot] = keep(wrap(copy := thread.state.run(copied, out, "K")))
-                if thread.state.capture is not None:
-                    thread.state.capture.copied(out, copy)
+                announce_copy(out, copy)
             elif isinstance(operand, Tensor):
                 kept[slot] = keep(operand)
             else:

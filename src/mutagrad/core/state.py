@@ -29,6 +29,7 @@ class State:
     # Sees the ops of every thread, after that thread's own interceptors. Set it through `watch_all`.
     watcher: ClassVar[Callable[..., Any] | None] = None
     faults: ClassVar[dict[Any, None] | None] = None  # what `audit` has noted, while it is under way
+    wakings: ClassVar[int] = 0  # how often a thread has run its first kernel, or its first since `others_rest`
 
     def __init__(self) -> None:
         self.grad_enabled = True
@@ -38,6 +39,7 @@ class State:
         self.packer: Callable[..., Any] | None = None  # saves tensors, as objects with `array = None` and `fetch`
         self.interceptor: Interceptor | None = None
         self.capture: Any = None  # `compile`'s recorder, which sees an op after the interceptors
+        self.tapes: tuple[Any, ...] = ()  # the interceptors of `vmap`, which are told what a capture is
         self.watching = False  # the watcher or the capture is running an op
         self.backward: Any = None  # the backward pass that is running
         self.line: Any = None  # the user's line, while code that calls several ops has already found it
@@ -68,11 +70,12 @@ class State:
 
     def inheritable(self) -> dict[str, Any]:
         """The modes, for another thread that carries on this one's work."""
-        names = ("grad_enabled", "inference", "strict", "allow_stale", "packer", "interceptor")
+        names = ("grad_enabled", "inference", "strict", "allow_stale", "packer", "interceptor", "tapes")
         return {name: getattr(self, name) for name in names}
 
     def _first_context(self) -> Context:
         # Made on first use, so that importing the package does not load the compiler.
+        State.wakings += 1
         self.fresh_context = backends.kernel_context().copy
         return self.fresh_context()
 
@@ -83,8 +86,13 @@ class State:
     def intercept(self, op: Any, call: Callable[..., Any], args: tuple[Any, ...]) -> Any:
         interceptor, watcher = self.interceptor, State.watcher
         if interceptor is not None:
-            with modes(interceptor=interceptor.outer):
+            try:  # `modes`, written out
+                self.interceptor = interceptor.outer
+                if self.interceptor is None:
+                    self.update()
                 return interceptor(op, call, args)
+            finally:
+                self.interceptor, self.intercepted, self.plain = interceptor, True, False
         if self.capture is not None:
             return self.capture.see(op, call, args)
         with modes(watching=True):
@@ -112,6 +120,16 @@ def watch_all(watcher: Callable[..., Any] | None) -> None:
     for ref in _states[:]:
         if (state := ref()) is not None:
             state.update()
+
+
+def others_rest() -> int:
+    """`State.wakings`, which now goes up as soon as another thread runs a kernel."""
+    own = thread.state
+    own.fresh_context()
+    for ref in _states[:]:
+        if (state := ref()) is not None and state is not own:
+            state.fresh_context = state._first_context
+    return State.wakings
 
 
 @contextmanager

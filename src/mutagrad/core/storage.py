@@ -18,7 +18,7 @@ from .lines import Line
 
 T = TypeVar("T")
 
-COPY_OBSERVERS: list[Callable[[Array, Array], None]] = []  # while `compile` captures: told of each saved value's copy
+COPY_OBSERVERS: list[Callable[[Array, Array], None]] = []  # told of each copy of a saved value, in any thread
 
 
 class WeakList(list["weakref.ref[T]"], Generic[T]):
@@ -109,10 +109,14 @@ class Saved:
         return write if write is not None and write.version > self.version and (self.checked or write.stale) else None
 
     def move(self, storage: Storage, memory: Array) -> None:
-        for observer in COPY_OBSERVERS:
-            observer(self.memory, memory)
+        announce_copy(self.memory, memory)
         self.array, self.tensor, self.storage, self.memory = None, gone, storage, memory
         storage.readers.add(self)  # a custom backward may write to the copy too
+
+
+def announce_copy(source: Array, copy: Array) -> None:
+    for observer in COPY_OBSERVERS[:]:
+        observer(source, copy)
 
 
 def gone() -> None:

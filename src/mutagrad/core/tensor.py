@@ -127,6 +127,8 @@ class Tensor(Methods):
         """The address of the first element."""
         if thread.state.capture is not None:
             thread.state.capture.locate(self)
+        for tape in thread.state.tapes:
+            tape.read(self)
         return geometry.address(self._array)
 
     def storage_offset(self) -> int:

@@ -167,7 +167,7 @@ class ViewOp:
         options: Sequence[str] = (),
         repeats: bool = False,
     ) -> None:
-        self.name, self.forward, self.undo = name, forward, undo
+        self.name, self.forward, self.undo, self.options = name, forward, undo, options
         self.dense, self.patchable = undo is not None, not repeats
         members: dict[str, Any] = {"__slots__": (), "__module__": __name__}
         members["_saved_self_sym_sizes"] = property(lambda node: node._path[0][2])

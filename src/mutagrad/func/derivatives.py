@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Sequence
+from itertools import accumulate
 from typing import Any
 
 from .. import autograd, ops
 from ..autograd import forward_ad
+from ..autograd.batching import for_each_unit
 from ..autograd.grad_mode import is_grad_enabled
 from ..core.history import edge_of
 from ..core.leaves import AccumulateGrad
@@ -15,7 +17,7 @@ from ..core.node import reachable
 from ..core.state import modes
 from ..core.tensor import Tensor
 from ..utils._pytree import spread, tree_flatten, tree_map, tree_unflatten
-from .mapping import repeat
+from .mapping import as_one_call
 
 Function = Callable[..., Any]
 Positions = int | tuple[int, ...]
@@ -142,36 +144,26 @@ def jvp(func: Function, primals: Any, tangents: Any, *, strict: bool = False, ha
     return (result, slopes, aux) if has_aux else (result, slopes)
 
 
-def _basis(tensors: Sequence[Tensor], function: str) -> list[Callable[[], list[Tensor]]]:
-    """For each element of all the tensors: the call that makes zeros like them, with a one at that element."""
+def _check_real(tensors: Sequence[Tensor], function: str) -> None:
     if any(tensor.is_complex() for tensor in tensors):
         raise RuntimeError(f"{function}: Expected all inputs and outputs to be real but received complex tensor")
 
-    def unit(which: int, element: int) -> list[Tensor]:
-        zeros = [tensor.new_zeros(tensor.shape) for tensor in tensors]
-        zeros[which].view(-1)[element] = 1
-        return zeros
 
-    return [functools.partial(unit, at, element) for at, t in enumerate(tensors) for element in range(t.numel())]
+def _blocks(parts: Sequence[Tensor], over: Sequence[Tensor], last: bool) -> list[list[Tensor]]:
+    """Each part has a row for each element of `over`. Cut them into a block for each of those tensors."""
 
+    def block(rows: Tensor, tensor: Tensor) -> Tensor:
+        if last:
+            return rows.movedim(0, -1).contiguous().view(rows.shape[1:] + tensor.shape)
+        return rows.view(tensor.shape + rows.shape[1:])
 
-def _blocks(parts: list[list[Tensor]], over: Sequence[Tensor], of: Sequence[Tensor], last: bool) -> list[list[Tensor]]:
-    """`parts` has, for each element of `over`, tensors like `of`. Stack them into a block for each pair."""
-    blocks, remaining = [], iter(parts)
-    for tensor in over:
-        mine = [next(remaining) for _ in range(tensor.numel())]
-        shapes = [other.shape + tensor.shape if last else tensor.shape + other.shape for other in of]
-        blocks.append(
-            [
-                ops.stack([part[at] for part in mine], -last).view(shape) if mine else of[at].new_zeros(shape)
-                for at, shape in enumerate(shapes)
-            ]
-        )
-    return blocks
+    sizes = [tensor.numel() for tensor in over]
+    spans = zip(over, accumulate(sizes), sizes)
+    return [[block(part[end - size : end], tensor) for part in parts] for tensor, end, size in spans]
 
 
 def jacrev(func: Function, argnums: Positions = 0, *, has_aux: bool = False, chunk_size: int | None = None) -> Function:
-    """A function that gives the Jacobian of `func`, with one backward pass for each element of its result."""
+    """A function that gives the Jacobian of `func`, by backward passes for each element of its result."""
     if chunk_size is not None and chunk_size <= 0:
         raise ValueError("jacrev: `chunk_size` should be greater than 0.")
 
@@ -180,9 +172,9 @@ def jacrev(func: Function, argnums: Positions = 0, *, has_aux: bool = False, chu
         partial, picked = _of_some(func, args, keywords, argnums)
         result, pull, *aux = vjp(partial, picked, has_aux=has_aux)
         (inputs, input_spec), (outputs, output_spec) = tree_flatten(picked), tree_flatten(result)
-        _basis([tensor for tensor in inputs if tensor.is_complex()], "jacrev")
-        rows = [tree_flatten(pull(tree_unflatten(unit(), output_spec)))[0] for unit in _basis(outputs, "jacrev")]
-        blocks = _blocks(rows, outputs, inputs, last=False)
+        _check_real([*inputs, *outputs], "jacrev")
+        rows = for_each_unit(lambda unit: tree_flatten(pull(tree_unflatten(unit, output_spec)))[0], outputs, chunk_size)
+        blocks = _blocks(rows, outputs, last=False)
         whole = tree_unflatten([tree_unflatten(row, input_spec) for row in blocks], output_spec)
         return (whole, *aux) if has_aux else whole
 
@@ -190,22 +182,23 @@ def jacrev(func: Function, argnums: Positions = 0, *, has_aux: bool = False, chu
 
 
 def jacfwd(func: Function, argnums: Positions = 0, has_aux: bool = False, *, randomness: str = "error") -> Function:
-    """A function that gives the Jacobian of `func`, with one forward pass for each element of its arguments."""
+    """A function that gives the Jacobian of `func`, by forward passes for each element of its arguments."""
 
     @functools.wraps(func)
     def jacobian(*args: Any, **keywords: Any) -> Any:
         inputs, input_spec = _tensors(_of_some(func, args, keywords, argnums)[1], "jacfwd", "inputs")
-        units = _basis(inputs, "jacfwd") or [lambda: inputs]  # even with no elements, the result's shape is needed
+        _check_real(inputs, "jacfwd")
+        first: list[Any] = []
 
-        def column(at: int) -> tuple[Any, ...]:
+        def column(unit: list[Tensor]) -> list[Tensor]:
             partial, picked = _of_some(func, _on_tensors(Tensor.clone, args), keywords, argnums)
-            return jvp(partial, (picked,), (tree_unflatten(units[at](), input_spec),), has_aux=has_aux)
+            found = jvp(partial, (picked,), (tree_unflatten(unit, input_spec),), has_aux=has_aux)
+            first[:] = first or found
+            return tree_flatten(found[1])[0]
 
-        runs = repeat(column, len(units), randomness, ())
-        outputs, output_spec = tree_flatten(runs[0][0])
-        blocks = _blocks([tree_flatten(run[1])[0] for run in runs], inputs, outputs, last=True)
-        whole = tree_unflatten([tree_unflatten(row, input_spec) for row in zip(*blocks)], output_spec)
-        return (whole, runs[0][2]) if has_aux else whole
+        blocks = _blocks(for_each_unit(as_one_call(column, randomness, ()), inputs), inputs, last=True)
+        whole = tree_unflatten([tree_unflatten(row, input_spec) for row in zip(*blocks)], tree_flatten(first[0])[1])
+        return (whole, first[2]) if has_aux else whole
 
     return jacobian
 

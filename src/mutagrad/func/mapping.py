@@ -1,4 +1,4 @@
-"""`vmap`. It calls the function once for each element of the batch, so any Python and any write may be in it."""
+"""`vmap`. It gives what a loop over the batch would, so any Python and any write may be in the function."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from .. import ops
+from ..autograd import batching
 from ..core import errors
 from ..core.state import Interceptor, modes, thread
 from ..core.storage import Storage
@@ -44,25 +45,31 @@ class _OwnMemory:
         return result
 
 
-def repeat(run: Callable[[int], Any], count: int, randomness: str, batched: Iterable[Tensor]) -> list[Any]:
-    """`run(0)`, `run(1)` and so on, as if they were one call. They may write to `batched` and to what they make."""
+def as_one_call(run: Callable[..., Any], randomness: str, batched: Iterable[Tensor]) -> Callable[..., Any]:
+    """`run`, whose calls are to look like one. They may write to `batched` and to what they make."""
     if randomness not in ("error", "same", "different"):
         raise RuntimeError(f"Only allowed values for randomness are 'error', 'different', or 'same'. Got {randomness}")
     position = default_generator._position()
     start = default_generator.get_state() if randomness == "same" else None
-    with modes(interceptor=_OwnMemory(batched)):
-        results = [run(0)]
-    draws = randomness != "different" and position != default_generator._position()
-    if draws and randomness == "error":
-        raise RuntimeError(
-            "vmap: called random operation while in randomness error mode. Please either use the 'same' or "
-            "'different' randomness flags on vmap or perform the randomness operation out of vmap"
-        )
-    for at in range(1, count):
-        if draws and start is not None:
-            default_generator.set_state(start)
-        results.append(run(at))
-    return results
+    draws: bool | None = None  # which the first call tells
+
+    def call(*args: Any) -> Any:
+        nonlocal draws
+        if draws is not None:
+            if draws and start is not None:
+                default_generator.set_state(start)
+            return run(*args)
+        with modes(interceptor=_OwnMemory(batched)):
+            result = run(*args)
+        draws = position != default_generator._position()
+        if draws and randomness == "error":
+            raise RuntimeError(
+                "vmap: called random operation while in randomness error mode. Please either use the 'same' or "
+                "'different' randomness flags on vmap or perform the randomness operation out of vmap"
+            )
+        return result
+
+    return call
 
 
 def _batch_size(leaves: Sequence[Any], dims: Sequence[int | None]) -> int:
@@ -93,7 +100,8 @@ def vmap(
 ) -> Callable[..., Any]:
     """A function that maps `func` over the dimensions `in_dims`, and stacks its results along `out_dims`.
 
-    None stands for an argument or a result that is the same for the whole batch. `chunk_size` is met in any case.
+    None stands for an argument or a result that is the same for the whole batch. No op works on more than
+    `chunk_size` elements at a time.
     """
     if chunk_size is not None and chunk_size <= 0:
         raise ValueError(f"vmap: chunk_size should be None or greater than 0. (got {chunk_size})")
@@ -105,32 +113,37 @@ def vmap(
         if dims is None:
             raise ValueError(f"vmap: in_dims is not compatible with the structure of `inputs`: {in_dims}")
 
-        def run(at: int) -> Any:
-            parts = [leaf if dim is None else leaf.select(dim, at) for leaf, dim in zip(leaves, dims)]
-            return func(*tree_unflatten(parts, spec), **keywords)
+        count, specs = _batch_size(leaves, dims), []
 
-        batched = [leaf for leaf, dim in zip(leaves, dims) if dim is not None]
-        results = repeat(run, _batch_size(leaves, dims), randomness, batched)
-        output_spec = tree_flatten(results[0])[1]
-        single = output_spec.type is None and isinstance(out_dims, tuple) and len(out_dims) == 1
-        places = spread(out_dims[0] if single else out_dims, output_spec)
+        def run(*elements: Tensor) -> list[Any]:
+            each = iter(elements)
+            parts = [leaf if dim is None else next(each) for leaf, dim in zip(leaves, dims)]
+            results, output_spec = tree_flatten(func(*tree_unflatten(parts, spec), **keywords))
+            specs.append(output_spec)
+            return results
+
+        batched = [leaf.movedim(dim, 0) if dim else leaf for leaf, dim in zip(leaves, dims) if dim is not None]
+        first, every = batching.mapped(as_one_call(run, randomness, batched), batched, chunk_size)
+        single = specs[0].type is None and isinstance(out_dims, tuple) and len(out_dims) == 1
+        places = spread(out_dims[0] if single else out_dims, specs[0])
         if places is None:
             raise ValueError(f"vmap: out_dims is not compatible with the structure of `outputs`: {out_dims}")
-        columns = zip(*(tree_flatten(result)[0] for result in results))
-        return tree_unflatten(map(_stacked, columns, places), output_spec)
+        return tree_unflatten([_placed(*result, count) for result in zip(first, every, places)], specs[0])
 
     return mapped
 
 
-def _stacked(column: Sequence[Any], dim: int | None) -> Any:
-    first = column[0]
+def _placed(first: Any, every: Tensor | None, dim: int | None, count: int) -> Any:
+    """A result with the batch along `dim`. Without `every`, it is `first` for all the elements."""
     if dim is None:
-        if isinstance(first, Tensor) and not all(other is first or other.equal(first) for other in column):
+        if every is not None and not every.equal(first.expand_as(every)):
             raise ValueError("vmap: can not return a BatchedTensor when out_dim is None")
         return first
     if not isinstance(first, Tensor):
         raise ValueError(f"vmap: the function must only return Tensors, got type {type(first)}.")
-    return ops.stack(column, dim)
+    if every is None:
+        return ops.stack([first] * count, dim)
+    return every.movedim(0, dim).contiguous() if dim else every
 
 
 def stack_module_state(models: Sequence[Module]) -> tuple[dict[str, Tensor], dict[str, Tensor]]:

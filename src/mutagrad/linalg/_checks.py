@@ -7,9 +7,10 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ..core.capture import values_of
+from ..core.capture import computed, values_of
 from ..core.registry import _flexible
 from ..core.shapes import broadcast
+from ..core.state import thread
 from ..core.tensor import Tensor, check_tensor
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -79,7 +80,13 @@ def holds_vectors(function: str, A: Tensor, B: Tensor) -> bool:
 
 def check_status(function: str, info: Tensor, problem: str) -> None:
     """Raise for the first matrix whose status is not zero. `problem` has a place for that status."""
-    status = values_of(info)
+    if thread.state.tapes:  # to read the status would make a loop of `vmap`
+        computed(_raise_unless_zero, function, info, problem)
+    else:
+        _raise_unless_zero(function, values_of(info), problem)
+
+
+def _raise_unless_zero(function: str, status: np.ndarray, problem: str) -> None:
     if np.count_nonzero(status):
         first = np.flatnonzero(status)[0]
         where = f"(Batch element {first}): " if status.ndim else ""

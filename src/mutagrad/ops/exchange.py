@@ -29,7 +29,7 @@ def from_numpy(ndarray: np.ndarray) -> Tensor:
     if not isinstance(ndarray, np.ndarray):
         refuse_pytorchs(ndarray)
         raise TypeError(f"expected np.ndarray (got {type(ndarray).__name__})")
-    if thread.state.capture is not None:
+    if not thread.state.plain:
         refuse("it shares memory with NumPy")
     if (known := dtypes.BY_NUMPY.get(given := ndarray.dtype)) is None and not given.isnative:
         raise ValueError(
@@ -101,7 +101,7 @@ def numpy(input: Tensor, *, force: bool = False) -> np.ndarray:
         raise RuntimeError("Can't call numpy() on Tensor that requires grad. Use tensor.detach().numpy() instead.")
     if array.dtype.kind == "V":
         raise TypeError("Got unsupported ScalarType BFloat16. Use tensor.float().numpy() instead.")
-    if state.capture is not None:
+    if not state.plain:
         refuse("it hands a tensor to NumPy")
     return (input._storage or storage_of(input)).export(array)
 

@@ -13,7 +13,7 @@ from ..backends.lock import LOCK
 from ..backends.portable.twister import HAS_SPARE, WORDS, seeded, spare
 from ..backends.randomness import twister
 from ..core import devices
-from ..core.capture import computed, refuse
+from ..core.capture import computed, no_batching, refuse
 from ..core.dtypes import Array
 from ..core.state import thread
 from ..core.tensor import Tensor, wrap
@@ -117,6 +117,8 @@ def resolve(generator: Generator | None) -> Generator:
         raise TypeError(f"argument 'generator' must be torch.Generator, not {type(generator).__name__}")
     if thread.state.capture is not None:
         thread.state.capture.draw(generator)
+    if thread.state.tapes:
+        no_batching()
     return generator
 
 

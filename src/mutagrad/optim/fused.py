@@ -13,6 +13,7 @@ import numpy as np
 from ..backends.fusion import fused_update
 from ..backends.settings import fitted
 from ..core import dtypes
+from ..core.capture import no_batching
 from ..core.dtypes import Array
 from ..core.lines import user_line
 from ..core.protection import announce_writes
@@ -105,6 +106,8 @@ class FusedOptimizer(Optimizer):
             if tensor._saved is INFERENCE or not tensor._array.flags.carray:
                 check_writable(tensor, state)
         announce_writes(written, user_line())
+        if state.tapes:
+            no_batching()
         if state.capture is None or not self._capture(state.capture, [*chain(*map(_Batch.updates, batches))]):
             state.run(self._apply, batches)
         return loss
