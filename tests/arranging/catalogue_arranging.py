@@ -35,6 +35,7 @@ CASES = [
     case("searchsorted", lambda torch, x, y: torch.searchsorted(x.sort()[0], y), A, X(2, 2)),
     call("isin", Fixed([1, 2, 3]), Fixed([[3], [1]])),
     case("unique_values", lambda torch, x: x * len(x.detach().unique()), A, but=COMPOSED),
+    case("unique_inverse", lambda torch, x: x * x.detach().unique(return_inverse=True)[1], A, but=COMPOSED),
     case("unique", lambda torch, x: x.unique(return_inverse=True, return_counts=True), A, but=COMPOSED),
     call("bincount", Fixed([2, 0, 2]), V, but={"grad_fn": "PyTorch has none"}),
     call("roll", CUBE, (1, -1), (1, 2), but=ROW_MAJOR),

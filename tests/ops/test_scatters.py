@@ -21,7 +21,12 @@ LINES = """
     index.unique_consecutive(); y.detach().unique_consecutive(True, True); index.unique(True, True, True)
     (index // 40).unique_consecutive(True, True, 1); index.unique(return_counts=True); index.flatten().bincount()
     (index.int() - 9).sort(descending=True, stable=True); (index << 40).sort(dim=0, stable=True)
-    (index << 56).sort(stable=True)
+    (index << 56).sort(stable=True); index.topk(3).values; ((index << 54) + 1).topk(2, 0, False).values
+    y.detach().half().sort(stable=True); x[:, index[0] > 2]; stored(x, (slice(None), index[0] > 2), 9)
+    stored(x.detach(), (rows, rows), y[rows, 0].detach()); stored(x.detach(), (rows, slice(2)), 9)
+    x.take_along_dim(index[:1] - 2, 1); torch.isin(index, rows[:3], invert=True); torch.isin(index[0, 0], rows[:0])
+    F.embedding_bag(index % len(x), x, mode="max"); index.scatter_reduce(1, index, -index, "amax", include_self=False)
+    x.half().index_add(0, rows, y.half()).detach(); x.half().scatter_add(1, index, y.half()).detach()
 """
 SHAPES = [(4, 6), (70, 90)]
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .copies import contiguous, copied
+from .copies import contiguous, converted, copied, store
 from .portable import indexed as portable
 from .portable.indexed import within as within
 from .runtime import NATIVE_DTYPES, has_earned, native
@@ -32,6 +32,15 @@ def _kernels(table: Array, how: str, size: int, form: str) -> Any:
     return found.indexed if pays and (found := native()) else portable
 
 
+def _adds_halves(table: Array, how: str) -> bool:
+    """Those add up in single precision."""
+    return how == "add" and table.dtype.char in "eE"
+
+
+def _single(x: Array) -> Array:
+    return converted(x, np.dtype(np.float32), "C")
+
+
 class Selection(NamedTuple):
     """Rows of a table, which is seen as (outer, indexed, inner). Only this module makes one."""
 
@@ -48,6 +57,12 @@ class Selection(NamedTuple):
         """There is a value for each selected element, or one row or number for all. They are not the table's own."""
         table, places = self
         size = places.shape[1] * table.size // table.shape[1]
+        if size >= SMALL and _adds_halves(table, how) and len(places) == 1:  # only the named rows are converted
+            named, places = np.unique(places, return_inverse=True)
+            totals = _single(table.take(named, 1))
+            Selection(totals, places.reshape(1, -1)).put(_single(values), how)
+            Selection(table, named[None]).put(converted(totals, table.dtype, "C"), "store")
+            return
         kernels = _kernels(table, how, size, "rows") if values.dtype == table.dtype else portable
         kernels.put(table, places, contiguous(values) if values.ndim else values.repeat(table.shape[2]), how)
 
@@ -102,6 +117,10 @@ def put_along(table: Array, dim: int, index: Array, values: Array, how: str) -> 
     size = index.size
     if values.ndim and values.shape != index.shape:
         values = np.broadcast_to(values, index.shape)
+    if size >= max(SMALL, table.size // 16) and _adds_halves(table, how):
+        done = put_along(totals := _single(table), dim, index, _single(values), how)
+        store(table, totals)
+        return done
     if size >= SMALL and (rows := _as_rows(table, dim, index)):
         rows.put(values, how)
         return True

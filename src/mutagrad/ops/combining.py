@@ -8,7 +8,6 @@ import numpy as np
 
 from ..backends import copies, indexed
 from ..core import dtypes
-from ..core.capture import computed
 from ..core.dtypes import Array
 from ..core.op import Op
 from ..core.shapes import Shape
@@ -62,10 +61,46 @@ def _tallies(index: Array, dim: int, shape: Shape, dtype: np.dtype) -> Array:
     return counts
 
 
+def _averages(a: Array, index: Array, src: Array, dim: int, reduce: str, include_self: bool) -> tuple[Array, ...]:
+    """Sums or means. The by-products are the number of terms in each, and which elements of `a` are among those."""
+    is_exact = a.dtype.kind == "f" and index.shape[dim] < 2**24
+    counts, out = _tallies(index, dim, a.shape, a.dtype if is_exact else dtypes.INT64), copies.copied(a, "C")
+    kept = np.array(True) if include_self else counts == 0
+    counts += kept
+    if not include_self:
+        indexed.put_along(out, dim, index, np.zeros((), a.dtype), "store")
+    indexed.put_along(out, dim, index, src, "add")
+    if reduce == "mean":
+        (np.floor_divide if a.dtype.kind in "biu" else np.divide)(out, counts, out, casting="unsafe")
+    return out, counts, kept
+
+
+def _share(xp: Namespace, g: Value, counts: Value, reduce: str) -> Value:
+    return xp.true_divide(g, xp.cast(counts, xp.raw(g).dtype)) if reduce == "mean" else g
+
+
+_average = Op(
+    "scatter_average",
+    _averages,
+    a=lambda xp, g, counts, kept, reduce: xp.where(kept, _share(xp, g, counts, reduce), 0),
+    index=None,
+    src=lambda xp, g, index, counts, dim, reduce: xp.index(_share(xp, g, counts, reduce), along(xp, index, dim)),
+    options=["dim", "reduce", "include_self"],
+    extras=["counts", "kept"],
+    node="ScatterReduceBackward0",
+)
+
+
+def _limits(dtype: np.dtype) -> tuple[float, float]:
+    if dtype.kind in "iu":
+        return np.iinfo(dtype).min, np.iinfo(dtype).max
+    return (-np.inf, np.inf) if dtype.kind == "f" else (False, True)
+
+
 def _extremes(a: Array, index: Array, src: Array, dim: int, reduce: str, include_self: bool) -> Array:
     out = copies.copied(a, "C")
     if not include_self:
-        indexed.put_along(out, dim, index, src, "store")  # any member will do to start from
+        indexed.put_along(out, dim, index, np.array(_limits(a.dtype)[reduce == "amin"], a.dtype), "store")
     indexed.put_along(out, dim, index, src, reduce)
     return out
 
@@ -107,14 +142,7 @@ def _reduce_all(input: Tensor, index: Tensor, src: Tensor, dim: int, reduce: str
     input, src = _widened(input), _widened(src)
     if reduce in ("amax", "amin"):
         return _extreme(input, index, src, dim, reduce, include_self)
-    dtype = input._array.dtype
-    is_exact = dtype.kind == "f" and index._array.shape[dim] < 2**24
-    counts = computed(_tallies, index, dim, input._array.shape, dtype if is_exact else dtypes.INT64)
-    totals = TENSORS.scatter_add(input if include_self else input.masked_fill(counts > 0, 0), index, src, dim, 1)
-    if reduce == "sum":
-        return totals
-    rounding = "floor" if dtype.kind in "biu" else None
-    return totals.div(counts + 1 if include_self else counts.clamp(min=1), rounding_mode=rounding)
+    return _average(input, index, src, dim, reduce, include_self)[0]
 
 
 def _find_touched(positions: Array, size: int) -> tuple[Array, Array]:

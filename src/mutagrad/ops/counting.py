@@ -73,13 +73,21 @@ def _each_once(a: Array, sort: bool, count: bool) -> tuple[Array, Array]:
     return values.take(starts), _sizes(starts if count else starts[:0], len(values))
 
 
+def _with_groups(a: Array, sort: bool) -> tuple[Array, Array, Array]:
+    members, groups, sizes = _find_runs(column := a.reshape(-1, 1), sort)
+    return column.take(members), groups.reshape(a.shape), sizes
+
+
 _different = Op("different", _each_once, a=None, options=["sort", "count"], extras=["sizes"])
+_grouped = Op("grouped", _with_groups, a=None, options=["sort"], extras=["groups", "sizes"])
 
 
 def _distinct(input: Tensor, dim: int | None, sort: bool, return_inverse: bool, return_counts: bool) -> Any:
     if input.is_complex():
         raise NotImplementedError(f"\"unique\" not implemented for '{input.dtype.title}'")
-    if dim is None and not (return_inverse or input.requires_grad):
+    if dim is None and not input.requires_grad:
+        if return_inverse:
+            return _grouped(input, sort)[: 3 if return_counts else 2]
         results = _different(input, sort, bool(return_counts))
         return results if return_counts else results[0]
     source, axis = (input.flatten(), 0) if dim is None else (input, input._own_dim(dim))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -199,11 +200,11 @@ def __setitem__(input: Tensor, key: Any, value: Tensor | dtypes.Number) -> None:
     array = input._array
     if not isinstance(value, Tensor):
         plain = (type(value) is float or type(value) is int) and fits(value, array.dtype)
-        if plain and type(key) is tuple and key and type(key[0]) is Tensor and _marked(input, key, value):
-            return
         region = _region(array, key) if plain and type(key) is not Tensor else None
         if region is not None and announced(input, region):
             filled(region, value)
+            return
+        if plain and region is None and _stored_at_once(input, key, value):
             return
         if (operand := value if plain else as_operand(value)) is None:
             refuse_pytorchs(value)
@@ -212,11 +213,9 @@ def __setitem__(input: Tensor, key: Any, value: Tensor | dtypes.Number) -> None:
     if type(key) is Tensor and _fills_by_mask(input, key, value):
         masked_fill_op.given(value).write(input, key, value)
         return
-    if value._array.dtype is array.dtype and value._array.shape[:1] != (1,):
-        items = key if type(key) is tuple else (key,) if type(key) is Tensor else ()
-        if 0 < len(items) <= array.ndim and type(items[-1]) is Tensor and (places := _only_places(items)):
-            store_op.write(input, places, value, None)
-            return
+    last = key[-1] if type(key) is tuple and key else key
+    if (type(last) is Tensor or type(last) is list) and _stored_by_places(input, key, value):
+        return
     if type(key) is int and array.ndim:
         indices: tuple[Tensor | None, ...] = ()
         region = select_op.forward(array, 0, key)
@@ -247,24 +246,46 @@ def _region(array: Array, key: Any) -> Array | None:
         return None
 
 
-def _marked(input: Tensor, key: tuple[Any, ...], number: dtypes.Number) -> bool:
-    """The short path for storing a number in a few single elements, as one-hot encodings do."""
-    array, places = input._array, []
-    for item in key:
-        if type(item) is not Tensor or (at := item._array).dtype is not dtypes.INT64 or at.size > SMALL:
+def _stored_at_once(input: Tensor, key: Any, value: Tensor | dtypes.Number) -> bool:
+    """The short path for a few elements that index vectors name, as in a one-hot encoding. Nothing is recorded."""
+    array, items, places = input._array, key if type(key) is tuple else (key,), list[Any]()
+    stored: Any = value._array if isinstance(value, Tensor) else value
+    entries, each = 0, prod(array.shape[len(items) :])
+    for item, size in zip(items, array.shape):
+        if type(item) is Tensor and (at := item._array).dtype is dtypes.INT64:
+            if (stored is not value and at.ndim != 1) or np.may_share_memory(at, array):
+                return False
+            places.append(at)
+            entries += at.size
+        elif type(item) is slice and item.step is None:
+            places.append(item)
+            each *= len(range(size)[item])
+        else:
             return False
-        if np.may_share_memory(at, array):
-            return False
-        places.append(at)
-    if not (thread.state.plain and len(key) == array.ndim and is_unread(input)):
+    if not (0 < entries * each <= SMALL and len(places) == len(items) and thread.state.plain and is_unread(input)):
         return False
     try:
-        array[tuple(places)]  # which checks them
+        named = array[tuple(places)]  # which checks them
     except IndexError:
+        return False
+    if stored is not value and (stored.shape != named.shape or np.may_share_memory(stored, array)):
         return False
     if not announced(input, array, 4):
         return False
-    array[tuple(places)] = number
+    array[tuple(places)] = stored
+    return True
+
+
+def _stored_by_places(input: Tensor, key: Any, value: Tensor) -> bool:
+    """Make the write, if the key only lists places and the value needs no converting. There is no view to take."""
+    items = key if type(key) is tuple else (key,)
+    if value._array.dtype is not input._array.dtype or len(items) > input._array.ndim:
+        return False
+    if value._node is None and value._array.ndim and _stored_at_once(input, key, value):
+        return True
+    if value._array.shape[:1] == (1,) or not (places := _only_places(items)):
+        return False
+    store_op.write(input, places, value, None)
     return True
 
 

@@ -62,6 +62,8 @@ def _as_along(shape: Shape, indices: Indices) -> Along | None:
     """Recognise what `along` made of tensors."""
     if len(indices) != len(shape) or not all(_is_integer(index) and index.ndim == len(shape) for index in indices):
         return None
+    if math.prod([index.size for index in indices]) < indexed.SMALL:
+        return None
     dims = [dim for dim, index in enumerate(indices) if not _counts_through(index, shape[dim], dim)]
     if len(dims) != 1:
         return None
@@ -81,10 +83,19 @@ def _flattened(array: Array, mask: Array) -> tuple[Array, Indices]:
     return copies.contiguous(array).reshape(mask.size, *array.shape[mask.ndim :]), (np.flatnonzero(mask),)
 
 
+def _unmasked(array: Array, indices: Indices) -> Indices:
+    """The same indices, with a lone mask of one dimension as a list of its places."""
+    dim = len(indices) - 1
+    mask = indices[dim] if indices else None
+    if mask is None or mask.dtype.kind != "b" or mask.ndim != 1 or mask.shape != array.shape[dim : dim + 1]:
+        return indices
+    return (*indices[:dim], *mask.nonzero()) if all(each is None for each in indices[:dim]) else indices
+
+
 def _take_quickly(array: Array, indices: Indices) -> Array | None:
     if _is_large_mask(array, indices) and (array.flags.c_contiguous or array.ndim == indices[0].ndim):
         array, indices = _flattened(array, indices[0])
-    if found := _as_slices(array, indices):
+    if found := _as_slices(array, _unmasked(array, indices)):
         return found[0].take().reshape(found[1])
     picks = _as_along(array.shape, indices)
     return picks and indexed.take_along(array, picks.dim, picks.index)
@@ -148,7 +159,7 @@ def add_at(target: Array, indices: Indices, values: Array) -> None:
     many = values.size > MANY
     if many and target.flags.c_contiguous and _is_large_mask(target, indices):
         target, indices = _flattened(target, indices[0])
-    if (found := _as_slices(target, indices)) and values.shape == found[1]:
+    if (found := _as_slices(target, _unmasked(target, indices) if many else indices)) and values.shape == found[1]:
         found[0].add(values)
     elif all(index is None or index.dtype.kind == "b" or index.size == 1 for index in indices):
         target[_key(indices)] += values  # nothing repeats
@@ -168,7 +179,7 @@ def store_at(target: Array, indices: Indices, values: Array) -> None:
     if target.size >= indexed.SMALL and target.flags.c_contiguous:
         if _is_large_mask(target, indices):
             target, indices = _flattened(target, indices[0])
-        if _picks_many(target, indices) and (found := _as_slices(target, indices)):
+        if _picks_many(target, indices := _unmasked(target, indices)) and (found := _as_slices(target, indices)):
             row = target.shape[len(indices) :]
             if values.shape == found[1] or values.ndim <= len(row):
                 found[0].put(values if values.shape == found[1] else np.full(row, values), "store")
@@ -199,11 +210,11 @@ def _joint_shape(first: Shape, second: Shape) -> Shape | None:
         return None
 
 
-def _plainly(target: Array, indices: Indices, ordered: bool) -> tuple[Array, Shape] | None:
+def _plainly(target: Array, indices: Indices, values: Array) -> tuple[Array, Shape] | None:
     """The part of `target` that the indices reach, and the shape that they give, if they can be used as they are.
 
-    That takes integers in range, side by side, which the write cannot change. If its order matters, NumPy must have
-    no choice of one.
+    That takes integers in range, side by side, which the write cannot change. NumPy follows the order of memory,
+    so unless there is only one value, that has to be row-major.
     """
     if type(indices) is Along:  # they were checked
         index = indices.index
@@ -218,19 +229,21 @@ def _plainly(target: Array, indices: Indices, ordered: bool) -> tuple[Array, Sha
         if index is None or index.dtype.kind != "i" or not index.size or np.may_share_memory(index, target):
             return None
         box.append(bounds := _bounds(index))
-        if bounds.start < 0 or bounds.stop > size or (ordered and index.ndim > 1 and not index.flags.c_contiguous):
+        if bounds.start < 0 or bounds.stop > size or (values.ndim and index.ndim > 1 and not index.flags.c_contiguous):
             return None
         if common is None or index.shape == common:
             common = index.shape
-        elif ordered or (common := _joint_shape(common, index.shape)) is None:
+        elif not values.flags.c_contiguous or (common := _joint_shape(common, index.shape)) is None:
             return None
     return None if common is None else (target[tuple(box)], shape[:first] + common + shape[len(box) :])
 
 
 def stage_put(target: Array, indices: Indices, values: Array, put: Callable[..., None]) -> Staged:
-    if type(indices) is tuple and target.flags.c_contiguous and _is_large_mask(target, indices):
-        target, indices = _flattened(target, indices[0])
-    plain = _plainly(target, indices, values.ndim > 0)
+    if type(indices) is tuple and indices and not _is_integer(indices[-1]):
+        if target.flags.c_contiguous and _is_large_mask(target, indices):
+            target, indices = _flattened(target, indices[0])
+        indices = _unmasked(target, indices)
+    plain = _plainly(target, indices, values)
     shape = plain[1] if plain else indices.index.shape if type(indices) is Along else take(target, indices).shape
     if values.dtype != target.dtype:
         raise RuntimeError(

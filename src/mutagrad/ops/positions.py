@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 
 from ..backends import indexed
+from ..backends.copies import copied
 from ..core import dtypes
 from ..core.capture import computed
 from ..core.devices import memory_format
@@ -101,6 +102,10 @@ def put_(input: Tensor, index: Tensor, source: Tensor, accumulate: bool = False)
     return _put(True, input, index, source, accumulate)
 
 
+def _from_front(indices: Array, size: int) -> Array:
+    return copied(indices, "K") if indexed.within(indices, size) else indices + (indices < 0) * size
+
+
 @function_and_method(out=True)
 def take_along_dim(input: Tensor, indices: Tensor, dim: int | None = None) -> Tensor:
     """`gather`, with the other dimensions broadcast. Without `dim`, both tensors are flattened."""
@@ -115,9 +120,12 @@ def take_along_dim(input: Tensor, indices: Tensor, dim: int | None = None) -> Te
             f"{input.ndim} dimensions for input, and {indices.ndim} dimensions for indices"
         )
     dim = input._own_dim(dim)
-    others = broadcast(*[(*item.shape[:dim], 1, *item.shape[dim + 1 :]) for item in (input, indices)])
-    shape = (*others[:dim], -1, *others[dim + 1 :])
-    return input.expand(shape).gather(dim, (indices + (indices < 0) * input.shape[dim]).expand(shape))
+    indices = computed(_from_front, indices, input.shape[dim])
+    first, second = [(*shape[:dim], 1, *shape[dim + 1 :]) for shape in (input._array.shape, indices._array.shape)]
+    if first != second:
+        others = broadcast(first, second)
+        input, indices = (item.expand(*others[:dim], -1, *others[dim + 1 :]) for item in (input, indices))
+    return input.gather(dim, indices)
 
 
 @method()

@@ -105,9 +105,14 @@ def bucketize(input: Operand, boundaries: Tensor, *, out_int32: bool = False, ri
     return searchsorted(boundaries, input, out_int32=out_int32, right=right)
 
 
-_isin = RowMajor(
-    "isin", lambda a, b, invert: np.isin(a, b, invert=invert), elements=None, test_elements=None, options=["invert"]
-)
+def _among(elements: Array, tests: Array, invert: bool) -> Array:
+    if elements.size * tests.size > 1 << 15:  # with fewer pairs, all are compared before NumPy's own way gets going
+        return np.isin(elements, tests, invert=invert)
+    found = np.logical_or.reduce(np.equal.outer(tests.ravel(), elements))
+    return ~found if invert else found
+
+
+_isin = RowMajor("isin", _among, elements=None, test_elements=None, options=["invert"])
 
 
 @function(out=True)

@@ -6,8 +6,9 @@ import operator
 
 import numpy as np
 
-from ..backends import lines
-from ..core.dtypes import Array
+from ..backends import indexed, lines
+from ..backends.copies import converted
+from ..core.dtypes import FLOAT32, FLOAT64, Array
 from ..core.op import Op
 from ..core.registry import function_and_method
 from ..core.shapes import Shape, wrap_dim
@@ -20,9 +21,20 @@ _Sorted = named_results("sort", "values", "indices")
 _Top = named_results("topk", "values", "indices")
 
 
+def _quicker_as(a: Array, k: int, length: int) -> np.dtype | None:
+    """A dtype that holds the values exactly, and in which the first `k` are found much sooner."""
+    if a.dtype.char == "e":
+        return FLOAT32
+    few = min(lines.FEW, length // 8)
+    return FLOAT64 if a.dtype.kind == "i" and k <= few and max(-int(a.min()), a.max()) < 2**53 else None
+
+
 def _first(a: Array, k: int, dim: int, descending: bool) -> tuple[Array, ...]:
     if not a.ndim:
         return a.copy(), np.zeros((), np.int64)
+    if a.size >= indexed.SMALL and (dtype := _quicker_as(a, k, a.shape[dim])):
+        values, indices = _first(converted(a, dtype, "K"), k, dim, descending)
+        return converted(values, a.dtype, "C"), indices
     if dim == a.ndim - 1:
         return lines.top(a, k, descending)
     return tuple([part.swapaxes(dim, -1).copy() for part in lines.top(a.swapaxes(dim, -1), k, descending)])

@@ -46,7 +46,7 @@ def _transfer(how: str, named: Pointer, listed: Pointer, lanes: int = 1) -> None
         new = named.load(lanes) + new
     elif how != "store":
         old = named.load(lanes)
-        new = ((new > old if how == "amax" else new < old) | (new != new)).choose(new, old)
+        new = (new != new).choose(new, new.at_least(old) if how == "amax" else new.at_most(old))
     named.store(new)
 
 

@@ -62,7 +62,7 @@ def in_order(rows: np.ndarray, descending: bool = False) -> tuple[np.ndarray, np
         indices = _packed_order(rows, descending)
         return taken(rows, indices, rows.ndim - 1), indices
     is_wide = rows.dtype.kind == "i" and rows.itemsize >= 4
-    if is_wide and rows.size > 4 * FEW_TO_SORT and (found := _packed_integers(rows, descending)):
+    if is_wide and rows.size > FEW_TO_SORT and (found := _packed_integers(rows, descending)):
         return found
     if descending:
         values, indices = in_order(rows[..., ::-1])

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import numpy as np
 
-from ... import ops
-from ...backends.indexed import within
+from ...backends.indexed import put_along, within
 from ...core import dtypes
 from ...core.capture import computed, values_of
 from ...core.dtypes import Array
 from ...core.lines import warn
 from ...core.tensor import Tensor, check_tensor
+from ...core.xp import TENSORS
 from ...ops import embeddings
 
 
@@ -77,9 +77,9 @@ def _bag_bounds(input: Tensor, offsets: Tensor | None, include_last_offset: bool
         raise RuntimeError(f"offsets[0] has to be 0, where the first bag starts. However, got {starts[0]}")
     if starts.size and starts[-1] > len(input):
         raise RuntimeError(f"offsets[-1] can not be greater than input's length {len(input)} but got {starts[-1]}")
-    if (np.diff(starts) < 0).any():
+    if np.count_nonzero(starts[1:] < starts[:-1]):
         raise RuntimeError("offsets must not decrease")
-    return starts if include_last_offset else np.append(starts, len(input))
+    return starts.copy() if include_last_offset else np.concatenate([starts, [len(input)]])
 
 
 def _check_bag_range(indices: Array, rows: int) -> None:
@@ -87,13 +87,14 @@ def _check_bag_range(indices: Array, rows: int) -> None:
         raise RuntimeError(f"An index of input is not in the valid range [0, {rows})")
 
 
-def _largest(rows: Tensor, sizes: Array) -> Tensor:
-    """For each bag that is not empty, each column's largest element. Of several, the first gets the gradient."""
-    values, sizes = values_of(rows.float() if rows.element_size() < 4 else rows), sizes[sizes > 0]
-    starts = sizes.cumsum() - sizes
-    wins = (values == np.maximum.reduceat(values, starts).repeat(sizes, 0)) | np.isnan(values)
-    first = np.minimum.reduceat(np.where(wins, np.arange(len(values))[:, None], len(values)), starts)
-    return rows.gather(0, ops.tensor(first))
+def _winners(values: Array, sizes: Array) -> Array:
+    """For each bag, none of them empty, the first row that has each column's largest element."""
+    bags, shape = np.arange(len(sizes)).repeat(sizes), (len(sizes), values.shape[1])
+    index = np.broadcast_to(bags[:, None], values.shape)
+    put_along(best := np.full(shape, -np.inf, values.dtype), 0, index, values, "amax")
+    wins = (values == best.take(bags, 0)) | (values != values)
+    put_along(first := np.zeros(shape, np.int64), 0, index, wins * np.arange(-len(values), 0)[:, None], "amin")
+    return first + len(values)
 
 
 def embedding_bag(
@@ -140,11 +141,13 @@ def embedding_bag(
     shares = None if per_sample_weights is None else per_sample_weights.flatten()
     if (used := bounds[-1] - bounds[0]) < len(indices) or padding_idx is not None:
         (kept,) = np.nonzero(values_of(indices)[:used] != padding_row(padding_idx, len(weight)))
-        bounds, places = kept.searchsorted(bounds), ops.tensor(kept)
+        bounds, places = kept.searchsorted(bounds), TENSORS.constant(kept)
         indices, shares = indices[places], None if shares is None else shares[places]
-    sizes = np.diff(bounds)
+    sizes = bounds[1:] - bounds[:-1]
     if mode == "max":
-        rows = _largest(embedding(indices, weight), sizes)
-        return rows.new_zeros(len(sizes), weight.size(1)).index_add_(0, ops.tensor(sizes.nonzero()[0]), rows)
-    totals = embeddings.bag_totals(weight, indices, ops.tensor(bounds), shares, scale_grad_by_freq)
-    return totals / ops.tensor(sizes.clip(1)[:, None]) if mode == "mean" else totals
+        rows = embedding(indices, weight)
+        values = rows.float() if rows.element_size() < 4 else rows
+        rows = rows.gather(0, computed(_winners, values, TENSORS.constant(sizes[sizes > 0])))
+        return rows.new_zeros(len(sizes), weight.size(1)).index_add_(0, TENSORS.constant(sizes.nonzero()[0]), rows)
+    totals = embeddings.bag_totals(weight, indices, TENSORS.constant(bounds), shares, scale_grad_by_freq)
+    return totals / TENSORS.constant(sizes.clip(1)[:, None]) if mode == "mean" else totals
