@@ -106,3 +106,9 @@ def test_a_number_is_not_stored_by_a_bad_index(write):
     with pytest.raises(IndexError, match="index 6 is out of bounds for dimension 1 with size 6"):
         exec(write, {"z": z, "rows": rows, "index": index})
     assert not z.any() and z._version == 0
+
+
+@pytest.mark.parametrize("name", ["unique", "unique_consecutive"])
+def test_distinct_values_keep_their_tangents(name):
+    x, tangent = mutagrad.tensor([1.0, 2.0, 2.0]), mutagrad.tensor([5.0, 7.0, 7.0])
+    assert mutagrad.func.jvp(getattr(mutagrad, name), (x,), (tangent,))[1].tolist() == [5, 7]

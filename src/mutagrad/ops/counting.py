@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from ..autograd.duals import levels
 from ..backends import indexed, lines
 from ..backends.portable.lines import in_order
 from ..core import dtypes
@@ -85,7 +86,7 @@ _grouped = Op("grouped", _with_groups, a=None, options=["sort"], extras=["groups
 def _distinct(input: Tensor, dim: int | None, sort: bool, return_inverse: bool, return_counts: bool) -> Any:
     if input.is_complex():
         raise NotImplementedError(f"\"unique\" not implemented for '{input.dtype.title}'")
-    if dim is None and not input.requires_grad:
+    if dim is None and not (input.requires_grad or (levels() and input.is_floating_point())):
         if return_inverse:
             return _grouped(input, sort)[: 3 if return_counts else 2]
         results = _different(input, sort, bool(return_counts))

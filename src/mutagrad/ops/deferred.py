@@ -25,7 +25,8 @@ FAMILIES = {
         "take_along_dim unique unique_consecutive ",
         "argwhere bincount count_nonzero histc histogram masked_scatter masked_scatter_ put put_ take "
         "take_along_dim unique unique_consecutive ",
-        "bincount different group_prod isin put put_accumulate runs scatter_reduce searchsorted take touched ",
+        "bincount different group_prod grouped isin put put_accumulate runs scatter_average scatter_reduce "
+        "searchsorted take touched ",
     ),
     "complex_numbers": (
         "angle complex is_conj is_neg isreal polar view_as_complex view_as_real ",
