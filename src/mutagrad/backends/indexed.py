@@ -128,6 +128,14 @@ def put_along(table: Array, dim: int, index: Array, values: Array, how: str) -> 
     return kernels.put_along(table, dim, index.astype(np.int64, copy=False), values, how)
 
 
+def tally(bins: Array, length: int) -> Array:
+    """How often each number below `length` occurs in a vector of int64 that has no others."""
+    if bins.size < SMALL or (kernels := _kernels(bins, "add", bins.size, "along")) is portable:
+        return np.bincount(bins, None, length)
+    kernels.put_along(counts := np.zeros(length, np.int64), 0, bins, np.array(1, np.int64), "add")
+    return counts
+
+
 def take_once(table: Array, dim: int, index: Array) -> Array:
     """`take_along` by a valid index, but of entries that name one element, all but the last get zero."""
     kernels = _kernels(table, "drain", index.size, "along")

@@ -134,11 +134,7 @@ def _tally(bins: Array, weights: Array, minlength: int) -> Array:
         raise RuntimeError("bincount only supports 1-d non-negative integral inputs.")
     if weights is not None:
         return np.bincount(bins, weights, minlength).astype(weights.dtype)
-    if bins.size < indexed.SMALL:
-        return np.bincount(bins, None, minlength)
-    counts = np.zeros(max(largest + 1, minlength), np.int64)
-    indexed.put_along(counts, 0, bins, np.ones((), np.int64), "add")
-    return counts
+    return indexed.tally(bins, max(largest + 1 if bins.size else 0, minlength))
 
 
 _bincount = Op("bincount", _tally, bins=None, weights=lambda xp, g, bins: xp.index(g, (bins,)), options=["minlength"])
