@@ -418,6 +418,27 @@ def test_reset_forgets_plans():
     assert counts(compiled) == (0, 2, 0)
 
 
+def test_stances():
+    compiled, stance = torch.compile(lambda x: x + 1), torch.compiler.set_stance
+    eagerly = stance("force_eager")(compiled)
+    compiled(data(1)), eagerly(data(1)), compiled(data(1))
+    assert counts(compiled) == (1, 1, 1)
+    with stance("eager_on_recompile"):
+        compiled(data(1)), compiled(data(2))
+    assert counts(compiled) == (2, 1, 2)
+    stance("fail_on_recompile")
+    try:
+        compiled(data(1))
+        with pytest.raises(RuntimeError, match="Detected recompile"):
+            compiled(data(2))
+    finally:
+        stance()
+    compiled(data(2))
+    assert counts(compiled) == (3, 2, 2)
+    with pytest.raises(RuntimeError, match="must be one of"):
+        stance("lazy")
+
+
 def test_nothing_is_kept_of_a_call_and_nothing_needs_the_collector(no_collector):
     model = nn.Linear(3, 2).double()
     compiled = torch.compile(model)

@@ -78,7 +78,9 @@ CASES = [
     call("unfold", CUBE, -1, 1, 2),
     call("unbind", CUBE, 1),
     case(
-        "vmap", lambda torch, x: torch.vmap(lambda row: row[1:] * row[0])(x).contiguous(), X(5, 3),
+        "vmap",
+        lambda torch, x: torch.vmap(lambda row: row[1:] * row[0])(x).contiguous(),
+        X(5, 3),
         but={"grad_fn": "its results are copied", "empty": "an empty batch is refused"},
     ),
     case("iter(x)", lambda torch, x: tuple(x), A),

@@ -80,7 +80,8 @@ class Attributes:
     def _adopt(self, ctx: FunctionCtx, names: Iterable[str] = ()) -> None:
         """Take over the attributes that hold tensors or arrays, and `names`, so that reads come here."""
         own = vars(ctx)
-        for name, value in list(own.items()):
+        for name in [name for name in own if name not in ctx._FIELDS]:
+            value = own[name]
             if name in names or isinstance(value, np.ndarray) or next(_tensors_in(value), None) is not None:
                 self.entries[name] = Entry(own.pop(name))
 

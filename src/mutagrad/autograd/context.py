@@ -43,6 +43,7 @@ class FunctionCtx(Fork):
     _in_jvp = False
     _materializes = True
     _attributes: Attributes | None = None
+    _FIELDS: ClassVar[frozenset[str]]  # the names above, which are not the user's
 
     def save_for_backward(self, *tensors: Tensor | None) -> None:
         """Keep tensors for `saved_tensors`, protected from later writes."""
@@ -192,6 +193,9 @@ class FunctionCtx(Fork):
                     at_call(f"Function {name} returned an invalid gradient at index {index} - {problem}")
                 )
         return tensors
+
+
+FunctionCtx._FIELDS = frozenset(FunctionCtx.__annotations__)
 
 
 def _tensors(function: str, values: tuple[Any, ...]) -> tuple[Any, ...]:

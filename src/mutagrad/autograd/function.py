@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import functools
 import inspect
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, nullcontext
 from typing import Any, ClassVar
 
 import numpy as np
@@ -24,6 +24,8 @@ from ..core.xp import TENSORS, Namespace
 from . import anomaly_mode
 from .context import FunctionCtx
 from .duals import Level, levels
+
+_NOTHING: Any = nullcontext()  # in place of an ExitStack, which takes longer than a small op
 
 
 class Function:
@@ -82,20 +84,28 @@ class Function:
         if keywords or separate:
             args, keywords = _bind(cls.forward, args, keywords, separate)
         tensors = [arg for arg in args if isinstance(arg, Tensor)]
-        recording = thread.state.recording
-        edges = tuple([edge_of(tensor) if recording else None for tensor in tensors])
+        state = thread.state
+        edges = tuple([edge_of(tensor) if state.recording else None for tensor in tensors])
         ctx = cls._backward_cls(edges, (), np.dtype(bool))
         ctx._is_tensor_argument = [isinstance(arg, Tensor) for arg in args]
         ctx.needs_input_grad = tuple([isinstance(arg, Tensor) and requires_grad(arg) for arg in args])
         duals = [level for level in levels() if not level.paused and any(level.tangent(t) is not None for t in tensors)]
-        with modes(grad_enabled=False), _paused(duals):
+        enabled = state.grad_enabled
+        try:
+            state.update(grad_enabled=False)
+            for level in duals:
+                level.paused = True
             if separate:
                 result = cls.forward(*args, **keywords)
                 cls.setup_context(ctx, args, result)
             else:
                 result = cls.forward(ctx, *args, **keywords)
+        finally:
+            state.update(grad_enabled=enabled)
+            for level in duals:
+                level.paused = False
         outputs = _connect(ctx, tensors, result if isinstance(result, tuple) else (result,))
-        with ExitStack() as saving:
+        with ExitStack() if duals else _NOTHING as saving:
             for level in reversed(duals):
                 _push_tangents(level, ctx, args, outputs)
                 saving.enter_context(level.saving())
@@ -123,7 +133,7 @@ def _bind(
 
 
 def _among(tensor: Any, others: Sequence[Any]) -> bool:
-    return any(tensor is other for other in others)
+    return id(tensor) in map(id, others)
 
 
 def _connect(ctx: FunctionCtx, inputs: list[Tensor], returned: tuple[Any, ...]) -> list[Any]:
@@ -153,17 +163,6 @@ def _connect(ctx: FunctionCtx, inputs: list[Tensor], returned: tuple[Any, ...]) 
         elif recorded and not _among(tensor, returned[:position]):
             _rewrite(ctx, tensor, edge, inputs)
     return outputs
-
-
-@contextmanager
-def _paused(duals: Sequence[Level]) -> Iterator[None]:
-    for level in duals:
-        level.paused = True
-    try:
-        yield
-    finally:
-        for level in duals:
-            level.paused = False
 
 
 def _push_tangents(level: Level, ctx: FunctionCtx, args: Sequence[Any], outputs: list[Any]) -> None:

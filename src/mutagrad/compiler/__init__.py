@@ -23,6 +23,7 @@ from .marks import (
     is_compiling,
     is_dynamo_compiling,
     is_exporting,
+    set_stance,
 )
 from .marks import disable as disable
 from .modules import OptimizedModule

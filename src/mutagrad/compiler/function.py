@@ -15,7 +15,7 @@ from ..core.storage import WeakList
 from .arguments import Arguments, explain_difference
 from .assembly import Arena
 from .capture import Refusal, capture
-from .marks import CompileError, FallbackWarning
+from .marks import CompileError, FallbackWarning, set_stance
 from .patience import IN_VAIN, Patience
 from .plan import Plan
 from .recorder import Reason
@@ -79,7 +79,7 @@ class Compiled:
         state = thread.state
         if state.capture is not None:  # it is part of a larger step
             return self._compiled_function(*args, **keywords)
-        if state.faults is not None:  # `mutagrad check` has to see every write
+        if state.faults is not None or set_stance.current == "force_eager":  # `mutagrad check` has to see every write
             self.eager_calls += 1
         elif not state.plain or state.backward is not None:
             self._fall_back(Reason("it is called within backward, forward mode, anomaly mode, vmap or a checkpoint"))
@@ -127,7 +127,10 @@ class Compiled:
         return self._fall_back(Reason(f"it would have to be captured again too often: {text}", line), topic="churn")
 
     def _capture(self, args: tuple, keywords: dict, given: Arguments, state: Any, reason: Reason | None) -> Any:
-        if Compiled._anyone_captures:
+        if set_stance.current == "fail_on_recompile":
+            why = reason.text if reason else "it has no plan for this call"
+            raise CompileError(f"Detected recompile of {self.name} when the stance is 'fail_on_recompile': {why}")
+        if Compiled._anyone_captures or set_stance.current == "eager_on_recompile":
             self.eager_calls += 1
             return _EAGER
         try:

@@ -44,9 +44,14 @@ CPU = device("cpu")
 DeviceLike = str | int | device | None
 
 
+def is_cpu(given: Any) -> bool:
+    """Whether it is one of the usual ways to name the CPU, which need no parsing."""
+    return given.type == "cpu" if type(given) is device else type(given) is str and given == "cpu"
+
+
 def check_device(given: DeviceLike) -> None:
     """Refuse a `device=` argument that does not mean the CPU."""
-    if given is not None and given is not CPU and device(given).type != "cpu":
+    if given is not None and not is_cpu(given) and device(given).type != "cpu":
         raise RuntimeError(f"device '{device(given)}' is not available: mutagrad runs on the CPU")
 
 

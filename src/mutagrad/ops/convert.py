@@ -69,11 +69,11 @@ def contiguous(input: Tensor, memory_format: Format = Format.contiguous_format) 
 
 def parse_to(args: tuple[Any, ...], device: DeviceLike, dtype: Any) -> tuple[Any, tuple[bool, ...]]:
     """Read the arguments of `to`, check the device, and give the dtype and the flags that follow it."""
-    flags = tuple(arg for arg in args if isinstance(arg, bool))
+    flags = tuple([arg for arg in args if type(arg) is bool])
     for arg in args[: len(args) - len(flags)]:
-        if isinstance(arg, Tensor | dtypes.dtype | type) and dtype is None:
+        if isinstance(arg, (Tensor, dtypes.dtype, type)) and dtype is None:
             dtype = arg.dtype if isinstance(arg, Tensor) else arg
-        elif isinstance(arg, str | int | devices.device) and device is None:
+        elif isinstance(arg, (str, int, devices.device)) and device is None:
             device = arg
         elif arg is not None:
             raise TypeError(f"to() takes one device and one dtype, or else a tensor, and cannot also use {arg!r}")
@@ -96,7 +96,7 @@ def to(
     With nothing to change it is the tensor itself, unless `copy` is set.
     """
     if len(args) == 1 and device is dtype is memory_format is None and not copy:
-        if args[0] is devices.CPU or (type(args[0]) is str and args[0] == "cpu") or args[0] is input.dtype:
+        if devices.is_cpu(args[0]) or args[0] is input.dtype:
             return input
         if isinstance(args[0], dtypes.dtype) and input._array.dtype.kind != "c":
             return _cast.call(input, args[0].numpy)
