@@ -1,6 +1,6 @@
 """Every family of ops and layers, and whole programs, beside PyTorch. Prints the worst row first.
 
-python benchmarks/sweep.py [--chart docs/sweep.svg] [WORD ...]
+python benchmarks/sweep.py [--rare] [--chart docs/sweep.svg] [WORD ...]
 
 A row runs if its family or its code has one of the words. The libraries take turns, each in a process of its own.
 """
@@ -19,6 +19,7 @@ from typing import NamedTuple
 
 import numpy as np
 from programs import COLD, PROGRAMS
+from sweep_rare import RARE
 from sweep_rows import DIFFERENTIABLE, FAMILIES, SIZES, TRANSPOSABLE, lines, values
 
 BATCH_SECONDS = 0.001
@@ -43,10 +44,10 @@ def names_in(code):
     return {node.id for node in ast.walk(ast.parse(code.replace(" => ", "\n"))) if isinstance(node, ast.Name)}
 
 
-def rows(words, sizes):
-    found = [Row("programs", name) for name in (*PROGRAMS, *COLD)]
-    for family in FAMILIES:
-        for code in lines(family):
+def rows(words, sizes, rare):
+    found = [] if rare else [Row("programs", name) for name in (*PROGRAMS, *COLD)]
+    for family, text in (RARE if rare else FAMILIES).items():
+        for code in lines(text):
             names = names_in(code)
             layouts = [(size, False) for size in SIZES] + [("medium", True)] * bool(names & TRANSPOSABLE)
             passes = [False] + [True] * bool((names & DIFFERENTIABLE and "z" not in names) or "m" in names)
@@ -193,6 +194,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("words", nargs="*", metavar="WORD")
     parser.add_argument("--size", action="append", choices=list(SIZES), help="only this size; may be repeated")
+    parser.add_argument("--rare", action="store_true", help="the second list, of ops that fewer programs use")
     parser.add_argument("--chart", metavar="PATH", help="draw the rows by family")
     parser.add_argument("--only", help="measure this one library here, on rows given as JSON, and print JSON")
     options = parser.parse_args()
@@ -201,7 +203,7 @@ def main():
         torch = importlib.import_module(options.only)
         print(json.dumps([measure(torch, Row(*row)) for row in json.load(sys.stdin)]))
         return
-    table, wrong = compare(rows(options.words, options.size))
+    table, wrong = compare(rows(options.words, options.size, options.rare))
     if not table:
         parser.error("no row has any of these words")
     print("| Speed-up | Family | Code | Case | mutagrad, µs | PyTorch, µs |\n|---|---|---|---|---|---|")

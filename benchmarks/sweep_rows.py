@@ -118,8 +118,8 @@ FAMILIES = {
 }
 
 
-def lines(family):
-    return [line.strip() for line in FAMILIES[family].replace(";", "\n").splitlines() if line.strip()]
+def lines(text):
+    return [line.strip() for line in text.replace(";", "\n").splitlines() if line.strip()]
 
 
 def values(torch, size, transposed):
