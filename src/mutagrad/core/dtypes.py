@@ -239,7 +239,7 @@ class finfo(_Limits):
         if kind.kind in "biu":
             raise TypeError("finfo() requires a floating point input type. Use iinfo for integers")
         limits = float_limits(kind)
-        self.bits, self.dtype = limits.bits, str(limits.dtype)
+        self.bits, self.dtype = limits.bits, BY_NUMPY[limits.dtype].name
         self.resolution = 10.0**-limits.precision
         self.min, self.max, self.eps = float(limits.min), float(limits.max), float(limits.eps)
         self.smallest_normal = self.tiny = float(limits.smallest_normal)
@@ -253,7 +253,7 @@ class iinfo(_Limits):
         if kind.kind not in "iu":
             raise TypeError("iinfo() requires an integer input type. Use finfo for floating point")
         limits = np.iinfo(kind)
-        self.bits, self.dtype, self.min, self.max = limits.bits, str(kind), limits.min, limits.max
+        self.bits, self.dtype, self.min, self.max = limits.bits, BY_NUMPY[kind].name, limits.min, limits.max
 
 
 def number_as(number: Number, dtype: np.dtype) -> Array:

@@ -170,6 +170,9 @@ def is_set_to(input: Tensor, tensor: Tensor) -> bool:
 @method()
 def _store_result(input: Any, result: Any, function: str) -> Any:
     """What `out=` does with a result, or with each of several."""
+    untracked = type(input) is type(result) is Tensor and input._node is result._node is None
+    if untracked and assign(input, (), input._array, result):
+        return input
     if isinstance(result, tuple):
         if not isinstance(input, tuple | list) or len(input) != len(result):
             raise TypeError(f"{function}(): argument 'out' must be a tuple of {len(result)} Tensors")
@@ -189,4 +192,4 @@ def _store_result(input: Any, result: Any, function: str) -> Any:
                 f"which does not match the required output shape {list(result.shape)}."
             )
         resize_(input, result.shape)
-    return input if assign(input, (), input._array, result) else _copy_(input, result)
+    return _copy_(input, result)

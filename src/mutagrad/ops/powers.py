@@ -69,7 +69,7 @@ _pow_of_number = Pointwise(
     "pow_of_number", lambda a, b: np.asarray(_pow.forward(a, b), order="C"),
     a=zero, b=_exponent_rule, refuses="b", numbers=["a"], node="PowBackward2",
 )  # fmt: skip
-_pow_fixed_, _pow_ = InPlace(_pow_fixed), InPlace(_pow)
+_square_, _pow_fixed_, _pow_ = InPlace(_square), InPlace(_pow_fixed), InPlace(_pow)
 
 
 @function_and_method(out=True)
@@ -94,7 +94,7 @@ def pow_(input: Tensor, exponent: Operand) -> Tensor:
         return _pow_(input, exponent)
     exponent = number(exponent, "exponent")
     dtypes.check_castable(dtypes.common([input._array, exponent]), input._array.dtype)
-    return _pow_fixed_(input, exponent)
+    return _square_(input) if exponent == 2 else _pow_fixed_(input, exponent)
 
 
 @function_and_method(out=True)

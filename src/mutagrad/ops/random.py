@@ -16,7 +16,7 @@ from ..core.devices import memory_format
 from ..core.dtypes import Array
 from ..core.op import Op, Staged
 from ..core.registry import function, function_and_method, method, named
-from ..core.shapes import Shape, new_shape
+from ..core.shapes import Shape
 from ..core.tensor import Tensor
 from ..core.writes import Edit, InPlace
 from . import samplers
@@ -279,7 +279,7 @@ def normal(
     """Normally distributed values: one for each element of `mean` and `std`, or `size` of them for two numbers."""
     if size is not None:
         parameters = _real(mean, "mean"), _real(std, "std")
-        return make(_new(samplers.normal, new_shape((size,)), generator, *parameters), options)
+        return make(_new(samplers.normal, shape_of((size,), None), generator, *parameters), options)
     out = options.pop("out", None)
     if options or not (isinstance(mean, Tensor) or isinstance(std, Tensor)):
         raise TypeError("normal() takes two numbers, a size and a factory's keywords, or else at least one tensor")

@@ -4,6 +4,7 @@ A state is 624 words, the position of the next one, and the unused half of a pai
 one, and its float64. Each function advances the state, and fills a contiguous `out`.
 """
 
+import ctypes
 import itertools
 import math
 from collections.abc import Callable, Iterator
@@ -32,18 +33,20 @@ def spare(state: np.ndarray) -> np.ndarray:
 
 
 @cache
-def _source() -> "np.random.Generator":
-    return np.random.Generator(np.random.MT19937(0))  # on first use, because importing numpy.random is slow
+def _source() -> tuple["np.random.Generator", np.ndarray]:
+    """And a view of its own words and position. Its `state` attribute would copy them one by one."""
+    twister = np.random.MT19937(0)  # on first use, because importing numpy.random is slow
+    own = (ctypes.c_uint32 * (WORDS + 1)).from_address(twister.ctypes.state_address)
+    return np.random.Generator(twister), np.frombuffer(own, np.uint32)
 
 
 @contextmanager
 def borrowed(state: np.ndarray) -> Iterator["np.random.Generator"]:
     """NumPy's generator, drawing from `state`. There is only one, so threads must take turns."""
-    twister = _source().bit_generator
-    twister.state = {"bit_generator": "MT19937", "state": {"key": state[:WORDS].tolist(), "pos": state.item(WORDS)}}
-    yield _source()
-    reached = twister.state["state"]
-    state[:WORDS], state[WORDS] = reached["key"], reached["pos"]
+    source, own = _source()
+    own[:] = state[: len(own)]
+    yield source
+    state[: len(own)] = own
 
 
 def words(state: np.ndarray, out: np.ndarray) -> np.ndarray:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ... import ops
+from ...backends.copies import filled
 from ...core import dtypes
 from ...core.capture import computed
 from ...core.lines import warn
@@ -65,8 +66,7 @@ def prelu(input: Tensor, weight: Tensor) -> Tensor:
 
 def _random_slopes(a: dtypes.Array, lower: float, upper: float) -> dtypes.Array:
     # PyTorch draws a double for each element that needs a slope, and none for the others.
-    (negative,), slopes = (a <= 0).ravel().nonzero(), np.empty(a.size, a.dtype)
-    slopes.fill(1)
+    (negative,), slopes = (a <= 0).ravel().nonzero(), filled(np.empty(a.size, a.dtype), 1)
     slopes[negative] = samplers.draw(samplers.uniform, None, len(negative), dtypes.FLOAT64, lower, upper)
     return slopes.reshape(a.shape)
 
