@@ -10,6 +10,7 @@ import mutagrad
 from mutagrad import backends
 from mutagrad.backends import runtime
 from mutagrad.backends.native import lines as native_lines
+from mutagrad.backends.native import ramps as native_ramps
 from mutagrad.backends.native import twister as native_twister
 from mutagrad.backends.portable import lines as portable_lines
 from mutagrad.backends.portable import twister as portable_twister
@@ -138,3 +139,10 @@ def test_pdist(target, dtype, rng):
         x = rng.standard_normal(shape, dtype) + 50
         x[-1] = x[0]
         compare_with_gradients(lambda F, x: F.pdist(x), [x], rng, 100 * np.finfo(dtype).eps)
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_ramps(target, dtype):
+    for count, stride, origin in (1, 0.1, 2), (777, -0.3, 0), (300_001, 3, -5):
+        expected = (np.arange(count) * stride + origin).astype(dtype)
+        assert_same_bits([native_ramps.ramp(count, stride, origin, np.dtype(dtype))], [expected])

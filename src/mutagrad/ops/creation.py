@@ -12,6 +12,7 @@ from typing import Any, Self, TypedDict, Unpack
 import numpy as np
 
 from ..backends import copies
+from ..backends.ramps import ramp
 from ..core import devices, dtypes
 from ..core.capture import computed
 from ..core.devices import DeviceLike, memory_format
@@ -244,15 +245,6 @@ def check_bounds(start: Any, end: Any, step: Any) -> list[Any]:
     return bounds
 
 
-def _ramp(count: int, stride: float, origin: float) -> Array:
-    """In int64 if both numbers are ints, and else in float64."""
-    values = np.arange(float(count) if type(stride) is float or type(origin) is float else count)
-    values *= stride
-    if origin or stride <= 0:  # adding 0 could only change the sign of a zero
-        values += origin
-    return values
-
-
 @function()
 def arange(
     start: Number | None = None, end: Number | None = None, step: Number = 1, **options: Unpack[Options]
@@ -272,7 +264,7 @@ def arange(
             raise ValueError("step must be nonzero, once it is truncated to an integer")
         exact = whole or dtype == dtypes.INT64
         count = len(range(origin, int(last), stride)) if exact else math.ceil((last - first) / gap)
-        return copies.as_dtype(_ramp(count, stride, origin), dtype)
+        return ramp(count, stride, origin, dtype)
 
     return make(build, options, dtypes.INT64 if whole else None)
 
@@ -287,7 +279,8 @@ def spaced(start: Number, end: Number, steps: int, base: float | None, options: 
 
     def build(dtype: np.dtype) -> Array:
         if real and count > 1:  # NumPy's own is slow to start
-            values = _ramp(count, (last - first) / (count - 1), first)
+            direct = base is None and dtype.char in "fd"
+            values = ramp(count, (last - first) / (count - 1), first, dtype if direct else dtypes.FLOAT64)
             values[-1] = last
         else:
             values = np.linspace(first, last, count)

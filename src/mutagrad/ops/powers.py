@@ -13,7 +13,7 @@ from ..core.pointwise import Pointwise, as_operand
 from ..core.registry import function_and_method, method
 from ..core.tensor import Tensor, check_tensor
 from ..core.writes import InPlace
-from ..core.xp import TENSORS, Namespace, Value
+from ..core.xp import ARRAYS, TENSORS, Namespace, Value
 from .arguments import number
 from .declare import Operand, operators, zero
 
@@ -26,14 +26,18 @@ def _power(a: Array, b: Array) -> Array:
 
 
 # NumPy's general power is many times slower than these.
-_SIMPLE_POWERS: dict[Number, Callable[[Array], Array]] = {
-    2: fused(lambda xp, a: a * a, np),
-    3: fused(lambda xp, a: a * a * a, np),
-    4: fused(lambda xp, a: (a * a) ** 2, np),
-    0.5: fused(lambda xp, a: xp.sqrt(a), np),
-    -0.5: fused(lambda xp, a: 1 / xp.sqrt(a), np),
-    -1: fused(lambda xp, a: 1 / a, np),
-    -2: fused(lambda xp, a: 1 / (a * a), np),
+_SIMPLE: dict[float, Callable[[Array], Array]] = {
+    2: lambda a: a * a,
+    3: lambda a: a * a * a,
+    4: lambda a: (a * a) ** 2,
+    0.5: np.sqrt,
+    -0.5: lambda a: 1 / np.sqrt(a),
+    -1: lambda a: 1 / a,
+    -2: lambda a: 1 / (a * a),
+}
+_SIMPLE_POWERS: dict[Number, Callable] = {n: fused(lambda xp, a, n=n: _SIMPLE[n](a), np) for n in _SIMPLE}
+_SIMPLE_RULES: dict[Number, Callable] = {
+    n + 1: fused(lambda xp, g, a, n=n: g * (_SIMPLE[n](a) * (n + 1)), np) for n in _SIMPLE if n != -1
 }
 _any_power = fused(lambda xp, a, exponent: a**exponent, np)
 
@@ -51,6 +55,8 @@ def _fixed_power(a: Array, exponent: Number) -> Array:
 
 
 def _fixed_power_rule(xp: Namespace, g: Value, a: Value, exponent: Number) -> Value:
+    if xp is ARRAYS and a.dtype.char in "fd" and g.dtype is a.dtype and exponent in _SIMPLE_RULES:
+        return _SIMPLE_RULES[exponent](g, a)
     return xp.zeros_like(g) if exponent == 0 else xp.mul(g, xp.mul(xp.pow_fixed(a, exponent - 1), exponent))
 
 

@@ -59,7 +59,8 @@ def _exp_of_square(x: Value, sign: int, single: bool) -> Value:
     x = within(x, -30, 30)
     square = x * x
     if single:
-        return exp(sign * square)
+        rounded = square.to(SINGLE)
+        return exp(sign * rounded).to(DOUBLE) * (1 + sign * (square - rounded.to(DOUBLE)))
     high = (x.reinterpret(WORD) & -(2**27)).reinterpret(DOUBLE)
     low = x - high
     return exp(sign * square) * (1 + sign * (((high * high - square) + 2 * high * low) + low * low))

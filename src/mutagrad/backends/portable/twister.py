@@ -37,7 +37,7 @@ def _source() -> tuple["np.random.Generator", np.ndarray]:
     """And a view of its own words and position. Its `state` attribute would copy them one by one."""
     twister = np.random.MT19937(0)  # on first use, because importing numpy.random is slow
     own = (ctypes.c_uint32 * (WORDS + 1)).from_address(twister.ctypes.state_address)
-    return np.random.Generator(twister), np.frombuffer(own, np.uint32)
+    return np.random.Generator(twister), np.asarray(own)
 
 
 @contextmanager
