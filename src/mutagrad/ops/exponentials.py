@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
 from ..backends import reductions
 from ..backends import softmax as kernels
-from ..backends.copies import as_dtype
+from ..backends.copies import LARGE, as_dtype
 from ..core import dtypes
 from ..core.dtypes import FLOAT16, FLOAT32, Array
 from ..core.op import Op
@@ -24,10 +25,11 @@ from .reductions import OVER_DIMS, in_one_pass, kept
 
 def _normalising(name: str, log: bool, rule: Callable[..., Value]) -> Op:
     def forward(a: Array, dim: Shape) -> Array:
+        if a.dtype is FLOAT16:
+            convert: Any = np.ndarray.astype if a.size < LARGE else as_dtype  # whose calls cost as much as a few rows
+            return convert(kernels.softmax(convert(a, FLOAT32), dim, log), FLOAT16)
         if a.dtype.kind != "f":
             raise NotImplementedError(f"\"softmax\" not implemented for '{dtypes.title(a.dtype)}'")
-        if a.dtype is FLOAT16:
-            return as_dtype(forward(as_dtype(a, FLOAT32), dim), FLOAT16)
         return kernels.softmax(a, dim, log)
 
     def gradients(wanted: Sequence[bool], g: Array, out: Array, dim: Shape) -> list[Array] | None:
@@ -65,7 +67,7 @@ _logsumexp_op = RowMajor("logsumexp", _logsumexp, a=_logsumexp_rule, options=OVE
 def _along(op: Op, input: Tensor, dim: int, dtype: dtypes.dtype | None) -> Tensor:
     ndim = input._array.ndim
     dims = (dim % ndim,) if type(dim) is int and -ndim <= dim < ndim else (wrap_dim(dim, ndim),)[:ndim]
-    return op(input if dtype is None else input.to(dtype), dims)
+    return op.call(input if dtype is None else input.to(dtype), dims)
 
 
 @function_and_method(out=True)

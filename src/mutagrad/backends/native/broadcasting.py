@@ -107,7 +107,7 @@ def plan(formula: Formula, forms: tuple, in_place: bool, least: tuple[int, int],
 
     None if it cannot be done, or if there are fewer elements than the `least` for an approximate or an exact formula.
     Flat operands of an exact formula are left to `elementwise`, unless the result overwrites the first.
-    With `halves`, the arrays and the result are in half precision, and the loop computes in float32.
+    With `halves`, the arrays and the result are in half precision. Their loop is not put off, as casts need loops too.
     """
     arrays = {index: _Form(*form) for index, form in enumerate(forms) if type(form) is tuple}
     if in_place and any(step < 0 for array in arrays.values() for step in array.strides):
@@ -150,7 +150,7 @@ def plan(formula: Formula, forms: tuple, in_place: bool, least: tuple[int, int],
     found = None not in kinds and elementwise.traits(formula, dtype, tuple(kinds))
     if not found or found.result is None or prod(shape) < least[found.exact]:
         return None
-    if flat and found.exact and not in_place:
+    if flat and found.exact and not (in_place or halves):
         return None
     if in_place and (found.result != arrays[0].dtype or arrays[0].strides[inner] != found.result.itemsize):
         return None
