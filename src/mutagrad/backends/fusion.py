@@ -22,6 +22,7 @@ from .settings import fitted
 COMPILE_SECONDS = 0.005  # about what one loop costs to compile
 SMALL = 2048  # elements: NumPy approximates fewer. It takes under `LARGE` that are broadcast, strided or overwritten
 _PERIOD = 251  # one small call in this many is timed. A prime does not fall into step with a program
+_BRIEF = 1e-4  # seconds: a small call that took longer was compiling or importing something
 _LOOKS = 8  # calls that are examined each time that a formula has earned a loop
 _USES = 64  # after which a plan gets a native entry
 _KNOWN = 6  # such entries for one formula
@@ -118,7 +119,8 @@ class Fusion:
             return result
         result = ufuncs.applied(portable, operands) if shared else portable(*operands)
         # Behind a dispatcher, a small call that comes here stands for all those that did not.
-        self._spent += (perf_counter() - start) * (self._period if small else 1)
+        taken = perf_counter() - start
+        self._spent += min(taken, _BRIEF) * self._period if small else taken
         if self._spent > COMPILE_SECONDS:
             self._looks += 1  # calls that have a loop often take turns with calls that do not
             if self._consider(operands, result) or not self._looks % _LOOKS:
