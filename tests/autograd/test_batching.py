@@ -1,9 +1,11 @@
 """`vmap` against a plain loop. MUTAGRAD_THOROUGH runs every op in more ways, and MUTAGRAD_PROGRAMS more programs."""
 
+import gc
 import os
 import textwrap
+import weakref
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 import pytest
@@ -15,7 +17,8 @@ from ops.judging import assert_all_close, attempt, generator, gradients, inexact
 
 import mutagrad as torch
 from mutagrad import func, nn
-from mutagrad.autograd.batching import replay
+from mutagrad.autograd.batching import replay, tape
+from mutagrad.nn import functional as F
 
 SIZE = 5
 PROGRAMS = int(os.environ.get("MUTAGRAD_PROGRAMS", 600)) // 10
@@ -167,7 +170,41 @@ def unrecorded(x, w):
     return scale * x + (x * w).detach() * w.data
 
 
+def written_once_detached(x, w):
+    return (x * w).detach_().mul_(w)
+
+
+def with_jitter(x, w):
+    try:
+        return torch.linalg.cholesky(x[:1, None].neg()) * w  # which fails for the first element, but not for all
+    except RuntimeError:
+        return x[:1, None] * w
+
+
+def out_of_range(x, w):
+    try:
+        return F.one_hot((x[0] > 0) * 5, 3) * w
+    except RuntimeError:
+        return -w
+
+
+SHARED = torch.from_numpy(BUFFER := np.zeros(3))
+
+
+def changed_by_numpy(x, w):
+    BUFFER[:] = 1
+    y = x + SHARED
+    BUFFER[:] = 2
+    return y * w
+
+
 SITUATIONS = {
+    "a write to what was detached": (written_once_detached, False),
+    "a failed factorization that is caught": (with_jitter, False),
+    "a failed check that is caught": (out_of_range, False),
+    "a shared tensor that NumPy changes": (changed_by_numpy, False),
+    "a distribution": (lambda x, w: torch.distributions.Normal(x, w.exp()).log_prob(w), True),
+    "a distribution that is invalid for some": (lambda x, w: torch.distributions.Normal(w, x[0]).log_prob(w), False),
     "a branch on the element": (lambda x, w: x * w if x[0] > 0 else x + w, False),
     "a branch on what is shared": (lambda x, w: x * w if w[0] > 0 else x + w, True),
     "a tensor of its numbers": (lambda x, w: torch.tensor([x[0], x[1]]) * w[0], False),
@@ -210,6 +247,52 @@ def test_the_closure_may_hold_the_batch_itself():
     assert torch.allclose(torch.vmap(distances)(x), expected, atol=1e-5) and distances.calls == 1
 
 
+def test_a_gradient_may_go_back_through_the_element():
+    x, w = torch.randn(SIZE, 3), torch.randn(3, requires_grad=True)
+    assert torch.equal(torch.vmap(lambda y: torch.autograd.grad(y, w, retain_graph=True)[0])(x @ w), x)
+
+
+@pytest.mark.parametrize("make", [lambda: torch.ones(3), lambda: torch.empty(3).fill_(1)])
+def test_a_parameter_that_is_made_on_first_use_gets_its_gradient(make):
+    x, parameter = torch.randn(SIZE, 3), cache(lambda: nn.Parameter(make()))
+    torch.vmap(lambda each: each * parameter())(x).sum().backward()
+    assert torch.allclose(parameter().grad, x.sum(0))
+
+
+def test_a_result_keeps_its_class():
+    kind = type("Kind", (torch.Tensor,), {})
+    assert type(torch.vmap(lambda each: each.as_subclass(kind) * 2)(torch.ones(SIZE))) is kind
+
+
+@pytest.mark.parametrize("transform", [torch.vmap, func.jacfwd, lambda f: func.jacfwd(lambda x: f(x) * x[0].item())])
+def test_the_tape_is_freed_without_the_collector(transform):
+    w, seen = torch.ones(3, requires_grad=True), []
+
+    def function(x):
+        seen.append(weakref.ref((unsaved := x + 1)._array))
+        return ((unsaved + 1) * w).sin()
+
+    gc.disable()
+    try:
+        result = transform(function)(torch.ones(SIZE, 3) if transform is torch.vmap else torch.ones(SIZE, 1))
+        assert result.requires_grad and seen[0]() is None
+    finally:
+        gc.enable()
+
+
+def test_a_long_run_on_large_elements_is_a_loop_that_frees_as_it_goes(monkeypatch):
+    monkeypatch.setattr(tape, "MOST_HELD", 20_000)
+
+    def steps(x):
+        first = weakref.ref((x := x + 1)._array)
+        for _ in range(9):
+            x = x + 1
+        assert first() is None
+        return x
+
+    assert torch.vmap(steps)(torch.zeros(SIZE, 4096)).eq(10).all()
+
+
 def test_effects_happen_for_every_element():
     x, w = torch.arange(1.0, SIZE + 1), torch.ones((), requires_grad=True)
     torch.vmap(lambda each: ((each * w).backward(), each)[1])(x)
@@ -239,17 +322,63 @@ def test_chunks(chunk_size, largest, chunks, monkeypatch):
     assert torch.equal(torch.vmap(torch.neg, 1, 1, chunk_size=chunk_size)(x), -x) and sizes == chunks
 
 
-def test_per_sample_gradients_of_common_layers_need_no_loop_over_their_activations(monkeypatch):
+@pytest.fixture
+def no_op_for_each(monkeypatch):
+    monkeypatch.setattr(replay, "_each_element", lambda op, *_: pytest.fail(f"{op} ran for each element"))
+
+
+def test_per_sample_gradients_of_common_layers_need_no_loop(no_op_for_each):
     model = nn.Sequential(
         nn.Conv2d(2, 4, 3), nn.GroupNorm(2, 4), nn.ReLU(inplace=True), nn.MaxPool2d(2), nn.Flatten(),
         nn.Linear(16, 8), nn.LayerNorm(8), nn.GELU(), nn.Linear(8, 3), nn.LogSoftmax(1),
     ).double()  # fmt: skip
     weights, x = {name: p.detach() for name, p in model.named_parameters()}, torch.randn(SIZE, 1, 2, 6, 6).double()
     slopes = func.grad(lambda p, each: func.functional_call(model, p, (each,))[0, 1])
-    one_by_one, each_element = set(), replay._each_element
-    monkeypatch.setattr(replay, "_each_element", lambda op, *rest: one_by_one.add(op.name) or each_element(op, *rest))
     assert compare(lambda each: list(slopes(weights, each).values()), [x.numpy()], (0,), [])
-    assert one_by_one == {"conv_weight_grad", "conv_bias_grad"}
+
+
+def classes(x):
+    return x.argmax(-1) % SIZE
+
+
+def attention(x, w):
+    y = (x * w).view(1, 1, SIZE, SIZE)
+    return F.scaled_dot_product_attention(y, y.sin(), y.cos(), w > -1)
+
+
+WITH_RULES = {
+    "mse_loss": F.mse_loss,
+    "huber_loss": partial(F.huber_loss, reduction="sum"),
+    "a weighted loss": lambda x, w: F.binary_cross_entropy_with_logits(w, x.sigmoid(), x[0].detach().abs()),
+    "one row of scores": lambda x, w: F.cross_entropy(x[0] * w[0], classes(x[1])),
+    "ignored classes": lambda x, w: F.cross_entropy(x * w, classes(x), ignore_index=1),
+    "a loss for each": lambda x, w: F.cross_entropy(w, classes(x), reduction="none"),
+    "a map of scores": lambda x, w: F.cross_entropy((x * w).expand(2, -1, -1), classes(x).expand(2, -1)),
+    "embedding": lambda x, w: F.embedding(classes(x), w, padding_idx=2),
+    "gather": lambda x, w: (x * w).gather(0, x.argsort()[:2]),
+    "indices that stand apart": lambda x, w: (x * w).expand(SIZE, -1, -1)[classes(x), :, classes(w)],
+    "a grouped convolution": lambda x, w: F.conv1d(x[:4], w[:4, :4].view(4, 2, 2), w[4, :4], groups=2),
+    "attention": attention,
+    "shared keys": lambda x, w: x.expand(SIZE, -1, -1) @ (w * w[:, None]) + (w * w[:, None]) @ (x * x[:, None]),
+    "a shared system": lambda x, w: torch.linalg.solve(w, x) + torch.linalg.solve_triangular(w.exp(), x, upper=True),
+    "diagonals": lambda x, w: (x * w).diag_embed() * (x * w).trace(),
+}
+
+
+@pytest.mark.parametrize("name", WITH_RULES)
+def test_common_ops_and_their_gradients_need_no_loop(name, no_op_for_each):
+    def function(x, w):
+        y = WITH_RULES[name](x, w)
+        return [y, torch.autograd.grad(y.tanh().sum(), w, create_graph=True)[0]]
+
+    rng = np.random.default_rng(0)
+    assert compare(function, [rng.normal(size=(SIZE,) * 3), rng.normal(size=(SIZE,) * 2)], (0, None), [0, 1])
+
+
+def test_the_mean_loss_of_no_classes_is_nan_with_a_gradient_of_zeros():
+    slope = func.grad_and_value(partial(F.cross_entropy, ignore_index=0))
+    scores, targets = torch.randn(SIZE, 3, dtype=torch.float64), torch.arange(SIZE) % 3
+    assert_all_close(torch.vmap(slope)(scores, targets), torch.vmap(slope, chunk_size=1)(scores, targets))
 
 
 def test_in_a_compiled_step():

@@ -42,16 +42,31 @@ def values_of(tensor: Tensor) -> Array:
     return tensor._array
 
 
+def all_hold(condition: Tensor) -> bool:
+    """`bool(condition.all())`, for a check that is expected to pass. `vmap` then makes it once for the whole batch."""
+    state = thread.state
+    if state.capture is not None:
+        state.capture.read(condition)
+    holds = np.count_nonzero(condition._array) == condition._array.size
+    for tape in state.tapes:
+        (tape.assume if holds else tape.read)(condition)
+    return bool(holds)
+
+
 def computed(function: Callable[..., Any], *args: Any) -> Any:
     """`function` of the tensors' arrays and the other arguments, which a replay calls again. It has no derivative.
 
     It returns a new array, or a tuple or list of arrays and Nones, which come back as tensors. A check returns None.
     """
     state = thread.state
-    if state.capture is not None:
-        result = state.capture.compute(function, args)
-    else:
-        result = as_tensors(state.run(function, *[arg._array if isinstance(arg, Tensor) else arg for arg in args]))
+    try:
+        if state.capture is not None:
+            result = state.capture.compute(function, args)
+        else:
+            result = as_tensors(state.run(function, *[arg._array if isinstance(arg, Tensor) else arg for arg in args]))
+    except BaseException:
+        no_batching()  # the caller may catch it, and go a way that other elements would not
+        raise
     for tape in state.tapes:
         tape.computed(function, args, result)
     return result

@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Self
 
 from ..autograd.grad_mode import no_grad
 from ..core import shapes
+from ..core.capture import all_hold
 from ..core.lines import warn
 from ..core.shapes import Size
 from ..core.state import thread
@@ -220,7 +221,7 @@ def _holds(constraint: constraints.Constraint, value: Tensor) -> bool:
             if type(low) is int and type(high) is int:
                 return low <= array.item(array.argmin()) and array.item(array.argmax()) <= high
     valid = constraint.check(value)
-    return bool(valid if valid.numel() == 1 else valid.all())
+    return all_hold(valid if valid.numel() == 1 else valid.all())
 
 
 def _describe(value: Tensor) -> str:

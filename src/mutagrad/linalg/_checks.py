@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ..core.capture import computed, values_of
+from ..core.capture import all_hold, values_of
 from ..core.registry import _flexible
 from ..core.shapes import broadcast
 from ..core.state import thread
@@ -80,13 +80,9 @@ def holds_vectors(function: str, A: Tensor, B: Tensor) -> bool:
 
 def check_status(function: str, info: Tensor, problem: str) -> None:
     """Raise for the first matrix whose status is not zero. `problem` has a place for that status."""
-    if thread.state.tapes:  # to read the status would make a loop of `vmap`
-        computed(_raise_unless_zero, function, info, problem)
-    else:
-        _raise_unless_zero(function, values_of(info), problem)
-
-
-def _raise_unless_zero(function: str, status: np.ndarray, problem: str) -> None:
+    if thread.state.tapes and all_hold(info == 0):  # to read the status would make a loop of `vmap`
+        return
+    status = values_of(info)
     if np.count_nonzero(status):
         first = np.flatnonzero(status)[0]
         where = f"(Batch element {first}): " if status.ndim else ""

@@ -12,10 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from ...core import geometry
 from ...core.state import State, thread
 from ...core.tensor import Tensor
-from ...core.views import ViewOp
 from ...core.xp import TENSORS
 from ..duals import levels
 from .replay import for_all, stacked_results
@@ -23,13 +21,6 @@ from .tape import Tape
 
 Run = Callable[..., Sequence[Any]]
 FEWEST = 4  # elements: a loop over fewer is done sooner than a tape is
-
-# `select`, but the array has a root of its own. That tells it from the same memory as the function's closure has it.
-_element = ViewOp(
-    "element",
-    lambda array, index: np.asarray(geometry.Window(array[index, ...])).view(array.dtype),
-    node="SelectBackward0",
-)
 
 
 def mapped(
@@ -45,12 +36,15 @@ def mapped(
     if count < FEWEST or chunk_size == 1 or observed:
         first = run(*[tensor.select(0, 0) for tensor in inputs])
     else:
-        with Tape(elements := [_element(tensor, 0) for tensor in inputs]) as tape:
-            first = run(*elements)
-        if outputs := tape.outputs(first):
-            with suppress(RuntimeError, IndexError, ValueError):  # the loop finds the element, and the user's line
-                return first, for_all(tape, inputs, outputs, chunk_size)
-        del tape, outputs
+        tape = Tape(inputs)
+        try:
+            with tape:
+                first = run(*[value.tensor for value in tape.inputs])
+            if outputs := tape.outputs(first):
+                with suppress(Exception):  # the loop finds the element, and the user's line
+                    return first, for_all(tape, inputs, outputs, chunk_size)
+        finally:
+            tape.give_up()  # which empties it: what forward mode has saved for backward still refers to it
     runs = [first, *[run(*[tensor.select(0, at) for tensor in inputs]) for at in range(1, count)]]
     return first, [
         stacked_results(column) if isinstance(one, Tensor) and any(other is not one for other in column) else None

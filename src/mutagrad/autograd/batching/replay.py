@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+from ...core.capture import all_hold
 from ...core.history import edge_of
 from ...core.leaves import AccumulateGrad
 from ...core.state import modes, thread
-from ...core.tensor import Tensor
+from ...core.tensor import Tensor, result_class
 from ...core.views import ViewOp
 from ...core.writes import InPlace
 from ...core.xp import TENSORS
@@ -38,6 +39,8 @@ def for_all(
                     del run.tensors[value]
             chunks.append([run.operand(use) for use in wanted])
         joined = iter([TENSORS.cat(column, 0) for column in zip(*chunks)])
+    if any(result_class(use.tensor) is not result_class(result) for use, result in zip(wanted, chunks[0])):
+        raise RuntimeError("the run gave a result another class")
     return [next(joined) if use is not None and use.value in batched else None for use in outputs]
 
 
@@ -76,7 +79,10 @@ class _Run:
         if thread.state.recording:
             if use.edge is None:
                 return tensor if tensor._node is None or edge_of(tensor) is None else tensor.detach()
-            if tensor is use.tensor and edge_of(tensor) is None and type(use.edge) is not AccumulateGrad:
+            if type(use.edge) is AccumulateGrad:
+                if tensor is not use.tensor:
+                    raise RuntimeError("a leaf that the run has made may be meant for all the elements")
+            elif tensor is use.tensor and edge_of(tensor) is None:
                 raise RuntimeError("an operand has lost its history since")
         return tensor
 
@@ -105,7 +111,7 @@ class _Run:
             if array.dtype != value.array.dtype or array.shape != (self.count, *value.array.shape):
                 raise RuntimeError("the results differ in form between the elements")
             # A rule may return a view, which not every write could go through.
-            is_new = value.block.written and value is value.block.first
+            is_new = value.block.written and value.tensor is value.block.first
             self.tensors[value] = result.clone() if is_new and result._view is not None else result
 
     def _results(self, entry: Entry) -> Sequence[Any]:
@@ -113,6 +119,12 @@ class _Run:
         if not flags:
             return [None] * len(entry.results)
         op, made = entry.op, entry.results[0] if entry.results else entry.uses[0].value
+        if op is all_hold:
+            if not all_hold(*args):
+                raise RuntimeError("a check fails for some element")
+            return ()
+        if type(op) is InPlace and args[0] is not self.tensors[made] and any(use.edge for use in entry.uses):
+            raise RuntimeError("a write gives a history to a tensor that was detached")
         results = None
         if made is not None and (rule := rule_for(op)):
             results = rule(Call(op, args, flags, self.count, made.array.shape, made.block.written))
