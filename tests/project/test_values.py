@@ -32,7 +32,7 @@ REVIEWED = {
         autograd/duals.py:_push autograd/duals.py:attach nn/functional/attention.py:scaled_dot_product_attention
         nn/functional/distances.py:pdist nn/functional/grids.py:_suits_kernel ops/convert.py:is_contiguous
         ops/exchange.py:__dlpack_device__ ops/fourier.py:_multiplicity ops/indexing.py:__getitem__
-        nn/functional/likelihoods.py:ctc_loss
+        nn/functional/likelihoods.py:ctc_loss ops/choosing.py:_clamped
         ops/products.py:_recorded_linear ops/strided.py:_window_of ops/views.py:view
     """,
     "the tensor was just made of a Python number": "nn/functional/padding.py:pad",

@@ -10,6 +10,7 @@ import reprlib
 from bisect import bisect
 from collections.abc import Callable, Iterable
 from functools import partial
+from itertools import chain
 from types import MethodType
 from typing import Any, NamedTuple
 
@@ -114,7 +115,7 @@ class Items(Watch):
 
 class Entries(Watch):
     def read(self) -> list[Any]:
-        return [each for entry in dict.items(self.owner) for each in entry]
+        return [*chain.from_iterable(dict.items(self.owner))]  # at once: another thread may be changing it
 
     def rows(self) -> list[Row]:
         return native.dict_is(self.owner, self.values)
