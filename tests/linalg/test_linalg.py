@@ -107,6 +107,18 @@ def test_lstsq_drivers(driver):
     agree(lambda torch, a, b: torch.linalg.lstsq(a, b, driver=driver), a[0], b[0, :, 0])
 
 
+@pytest.mark.parametrize("points", [12, 50])
+def test_lstsq_fits_an_ill_conditioned_system_closely(points):
+    a = mutagrad.tensor(np.vander(np.linspace(0, 1, points), 12))
+    b = a.sum(1)
+    assert (a @ linalg.lstsq(a, b).solution - b).abs().max() < 1e-13
+
+
+@pytest.mark.parametrize("order", [3, 70])
+def test_the_results_of_slogdet_can_be_written_to(order):
+    assert [part.add_(2).item() for part in linalg.slogdet(mutagrad.eye(order))] == [3, 2]
+
+
 @pytest.mark.parametrize(
     ("error", "phrase", "call"),
     [

@@ -100,7 +100,8 @@ class Factorisation:
         dtype = reduce(np.promote_types, map(_DTYPE, parts))
         for position, part in enumerate(parts):
             shape = batch + shapes[position]
-            typed = part if part.dtype is dtype and part.shape == shape else np.asarray(part, dtype).reshape(shape)
+            ready = shape and part.dtype is dtype and part.shape == shape  # NumPy gives a scalar for the shape ()
+            typed = part if ready else np.asarray(part, dtype).reshape(shape)
             results.append(wrap((typed.real if position == self.real else typed).copy()))
         return results
 

@@ -136,6 +136,8 @@ def lstsq(A: Tensor, B: Tensor, rcond: float | None = None, *, driver: str | Non
     spectrum = driver in ("gelsd", "gelss")
     inverse, rank, values = _pinv(A, *_tolerances(function, A, None, cutoff), False, spectrum)
     X = inverse @ B
+    # Its rounding errors leave a misfit that grows with the condition number, and that one more step takes away.
+    X = X + inverse.detach() @ (B.detach() - A.detach() @ X.detach())
     if (batch := X.shape[:-2]) != rank.shape:
         rank = rank.expand(batch).clone()
     (rows, columns), residuals = A.shape[-2:], values.new_empty(0)
