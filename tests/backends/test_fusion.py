@@ -236,6 +236,13 @@ def test_half_precision_computes_in_single_and_rounds_once(target, half, rng):
             np.testing.assert_array_equal(actual.astype(np.float32), expected.astype(np.float32))
 
 
+def test_a_broadcast_single_among_halves_is_read_as_a_single():
+    function = backends.fused(lambda xp, a, b: xp.exp(a) * b, np).fusion.on_halves
+    a, b = np.zeros(3000, np.float16), np.broadcast_to(np.float32(1.5), 3000)
+    for _ in range(3):
+        np.testing.assert_array_equal(function(a, b), 1.5)
+
+
 @pytest.mark.parametrize("half", [mutagrad.float16, mutagrad.bfloat16], ids=str)
 def test_half_precision_in_any_layout(half, monkeypatch, rng):
     monkeypatch.setattr(fusion, "_USES", 1)

@@ -163,6 +163,12 @@ def test_ctc_loss_has_true_derivatives_without_a_softmax():
     assert loss(x, (1, 1, 1, 1)).item() == mutagrad.inf
 
 
+def test_the_gradient_of_a_wide_border_is_rounded_to_half_precision_once():
+    x = mutagrad.zeros(1, 2, dtype=mutagrad.float16, requires_grad=True)
+    mutagrad.nn.functional.pad(x, (2999, 0), "replicate").sum().backward()
+    assert x.grad.tolist() == [[3000, 1]]
+
+
 def test_a_window_wholly_in_the_padding_sends_no_gradient():
     x = mutagrad.ones(1, 2, 2, 5, requires_grad=True)
     pooled = mutagrad.nn.functional.max_pool2d(x, 2, 1, 1, (3, 1))

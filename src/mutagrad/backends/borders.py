@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from .copies import contiguous
+from .copies import as_dtype, contiguous
 from .geometry import Shape
 from .portable import borders as portable
 from .portable.borders import Border
@@ -40,7 +40,9 @@ def pad(x: np.ndarray, mode: str, margins: Margins) -> np.ndarray:
 
 
 def pad_grad(grad: np.ndarray, mode: str, margins: Margins) -> np.ndarray:
-    """The gradient of `pad`."""
+    """The gradient of `pad`. Half precision adds up in single."""
+    if grad.dtype.char == "e":
+        return as_dtype(pad_grad(as_dtype(grad, np.dtype(np.float32)), mode, margins), grad.dtype)
     inner = tuple([size - before - after for size, (before, after) in zip(grad.shape[-len(margins) :], margins)])
     border = _border(mode, inner, margins)
     if native_for(grad):

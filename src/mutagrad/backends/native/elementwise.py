@@ -76,7 +76,7 @@ def signature_of_halves(operands: Sequence[Any]) -> Signature | None:
     if not all(each.ndim and each.flags.forc for each in compress(operands, halves)):
         return None
     found = signature([np.empty_like(each, "f") if wide else each for each, wide in zip(operands, halves)], range(0))
-    if found is None or any((kind == Kind.DENSE) != wide for kind, wide in zip(found.kinds, halves)):
+    if found is None or any((kind in _ARRAYS) != wide for kind, wide in zip(found.kinds, halves)):
         return None
     return found._replace(half=half)
 
