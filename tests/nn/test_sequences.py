@@ -93,6 +93,7 @@ ERRORS = [
     (f"nn.LSTM(4, 4)({X}, [r(1, 1, 4)] * 2)", RuntimeError, r"Expected hidden\[0\] size \(1, 3, 4\)"),
     (f"nn.GRU(4, 4)({X}, r(3, 4))", RuntimeError, "hx should also be 3-D"),
     ("nn.GRUCell(3, 4)(r(2, 3), r(1, 4))", RuntimeError, "doesn't match hidden0 batch size"),
+    ("R.pad_sequence([r(3, 2), r(1, 1, 2)])", RuntimeError, "doesn't match the broadcast shape"),
     ("attend(r(2, 2), r(2, 2), r(2, 2), r(2, 2), is_causal=True)", RuntimeError, "Explicit attn_mask"),
     ("attend(r(2, 2), r(2, 2), r(2, 2), r(3, 2, 2))", RuntimeError, "doesn't match the broadcast shape"),
     ("attend(r(2, 2), r(2, 2).double(), r(2, 2))", RuntimeError, "same dtype"),

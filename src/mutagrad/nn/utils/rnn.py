@@ -10,6 +10,7 @@ import numpy as np
 from ... import ops
 from ...core import dtypes
 from ...core.dtypes import Array
+from ...core.shapes import check_fits
 from ...core.tensor import Tensor
 
 
@@ -143,6 +144,8 @@ def pad_sequence(
     shape = (len(sequences), steps) if batch_first else (steps, len(sequences))
     padded = first.new_full((*shape, *first.shape[1:]), padding_value)
     for position, sequence in enumerate(sequences):
+        if sequence.ndim > first.ndim:  # an assignment would drop its leading dimensions of size 1
+            check_fits(sequence.shape, (len(sequence), *first.shape[1:]))
         span = slice(0, len(sequence)) if padding_side == "right" else slice(steps - len(sequence), steps)
         padded[(position, span) if batch_first else (span, position)] = sequence
     return padded
