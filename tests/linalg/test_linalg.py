@@ -229,3 +229,9 @@ def test_the_gradient_of_the_exponential_is_accurate_at_any_scale():
     expected = gradient(mutagrad.matrix_exp, a)
     for scale in 1e-12, 1e12:
         assert_all_close(gradient(lambda a, scale=scale: a.matrix_exp() * scale, a) / scale, expected)
+
+
+@pytest.mark.parametrize("rate", [1e2, 1e6, 1e20])
+def test_the_exponential_of_a_stiff_triangular_matrix_keeps_its_slow_part(rate):
+    result = mutagrad.tensor([[-rate, rate], [0, -1]], dtype=mutagrad.float64).matrix_exp()
+    np.testing.assert_allclose(result[:, 1].numpy(), np.exp(-1) * np.array([rate / (rate - 1), 1]), 1e-12)

@@ -23,6 +23,7 @@ from ._solvers import inv
 # Taylor's series to degree 19, four terms to a row. It is exact in float64 up to a norm of 1.
 _SERIES = np.reshape([1 / math.factorial(degree) for degree in range(20)], (5, 4))
 _DEGREES = np.arange(5, dtype=np.int32).reshape(5, 1, 1, 1)
+_MOST_SQUARINGS = 10  # which lose three digits
 
 
 def _exponential(a: Array) -> Array:
@@ -39,6 +40,8 @@ def _exponential(a: Array) -> Array:
     third, fourth = total(abs(powers[3:]) ** 2, (2, 3), True)
     growth = np.maximum(np.maximum(third ** (1 / 6), fourth ** (1 / 8)), 2.0**-120)  # under which they underflow
     halvings = np.maximum(most + np.frexp(growth)[1], 0)
+    if halvings.max() > _MOST_SQUARINGS:
+        return _stiff_exponential(a)
     powers *= np.ldexp(1.0, (most - halvings) * _DEGREES)
     sums = backends.matmul(_SERIES.astype(powers.dtype), powers[:4].reshape(4, -1)).reshape(powers.shape)
     result = sums[4]
@@ -50,6 +53,14 @@ def _exponential(a: Array) -> Array:
     for done in range(fewest, halvings.max()):
         result = np.where(done < halvings, backends.matmul(result, result), result)
     return np.where(np.isfinite(largest), result, np.nan).astype(a.dtype, copy=False).reshape(a.shape)
+
+
+def _stiff_exponential(a: Array) -> Array:
+    """SciPy is slower, but keeps the small eigenvalues of a triangular matrix beside its huge ones."""
+    from scipy.linalg import expm
+
+    finite, wide = np.isfinite(a).all((-2, -1), keepdims=True), a.astype(np.promote_types(a.dtype, FLOAT64))
+    return np.where(finite, expm(np.where(finite, wide, 0)), np.nan).astype(a.dtype)
 
 
 def _power_of_two_below(matrices: Array) -> Array:
