@@ -6,7 +6,7 @@ Where the two libraries draw different numbers, the result is multiplied by 0.
 RARE = {
     "pointwise": """
         2 ** x; torch.ldexp(x, whole % 4); torch.special.i1(x); x.i0(); torch.special.i0e(x); half.max(); half.argmax(1)
-        half.max(1); brain.sum(); brain.mean(1); half.var(1); x.tan(); x.cos(); share.acos(); share.asin(); x.atan()
+        half.max(1); brain.mean(1); half.var(1); x.tan(); x.cos(); share.acos(); share.asin(); x.atan()
         torch.atan2(x, y); x.sinh(); x.cosh(); x.asinh(); x.expm1(); x.exp2(); p.log2(); p.log10(); x.sinc(); x.sign()
         x.round(); x.trunc(); x.frac(); x.ceil(); x.reciprocal(); x.square(); x ** 3; p ** 0.5; p ** -1.5; x % 2
         torch.fmod(x, p); z // share; torch.hypot(x, y); torch.copysign(x, y); torch.xlogy(x, p); torch.logaddexp(x, y)
@@ -16,7 +16,7 @@ RARE = {
     """,
     "precisions": """
         brain @ brain.t(); F.layer_norm(brain.detach(), (c,)); brain.detach().softmax(1); brain + 1; F.relu(brain)
-        F.silu(brain); brain.float(); torch.cat([brain, brain]); brain.t().contiguous()
+        F.silu(brain); brain.float(); torch.cat([brain, brain]); brain.t().contiguous(); brain.abs().sum()
     """,
     "integers": """
         whole // 3; whole % 3; whole * 2; whole == 3; whole.sum(); whole.max(); whole.argmax(1); whole << 1; whole.abs()
@@ -61,7 +61,7 @@ RARE = {
         x[:, labels]; x[x > 0]; x.masked_select(mask); x.masked_scatter(mask, y); x.take(whole)
         x.index_fill(0, rows, 1.0); u = torch.randperm(r) => y.index_copy(0, u, x); x.index_select(1, labels)
         u = share.argsort(dim=1, stable=True) => y.scatter(1, u, x); y.scatter_reduce(1, whole, x, "amax")
-        y.scatter_reduce(1, whole, x, "mean"); z[rows] = y; z[rows, labels] = 1.0; z[rows] += y
+        y.scatter_reduce(1, whole, x, "mean"); z[rows] = y; z[rows, labels] = 1.0; u = torch.randperm(r) => z[u] += y
         y.index_put((rows,), x, accumulate=True); v[whole]; torch.where(mask); x[::2, ::2].contiguous()
         x.gather(0, whole % r); x.take_along_dim(whole, 1); z[mask] = y[mask]; m = nn.EmbeddingBag(c, 64) => m(whole)
         m = nn.Embedding(c, 8) => m(whole); z.scatter_(1, labels[:, None], 1.0); z.masked_fill_(mask, 0); z.fill_(1)

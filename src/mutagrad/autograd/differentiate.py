@@ -87,17 +87,20 @@ def _seed(run: Backward, edges: list[Any], given: Any, position: int) -> Any:
     # It may be a `.grad` that this very pass adds to. A small one is copied sooner than that is ruled out.
     if array.size < HANDED_OVER:
         return array.astype(dtype)
-    if array.dtype is dtype and not any(_may_write(node, array) for node in reachable(filter(None, edges))):
+    if array.dtype is dtype and not _may_write(reachable(filter(None, edges)), array):
         return array
     return handed(thread.state.run(dtypes.cast, array, dtype))
 
 
-def _may_write(node: Node, array: Array) -> bool:
-    """Whether a visit to the node could change `array`: it runs a user's code, or adds to a `.grad` that lies there."""
-    if type(node) is not AccumulateGrad or node._extras is not None:
-        return node._extras is not None or (isinstance(node, Fork) and not isinstance(node, SeveralViews))
-    grad = None if (leaf := node.variable) is None else leaf._meta.grad
-    return grad is not None and np.may_share_memory(grad._array, array)
+def _may_write(nodes: set[Node], array: Array) -> bool:
+    """Whether a visit to one could change `array`: it runs a user's code, or adds to a `.grad` that lies there."""
+    for node in nodes:
+        if node._extras is not None or (isinstance(node, Fork) and not isinstance(node, SeveralViews)):
+            return True
+        grad = leaf._meta.grad if type(node) is AccumulateGrad and (leaf := node.variable) is not None else None
+        if grad is not None and np.may_share_memory(grad._array, array):
+            return True
+    return False
 
 
 def _roots(run: Backward, outputs: Places, gradients: Gradients) -> list[tuple[Node, Any]]:

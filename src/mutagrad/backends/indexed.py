@@ -3,7 +3,8 @@
 A scatter's `how` is "store", "add", "amax" or "amin". It takes the entries of the index in turn.
 """
 
-from math import prod
+from functools import cache
+from math import inf, prod
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,14 +23,20 @@ _NUMBERS = NATIVE_DTYPES | {np.dtype(np.int32), np.dtype(np.int64)}
 
 def _kernels(table: Array, how: str, size: int, form: str) -> Any:
     """Where NumPy gives the same bits, small work and all but the commonest wait until compiling would pay."""
-    if not (size and (table.itemsize <= 8 if how in ("take", "drain", "store") else table.dtype in _NUMBERS)):
-        return portable
-    if how in ("amax", "amin"):  # between 0.0 and -0.0, the two may choose differently
-        pays = size >= SMALL
-    else:
-        common = table.itemsize >= 4 if how == "take" else how == "add" and table.dtype.kind == "f"
-        pays = (common and size >= SMALL) or has_earned(f"{how} {form} {table.dtype.char}", size, _PASSES.get(how, 1))
+    from_size, name, passes = _policy(table.dtype, how, form)
+    pays = size >= from_size or (size and passes and has_earned(name, size, passes))
     return found.indexed if pays and (found := native()) else portable
+
+
+@cache
+def _policy(dtype: np.dtype, how: str, form: str) -> tuple[float, str, int]:
+    """The size from which a kernel runs at once, its name, and NumPy's passes: 0 if it cannot be earned."""
+    if not (dtype.itemsize <= 8 if how in ("take", "drain", "store") else dtype in _NUMBERS):
+        return inf, "", 0
+    if how in ("amax", "amin"):  # between 0.0 and -0.0, the two may choose differently
+        return SMALL, "", 0
+    common = dtype.itemsize >= 4 if how == "take" else how == "add" and dtype.kind == "f"
+    return SMALL if common else inf, f"{how} {form} {dtype.char}", _PASSES.get(how, 1)
 
 
 def _adds_halves(table: Array, how: str) -> bool:

@@ -9,10 +9,11 @@ from typing import Any
 
 from numpy import ndarray
 
+from ..backends.copies import LARGE, copied
 from ..backends.lock import LOCK
 from . import geometry
 from .capture import no_batching
-from .gradients import HANDED_OVER, Partial, as_partial
+from .gradients import Partial, as_partial
 from .hooks import Extras, Hooks
 from .lines import Line
 from .node import Edges, Node, next_order
@@ -96,7 +97,7 @@ class AccumulateGrad(Node):
             leaf = leaf()
         if self._moved:
             raise RuntimeError("leaf variable has been moved into the graph interior")
-        if leaf is not None and leaf._meta.requires_grad and not (type(grad) is ndarray and _start_small(leaf, grad)):
+        if leaf is not None and leaf._meta.requires_grad and not (type(grad) is ndarray and _started(leaf, grad)):
             accumulate(xp, leaf, as_partial(xp, grad))
         return ()
 
@@ -124,14 +125,14 @@ def set_grad(tensor: Tensor, grad: Tensor | None) -> None:
         node._leaf = weakref.ref(tensor)  # or leaf, grad, its history and this node would be a cycle
 
 
-def _start_small(leaf: Tensor, grad: ndarray) -> bool:
-    """Make a copy of a small array the leaf's first `.grad`, if nothing about that is unusual."""
+def _started(leaf: Tensor, grad: ndarray) -> bool:
+    """Make a copy of an array the leaf's first `.grad`, if nothing about that is unusual."""
     array, meta = leaf._array, leaf._meta or meta_of(leaf)
-    if grad.size >= HANDED_OVER or meta.grad_dtype is not ... or grad.dtype is not array.dtype:
+    if meta.grad_dtype is not ... or grad.dtype is not array.dtype:
         return False
     if meta.grad is not None or grad.shape != array.shape or not array.flags.c_contiguous:
         return False
-    first = wrap(grad.copy())
+    first = wrap(grad.copy() if grad.size < LARGE else copied(grad, "C"))
     with LOCK:
         if meta.grad is None:
             meta.grad = first

@@ -25,6 +25,7 @@ from .arguments import as_element, fits
 from .choosing import masked_fill_op
 from .creation import array_of
 from .gathers import as_indices, index_op, index_put_, is_unread, store_op
+from .picks import MANY
 from .slices import ALL, select_op, slice_op
 from .views import unsqueeze_op
 
@@ -204,13 +205,16 @@ def __setitem__(input: Tensor, key: Any, value: Tensor | dtypes.Number) -> None:
         if region is not None and announced(input, region):
             filled(region, value)
             return
+        if plain and array.size < MANY and _fills_by_mask(input, key) and announced(input, array):
+            array[key._array] = value
+            return
         if plain and region is None and _stored_at_once(input, key, value):
             return
         if (operand := value if plain else as_operand(value)) is None:
             refuse_pytorchs(value)
             raise TypeError(f"can't assign a {type(value).__name__} to a {input.type()}")
         value = as_element(operand, array.dtype)
-    if type(key) is Tensor and _fills_by_mask(input, key, value):
+    if _fills_by_mask(input, key) and value._node is None and not value._array.ndim and value.dtype is input.dtype:
         masked_fill_op.given(value).write(input, key, value)
         return
     last = key[-1] if type(key) is tuple and key else key
@@ -297,12 +301,11 @@ def _assign_number(input: Tensor, path: Path, region: Array, value: Tensor) -> b
     return assign(input, path, region, wrap(np.ndarray(region.shape, number.dtype, number, 0, (0,) * region.ndim)))
 
 
-def _fills_by_mask(input: Tensor, key: Tensor, value: Tensor) -> bool:
-    """Whether `masked_fill_` can do the write, which saves listing the places. Its node would be another."""
-    array, mask = input._array, key._array
-    whole = mask.dtype is dtypes.BOOL and mask.shape == array.shape and array.flags.forc
-    number = value._node is None and not value._array.ndim and value._array.dtype is array.dtype
-    return whole and number and key is not input and not requires_grad(input)
+def _fills_by_mask(input: Tensor, key: Any) -> bool:
+    """Whether `masked_fill_` can store a number, which saves listing the places. Its node would be another."""
+    if type(key) is not Tensor or key._array.dtype is not dtypes.BOOL or key is input:
+        return False
+    return key._array.shape == input._array.shape and input._array.flags.forc and not requires_grad(input)
 
 
 def _store(view: Tensor, value: Tensor) -> None:

@@ -121,7 +121,7 @@ def gather(input: Tensor, dim: int, index: Tensor, *, sparse_grad: bool = False)
         raise NotImplementedError("gather(): sparse gradients are not supported")
     dim = _check_along("gather", input, dim, index)
     if input._array.ndim and index._array.ndim and index._array.size:
-        return _gather(input, index, dim)
+        return _gather.call(input, index, dim)
     if not index.numel():
         return input.flatten()[:0].reshape(index.shape).clone()
     return shaped_like(_gather(at_least_1d(input), at_least_1d(index), dim), index)
