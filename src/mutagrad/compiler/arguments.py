@@ -41,8 +41,10 @@ class Arguments:
     __slots__ = ("_numbers", "key", "objects", "tensors")
 
     def __init__(self, args: tuple[Any, ...], keywords: dict[str, Any], state: State) -> None:
-        modes = state.grad_enabled, state.inference, state.strict, state.allow_stale
-        self.key: list[Any] = [(*modes, dtypes.get_default_dtype(), settings.threads(), settings.target())]
+        self.key: list[Any] = [(
+            state.grad_enabled, state.inference, state.strict, state.allow_stale,
+            dtypes.get_default_dtype(), settings.threads(), settings.target(),
+        )]  # fmt: skip
         self.tensors: list[Tensor] = []
         self.objects: list[Any] = []
         self._numbers: dict[int, int] = {}
@@ -54,10 +56,10 @@ class Arguments:
 
     def _add(self, value: Any, depth: int) -> None:
         kind, key = type(value), self.key
-        if issubclass(kind, Tensor) and kind._array is Tensor._array:  # not a sparse one
-            number = self._numbers.setdefault(id(value), len(self.tensors))
-            if number < len(self.tensors):
-                return key.append(("the same tensor", number))
+        if kind is Tensor or (issubclass(kind, Tensor) and kind._array is Tensor._array):  # not a sparse one
+            if (name := id(value)) in self._numbers:
+                return key.append(("the same tensor", self._numbers[name]))
+            self._numbers[name] = len(self.tensors)
             self.tensors.append(value)
             key.append(form_of(value))
             if value._meta is not None and (grad := value._meta.grad) is not None:

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from itertools import pairwise
+from itertools import pairwise, repeat
+from operator import call
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +18,7 @@ from ..core import geometry
 from ..core.dtypes import Array
 from ..core.lines import Line
 from ..core.shapes import Shape
-from .graph import CALL, CHECK, LAUNCH, NOWHERE, SUM, Block, Graph, Node, Ref
+from .graph import CALL, CHECK, LAUNCH, NOWHERE, SUM, Block, Graph, Node, Operand, Ref, listed
 from .passes import optimize
 from .passes.arena import place_in_arena
 from .passes.fusion import Access, Group, Walk
@@ -187,6 +188,7 @@ def _compiled(loop: Loop, nodes: Sequence[Node]) -> tuple[int, Array, float]:
 def _viewer(place: Place, ref: Ref, first_kept: int) -> Callable[[list], Array]:
     """A function from a replay's arrays to one view. Views of the arena and of constants are made only once."""
     (at, offset), form, last = place, ref.at(NOWHERE), [None, None]
+    whole = None if offset else form[2:]
 
     def kept(arrays: list[Array]) -> Array:
         if arrays[at] is not last[0]:
@@ -195,8 +197,7 @@ def _viewer(place: Place, ref: Ref, first_kept: int) -> Callable[[list], Array]:
 
     def given(arrays: list[Array]) -> Array:
         array = arrays[at]
-        is_all = not offset and (array.shape, array.strides, array.dtype) == form[2:]
-        return array if is_all else view(array, offset, form)
+        return array if (array.shape, array.strides, array.dtype) == whole else view(array, offset, form)
 
     return kept if at >= first_kept else given
 
@@ -208,11 +209,16 @@ def _python_step(node: Node, viewers: Sequence[Callable[[list], Array]]) -> Call
     finders = iter(outputs)
     targets = [next(finders) if returned else None for returned in work.returns]
 
+    in_order = all(type(each) is Operand for each in work.arguments) and work.arguments == (*range(split),)
+
     def step(arrays: list[Array]) -> bool:
         try:
-            results = work([find(arrays) for find in inputs])
+            given = [*map(call, inputs, repeat(arrays))]
+            results = work.function(*given) if in_order else work(given)
         except Exception:  # the eager step will raise it, from the user's line
             return False
+        if type(results) is not list:
+            results = listed(results)
         for result, find in zip(results, targets):
             if result is None or find is None:
                 if result is not find:

@@ -22,7 +22,7 @@ from ..core import devices, dtypes
 from ..core.history import is_parameter, requires_grad
 from ..core.leaves import Meta, meta_of
 from ..core.lines import Line
-from ..core.shapes import Size
+from ..core.shapes import Size, new_tuple
 from ..core.storage import INFERENCE
 from ..core.tensor import Tensor
 from ..nn.modules.members import TABLES, Table
@@ -31,7 +31,7 @@ from .recorder import Reason
 
 VALUES = frozenset({type(None), bool, int, str, bytes, range, type(...), Size, devices.device, dtypes.dtype})
 _USABLE = 0x500  # of an array's flags: it is aligned, and it may be written to
-_NO_GRADIENT = False, False, (False, ..., False)
+_NO_META: tuple[bool, Any, bool] = False, ..., False
 
 
 class Form(NamedTuple):
@@ -51,13 +51,13 @@ class Form(NamedTuple):
 
 def form_of(tensor: Tensor) -> Form:
     array, meta = tensor._array, tensor._meta
+    leaf, hooks = False, _NO_META
     if meta is not None:
-        hooks = bool(meta.hooks or meta.after_hooks), meta.grad_dtype, meta.retains_grad
-        role = requires_grad(tensor), meta.requires_grad, hooks
-    else:
-        role = _NO_GRADIENT if tensor._node is None else (requires_grad(tensor), *_NO_GRADIENT[1:])
-    rest = type(tensor), array.flags.num & _USABLE, tensor._saved is INFERENCE, len(tensor.__dict__)
-    return tuple.__new__(Form, (array.shape, array.dtype, array.strides, *role, *rest))
+        leaf, hooks = meta.requires_grad, (bool(meta.hooks or meta.after_hooks), meta.grad_dtype, meta.retains_grad)
+    return new_tuple(Form, (
+        array.shape, array.dtype, array.strides, tensor._node is not None and requires_grad(tensor), leaf, hooks,
+        type(tensor), array.flags.num & _USABLE, tensor._saved is INFERENCE, len(tensor.__dict__),
+    ))  # fmt: skip
 
 
 def difference(old: Form, new: Form) -> str:

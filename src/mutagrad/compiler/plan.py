@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import groupby
 from operator import attrgetter, call
 from typing import Any, NamedTuple
 
@@ -12,10 +13,10 @@ from ..core import writes
 from ..core.history import is_parameter, set_requires_grad
 from ..core.leaves import HOOKED, meta_of
 from ..core.lines import Line
-from ..core.protection import announce_write
+from ..core.protection import announce_write, announce_writes
 from ..core.state import State
 from ..core.storage import BLANK
-from ..core.tensor import Tensor, wrap
+from ..core.tensor import Tensor, new
 from .arguments import Arguments
 from .assembly import Arena, Kernel, Program
 from .graph import Block, Graph, copy, whole
@@ -27,7 +28,7 @@ from .recorder import Reason
 from .results import Results, Values, set_gradients
 
 _OVERLAP = Reason("tensors share memory in another way")
-_ARRAY, _READERS = attrgetter("_array"), attrgetter("_storage", "_saved")
+_ARRAY = attrgetter("_array")
 
 
 class Write(NamedTuple):
@@ -135,9 +136,8 @@ class Plan:
         if (reason := self.guards.failure()) is not None:
             return reason
         known = self.guards.by_id
-        for tensor, slot in zip(tensors, self._also_outside):
-            if known.get(id(tensor)) is not slot:
-                return Reason("an argument is no longer, or is now, a tensor that the step also reaches otherwise")
+        if [*map(known.get, map(id, tensors))] != self._also_outside:
+            return Reason("an argument is no longer, or is now, a tensor that the step also reaches otherwise")
         for at in self._leaves if HOOKED else ():
             node = meta_of((tensors + self.guards.tensors)[at]).accumulator()
             if node is not None and node._extras is not None and (node._extras.pre_hooks or node._extras.post_hooks):
@@ -150,7 +150,7 @@ class Plan:
         draws = self._generators and _positions(self._generators)
         self._current.append(values)
         try:
-            stop = state.run(self._run, tensors, values)
+            stop = state.fresh_context().run(self._run, tensors, values)
         finally:
             self._current.clear()
         if stop is not True:
@@ -162,8 +162,14 @@ class Plan:
             writes.mark_backward()
         for at, wanted in self._flags:
             set_requires_grad(values[at], wanted)
-        values += map(wrap, map(values.__getitem__, self._owned))
-        _extend(values, self._makers)
+        blank = state.blank
+        for at in self._owned:  # `wrap`, written out
+            tensor = new(Tensor)
+            tensor._array, tensor._saved = values[at], blank
+            tensor._node = tensor._storage = tensor._view = tensor._meta = None
+            values.append(tensor)
+        for make in self._makers:
+            values.append(make(values))
         if self.history.regions:
             self.history.record(values, partial(_extend, values, self._viewers))
         elif self._viewers:
@@ -200,17 +206,21 @@ def _stopped(kernel: Kernel) -> Reason:
 def _announcer(writes: list[Write], current: list[Values]) -> Callable[[list], bool]:
     """A step that counts the writes, and protects the saved values that they are about to change."""
     counted, uncounted = [each for each in writes if each.steps], [each for each in writes if not each.steps]
-    places, unseen = [each.place for each in uncounted], [(None, BLANK)] * len(uncounted)
+    runs = [(*key, [each.place for each in run]) for key, run in groupby(counted, attrgetter("steps", "line"))]
+    lines = {each.place: each.line for each in uncounted}
 
     def announce(arrays: list) -> bool:
         (values,) = current
-        for at, count, line in counted:
-            announce_write(values[at], None, line, count)
-        # These are mostly an optimizer's state, which nothing has aliased or saved.
-        if [*map(_READERS, map(values.__getitem__, places))] != unseen:
-            for at, _, line in uncounted:
-                if _READERS(values[at]) != (None, BLANK):
-                    announce_write(values[at].data, None, line)
+        for count, line, places in runs:
+            if count == 1:
+                announce_writes([*map(values.__getitem__, places)], line)
+            else:
+                for at in places:
+                    announce_write(values[at], None, line, count)
+        for at in lines:  # mostly an optimizer's state, which nothing has aliased or saved
+            tensor = values[at]
+            if tensor._storage is not None or tensor._saved is not BLANK:
+                announce_write(tensor.data, None, lines[at])
         return True
 
     return announce

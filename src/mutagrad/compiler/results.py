@@ -256,4 +256,8 @@ def _viewed(at: int, path: list[tuple[Any, tuple]], recorded: bool, origin: Orig
 
 def set_gradients(gradients: list[tuple[int, int | None]], values: Values) -> None:
     for owner, at in gradients:
-        set_grad(values[owner], None if at is None else values[at])
+        tensor, grad = values[owner], None if at is None else values[at]
+        if tensor._meta is not None and (grad is None or grad._node is None):
+            tensor._meta.grad = grad
+        else:
+            set_grad(tensor, grad)

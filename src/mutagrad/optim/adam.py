@@ -8,6 +8,9 @@ from ..core.tensor import Tensor
 from .fused import Counters, Formula, FusedOptimizer, scalar
 from .optimizer import Group, ParamsT
 
+_MOMENTS = {"exp_avg": 0.0, "exp_avg_sq": 0.0}
+_WITH_PEAKS = _MOMENTS | {"max_exp_avg_sq": 0.0}
+
 
 class Adam(FusedOptimizer):
     """Adam (Kingma and Ba, 2014). `foreach`, `capturable` and `fused` are hints: a step is always fused."""
@@ -37,7 +40,7 @@ class Adam(FusedOptimizer):
         super().__init__(params, defaults)
 
     def _buffers(self, group: Group) -> dict[str, float]:
-        return {"exp_avg": 0, "exp_avg_sq": 0} | ({"max_exp_avg_sq": 0} if group["amsgrad"] else {})
+        return _WITH_PEAKS if group["amsgrad"] else _MOMENTS
 
     def _formula(self, group: Group, counters: Counters) -> Formula:
         (beta1, beta2), step = checked_betas(group), counters["step"]
@@ -54,7 +57,9 @@ def _rule(xp: Any, g: Any, p: Any, buffers: Any, numbers: Any) -> tuple[Any, ...
 
 
 def checked_betas(options: Group) -> tuple[float, float]:
-    beta1, beta2 = map(scalar, options["betas"])
+    beta1, beta2 = options["betas"]
+    if type(beta1) is not float or type(beta2) is not float:
+        beta1, beta2 = scalar(beta1), scalar(beta2)
     if not (0 <= beta1 < 1 and 0 <= beta2 < 1):
         index, beta = (1, beta2) if 0 <= beta1 < 1 else (0, beta1)
         raise ValueError(f"Invalid beta parameter at index {index}: {beta}")

@@ -17,6 +17,7 @@ from ..core.capture import no_batching
 from ..core.dtypes import Array
 from ..core.lines import user_line
 from ..core.protection import announce_writes
+from ..core.shapes import new_tuple
 from ..core.state import modes, thread
 from ..core.storage import BLANK, INFERENCE
 from ..core.targets import check_writable
@@ -31,7 +32,7 @@ Formula = tuple[Rule, tuple[float, ...]]  # a rule and its numbers
 _NOT_NEGATIVE = {"lr": "learning rate", "eps": "epsilon value"}
 _FLOAT, _WHOLE = {float}, {*"biu"}
 _GRAD, _ARRAY = attrgetter("_meta.grad"), attrgetter("_array")
-_FORM, _KIND = attrgetter("shape", "dtype"), attrgetter("dtype.kind")
+_FORM, _DTYPE, _KIND = attrgetter("shape", "dtype"), attrgetter("dtype"), attrgetter("dtype.kind")
 _NO_STATE: dict[str, Any] = {}
 
 
@@ -161,12 +162,12 @@ class FusedOptimizer(Optimizer):
         if counters:
             counters["step"] += 1
         rule, numbers = (self._first_formula if first else self._formula)(group, counters)
-        decay, decoupled = scalar(group.get("weight_decay", 0)), bool(group.get("decoupled_weight_decay"))
+        decay, decoupled = scalar(group.get("weight_decay", 0.0)), bool(group.get("decoupled_weight_decay"))
         shrink = 1 - scalar(group["lr"]) * decay if decoupled else decay
         kernel = _kernel(rule, len(self._buffers(group)), bool(group["maximize"]), bool(decay), decoupled)
         if not _FLOAT.issuperset(map(type, numbers)):
             numbers = tuple(map(scalar, numbers))
-        return _Move(group, kernel, (shrink, *numbers), [*counters.values()])
+        return new_tuple(_Move, (group, kernel, (shrink, *numbers), [*counters.values()]))
 
     def _apply(self, batches: list[_Batch]) -> None:
         for (_, kernel, numbers, counts), tensors, arrays, new in batches:
@@ -199,10 +200,10 @@ class FusedOptimizer(Optimizer):
 
     def _numbers(self, kernel: Callable[..., None], group: Group, *counters: Array) -> list[Array] | None:
         """For a replay: the numbers of the move, and the new counters. None if options now ask for another formula."""
-        move = self._move(group, [counter.item() for counter in counters])
-        if move.kernel is not kernel or group.get("differentiable"):
+        _, now, numbers, counts = self._move(group, [*map(np.ndarray.item, counters)])
+        if now is not kernel or group.get("differentiable"):
             return None
-        return [np.array(move.numbers), *[np.array(new, old.dtype) for new, old in zip(move.counts, counters)]]
+        return [np.array(numbers), *map(np.array, counts, map(_DTYPE, counters))]
 
 
 @fitted

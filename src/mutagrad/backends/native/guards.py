@@ -78,21 +78,23 @@ def _entry(code: Code, table: Value, arguments: Value, count: Value) -> Value:
     position, key, value = (code.stack(WORD, 1) for _ in range(3))
     with code.loop(0, capi.Array(table).shape[0]) as index:
         kind, a, b, expected = (rows[4 * index + field] for field in range(4))
-        with code.when(kind == _Kind.WORD):
-            found.value, position[0] = a.pointer()[0], 0  # a dict's entries come after its length
-        with code.when(kind == _Kind.ITEM):
-            found.value = code.call("PyDict_GetItem", a, b)
-        with code.when(kind == _Kind.ELEMENT):
-            found.value = code.call("PyList_GetItem", a, b)
-        with code.when(kind == _Kind.NEXT):
-            key[0] = 0
-            code.call("PyDict_Next", a, position, key, value)
-            found.value = (key[0] == b).choose(value[0], 0)
-        with code.when(kind == _Kind.ATTRIBUTE):
-            found.value = code.call("PyObject_GetAttr", a, b)
-            code.call("Py_DecRef", found.value)
-            with code.when(found.value == 0):
-                code.call("PyErr_Clear")
+        with code.either(kind == _Kind.WORD) as (word, other):
+            with word:
+                found.value, position[0] = a.pointer()[0], 0  # a dict's entries come after its length
+            with other:
+                with code.when(kind == _Kind.ITEM):
+                    found.value = code.call("PyDict_GetItem", a, b)
+                with code.when(kind == _Kind.ELEMENT):
+                    found.value = code.call("PyList_GetItem", a, b)
+                with code.when(kind == _Kind.NEXT):
+                    key[0] = 0
+                    code.call("PyDict_Next", a, position, key, value)
+                    found.value = (key[0] == b).choose(value[0], 0)
+                with code.when(kind == _Kind.ATTRIBUTE):
+                    found.value = code.call("PyObject_GetAttr", a, b)
+                    code.call("Py_DecRef", found.value)
+                    with code.when(found.value == 0):
+                        code.call("PyErr_Clear")
         with code.when(found.value != expected):
             code.leave(code.call("PyLong_FromLongLong", index))
     return launch.new_reference(code, id(None))
