@@ -67,7 +67,7 @@ def _masked(code: Code, start: Any, stop: Value, lanes: int) -> Iterator[tuple[V
         yield along, lanes, (stop - along).first_lanes(lanes)
 
 
-def _vectors(code: Code, stop: Value, lanes: int) -> Iterator[tuple[Value, int, Value | None]]:
+def by_vectors(code: Code, stop: Value, lanes: int) -> Iterator[tuple[Value, int, Value | None]]:
     """Emits the loops over a range: pairs of vectors, and then what is left."""
     yield from _whole(code, 0, stop, 2 * lanes)
     yield from _masked(code, stop & -2 * lanes, stop, lanes)
@@ -118,7 +118,7 @@ class Runs(_Units):
         """Emits a pass over all the elements."""
         with self._runs() as run:
             start = self.start + run * self.step
-            for along, lanes, mask in _vectors(self.code, self.width, self.lanes):
+            for along, lanes, mask in by_vectors(self.code, self.width, self.lanes):
                 yield Place(start + along, along, lanes, mask, run)
 
     def _combined(self, combine: Callable, neutral: float, terms: Visit, count: int) -> list[Pointer]:
@@ -155,7 +155,7 @@ class Columns(_Units):
     def places(self, top: Any = 0, bottom: Any = None) -> Iterator[Place]:
         with self.code.loop(top, self.count if bottom is None else bottom) as row:
             start = self.start + row * self.step
-            for along, lanes, mask in _vectors(self.code, self.width, self.lanes):
+            for along, lanes, mask in by_vectors(self.code, self.width, self.lanes):
                 yield Place(start + along, along, lanes, mask, below=start + 2 * self.step + along)
 
     def _combined(self, combine: Callable, neutral: float, terms: Visit, count: int) -> list[Pointer]:

@@ -16,6 +16,7 @@ from .copies import Grid, dense, strided
 from .launch import ceil_div, plan, round_up, threads_for
 from .layout import NO_BIAS, skewed
 from .panels import Panels, in_panels, multiply, panels
+from .passes import by_vectors
 from .records import Table, Word, unpack
 from .tile import best_tile, lanes_of
 from .values import Pointer, Value
@@ -41,22 +42,20 @@ class _Units(NamedTuple):
 
     place: Value
     lanes: int
+    mask: Value | None
 
     def read(self, row: Pointer, count: int, step: Value) -> list[Value]:
-        return [(row + (self.place + part * step)).load(self.lanes) for part in range(count)]
+        return [(row + (self.place + part * step)).load(self.lanes, self.mask) for part in range(count)]
 
     def write(self, row: Pointer, parts: Parts, step: Value) -> None:
         for part, value in enumerate(parts):
-            row[self.place + part * step] = value
+            (row + (self.place + part * step)).store(value, self.mask)
 
 
 def _each_unit(code: Code, dtype: np.dtype, rows: Value, size: Value, visit: Callable[[Value, _Units], None]) -> None:
-    lanes = code.lanes(dtype)
-    whole = size - size % lanes
     with code.loop(0, rows) as row:
-        for start, stop, width in ((0, whole, lanes), (whole, size, 1)):
-            with code.loop(start, stop, width) as place:
-                visit(row, _Units(place, width))
+        for units in by_vectors(code, size, code.lanes(dtype)):
+            visit(row, _Units(*units))
 
 
 @jit.function
