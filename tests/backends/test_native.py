@@ -44,6 +44,8 @@ PRODUCTS = [
     ((7, 90, 61), (7, 61, 1), None),
     ((3, 701, 3, 2), (3, 1, 2, 4), None),
     ((901, 1, 37), (901, 37, 1), None),
+    ((263, 517), (517, 1043), (1043,)),  # these two are wide enough to read `a` from a copy
+    ((2, 261, 7), (2, 7, 270), None),
     *[((19, depth), (depth, columns), (columns,)) for depth in (200, 530) for columns in (9, 20, 40, 50, 65, 103)],
 ]
 

@@ -22,7 +22,7 @@ from .values import WORD, Pointer, Value
 
 PANEL_BYTES = 16 << 10  # half of the first-level cache
 BLOCK_ROWS = 256  # this many rows of `a`, as deep as a panel, stay in the second-level cache
-BLOCK_COLUMNS = 512
+BLOCK_COLUMNS = 1024
 LONG_STRIDE = 2 << 10  # bytes
 SHORT = 512  # terms of a sum
 
@@ -41,7 +41,7 @@ class _Blocks(NamedTuple):
     down: Word  # blocks in a result
     across: Word
     rows: Word  # of a block, at most
-    a_pitch: Word  # of the copy of a transposed `a`, or 0 to read `a` where it is
+    a_pitch: Word  # of the copy of a block of `a`, or 0 to read `a` where it is
 
 
 class _Sizes(NamedTuple):
@@ -141,9 +141,10 @@ def _product(
             span[1] = depth = (end - start).at_most(sizes.block_depth)
             corner, copied = a + (in_a + top * sizes.a_row + start * sizes.a_column), sizes.blocks.a_pitch != 0
             with code.when(copied):
-                copy(code, dtype, Grid(a_copy, 1, sizes.blocks.a_pitch), Grid(corner, 1, sizes.a_column), rows, depth)
+                steps = sizes.a_column, sizes.a_row
+                code.call(copy_matrix(dtype=dtype), a_copy, sizes.blocks.a_pitch, corner, *steps, depth, rows)
             corner = copied.choose(a_copy.address, corner.address).pointer(element)
-            block = Grid(corner, copied.choose(sizes.blocks.a_pitch, sizes.a_column), sizes.a_row)
+            block = Grid(corner, copied.choose(1, sizes.a_column), copied.choose(sizes.blocks.a_pitch, sizes.a_row))
             with code.loop(*_part(across, sizes.blocks.across, sizes.blocks.panels, code.word(1))) as index:
                 to = out + ((batch * sizes.rows + top) * sizes.columns + index * usual.width)
                 source = b + (in_b + start * sizes.b_row + index * usual.width * sizes.b_column)
@@ -167,6 +168,14 @@ def _shares(dtype: np.dtype, rows: int, columns: int, depth: int) -> int:
     """How many threads divide the sum of a weight's gradient. Each then reads the samples that its own cache has."""
     threads = threads_for(rows * columns * depth / (2 * lanes_of(dtype)))
     return threads if depth * (rows + columns) >= 2 * threads * rows * columns else 1
+
+
+def _pays_to_copy(dtype: np.dtype, a_row: int, a_column: int, columns: int) -> bool:
+    """Whether blocks of `a` are better read from a copy in short rows. It takes enough columns of `b` to use one."""
+    vectors = columns // lanes_of(dtype)
+    if a_row == 1:  # each step of a tile would read another line of the cache
+        return a_column * dtype.itemsize >= LONG_STRIDE // 2 and vectors >= 16
+    return a_row * dtype.itemsize >= LONG_STRIDE and vectors >= 64  # they would crowd into a few of its sets
 
 
 def _coarse(size: int) -> int:
@@ -199,24 +208,23 @@ def _tiles(rows: int, vectors: int, depth: int) -> tuple[Tile, Tile, int]:
 
 @fitted
 def _model(
-    dtype: np.dtype, rows: int, columns: int, depth: int, strided: bool, shares: int, biases: tuple, batches: tuple
+    dtype: np.dtype, rows: int, columns: int, depth: int, copied: bool, shares: int, biases: tuple, batches: tuple
 ) -> tuple[Callable, int]:
     """The plan for products of at most these sizes, less the exact ones, and the most terms that a panel holds."""
     lanes, count = lanes_of(dtype), shares * prod([size for size, _, _ in batches])
     vectors = ceil_div(columns, lanes)
     tile, last, panels = _tiles(rows, vectors, depth)
     cycles = count * (depth + 4) * tile.cycles(rows, vectors)
-    # Long strides crowd into a few sets of the cache, which a copy avoids if it is used often enough.
-    crowded, threads = strided and panels >= 4, threads_for(cycles)
+    threads = threads_for(cycles)
     if count >= 4 * threads or count == threads:
         threads = 1
-    down, across = _cuts(rows, columns, tile.rows, panels, threads, crowded)
+    down, across = _cuts(rows, columns, tile.rows, panels, threads, copied)
     block_rows = round_up(ceil_div(rows, down), tile.rows)
-    pitch, widest = skewed(block_rows, dtype) if crowded else 0, max(tile.columns, last.columns) * lanes
+    deepest = min(depth, PANEL_BYTES // (tile.columns * lanes * dtype.itemsize))
+    pitch, widest = skewed(deepest, dtype) if copied else 0, max(tile.columns, last.columns) * lanes
     blocks = _Blocks(_panel(dtype, tile), _panel(dtype, last), panels, tile.rows, down, across, block_rows, pitch)
     sizes = _Sizes._make([*[0] * 7, columns, *biases, shares, blocks, len(batches), batches])
-    deepest = min(depth, PANEL_BYTES // (tile.columns * lanes * dtype.itemsize))
-    scratch = ((1 + deepest + block_rows) * widest + deepest * pitch) * dtype.itemsize
+    scratch = ((1 + deepest + block_rows) * widest + block_rows * pitch) * dtype.itemsize
     return plan(_product(dtype=dtype), sizes, count * down * across, cycles, scratch), deepest
 
 
@@ -274,10 +282,10 @@ def plan_product(dtype: np.dtype, a: Layout, b: Layout, biased: bool, by_row: bo
         steps = (a_row, a_column), (b_row, b_column)
         if thin := plan_thin(dtype, rows, columns, depth, *steps, bias_step and not swapped):
             return _in_one_launch(thin, dtype, shape, swapped)
-    strided = a_row == 1 and a_column * dtype.itemsize >= LONG_STRIDE
+    copied = _pays_to_copy(dtype, a_row, a_column, columns)
     shares = 1 if batches or biased or swapped or a_row != 1 else _shares(dtype, rows, columns, depth)
     longest, biases = -(-depth // shares), (bias_step and not swapped, bias_row or (bias_step and swapped))
-    model, deepest = _model(dtype, _coarse(rows), columns, _coarse(longest), strided, shares, biases, tuple(batches))
+    model, deepest = _model(dtype, _coarse(rows), columns, _coarse(longest), copied, shares, biases, tuple(batches))
     block_depth = ceil_div(longest, ceil_div(longest, deepest))
     kernel = resized(model, rows, depth, block_depth, a_row, a_column, b_row, b_column)
     if shares > 1:
