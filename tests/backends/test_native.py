@@ -182,6 +182,7 @@ def compare_normalisations(compare, rng, dtype, arrange):
     for number, grouping in enumerate(GROUPINGS):
         shapes = [grouping.shape] * 2 + [grouping.parameters] * 2
         x, g, *parameters = (arrange(rng.standard_normal(shape, dtype)) for shape in shapes)
+        x += 1  # a mean that cancels to nearly zero has no digits to compare
         operands = (x, g, None, None) if number % 3 == 2 else (x, g, *parameters)
         compare(partial(normalise, grouping, *operands), 2)
 
